@@ -1,0 +1,1 @@
+"""Finds the root cause of cluster failures, and fixes them on approval in Slack."""

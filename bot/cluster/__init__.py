@@ -1,0 +1,1 @@
+"""What the bot knows about a cluster, from live watches or from a dump."""

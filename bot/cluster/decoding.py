@@ -1,0 +1,134 @@
+"""Turns the API's JSON, or a dump's dictionaries, into slim structs."""
+
+import re
+import sys
+from collections.abc import Iterable
+from typing import Any, Generic
+
+import msgspec
+
+from bot.model.kinds import Kind, T
+from bot.model.objects.meta import FullMeta
+from bot.model.refs import Resource
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_LONGEST_ANNOTATION = 512
+_MOST_REPAIRS = 20
+_ERROR_PATH = re.compile(r"at `\$([^`]*)`$")
+_PATH_PART = re.compile(r"\.([^.\[]+)|\[(\d+)\]")
+
+
+class Decoder(Generic[T]):
+    def __init__(self, kind: Kind[T], resource: Resource | None = None) -> None:
+        self._kind = kind
+        self._resource = resource or kind.resource
+        self._json = msgspec.json.Decoder(kind.model)
+        self._projection = msgspec.json.Decoder(_projection(kind.fields)) if kind.fields else None
+
+    def from_json(self, raw: bytes | memoryview | msgspec.Raw) -> T:
+        try:
+            obj = self._json.decode(raw)
+            if self._projection:
+                obj.fields = _without_bulk(msgspec.to_builtins(self._projection.decode(raw)))
+        except msgspec.ValidationError:
+            return self.from_dict(msgspec.json.decode(raw))
+        return self._finish(obj)
+
+    def from_dict(self, document: dict[str, Any]) -> T:
+        document = without_nulls(document)
+        fields = _without_bulk(_project(document, self._kind.fields)) if self._kind.fields else None
+        obj = _convert_leniently(document, self._kind.model)
+        obj.fields = fields
+        return self._finish(obj)
+
+    def _finish(self, obj: T) -> T:
+        obj.served_as = self._resource
+        meta = obj.metadata
+        meta.namespace = sys.intern(meta.namespace) if self._resource.namespaced else ""
+        if isinstance(meta, FullMeta):
+            for key, value in meta.annotations.items():
+                if len(value) > _LONGEST_ANNOTATION or key == LAST_APPLIED:
+                    meta.annotations[key] = ""
+        return obj
+
+
+def without_nulls(value: Any) -> Any:
+    """A copy in which null means absent, as it does to Kubernetes."""
+    if isinstance(value, dict):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [without_nulls(item) for item in value if item is not None]
+    return value
+
+
+def _convert_leniently(document: dict[str, Any], model: type[T]) -> T:
+    """One odd field must not hide a whole object, so it is read as text or left out."""
+    for _ in range(_MOST_REPAIRS):
+        try:
+            return msgspec.convert(document, model, strict=False)
+        except msgspec.ValidationError as error:
+            if not _repair(document, str(error)):
+                raise
+    return msgspec.convert(document, model, strict=False)
+
+
+def _repair(document: dict[str, Any], error: str) -> bool:
+    found = _ERROR_PATH.search(error)
+    if not found or not found[1]:
+        return False
+    *parents, last = [name or int(number) for name, number in _PATH_PART.findall(found[1])]
+    holder: Any = document
+    for part in parents:
+        holder = holder[part]
+    value = holder[last]
+    if found[1].endswith("[...]") and isinstance(value, dict):
+        holder[last] = {key: _as_text(item) for key, item in value.items()}
+    elif error.startswith("Expected `str") and isinstance(value, bool | int | float):
+        # Unquoted in hand-edited YAML. Conditions spell truth with a capital.
+        holder[last] = str(value) if last == "status" else _as_text(value)
+    else:
+        del holder[last]
+    return True
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+def _branches(paths: Iterable[tuple[str, ...]]) -> dict[str, list[tuple[str, ...]]] | None:
+    """The paths by their first key, or None when one of them asks for everything."""
+    branches: dict[str, list[tuple[str, ...]]] = {}
+    for path in paths:
+        if not path:
+            return None
+        branches.setdefault(path[0], []).append(path[1:])
+    return branches
+
+
+def _projection(paths: Iterable[tuple[str, ...]]) -> Any:
+    branches = _branches(paths)
+    if branches is None:
+        return Any
+    fields = [
+        (f"f{number}", _projection(rest), msgspec.field(default=None, name=key))
+        for number, (key, rest) in enumerate(sorted(branches.items()))
+    ]
+    return msgspec.defstruct("Projection", fields, omit_defaults=True)
+
+
+def _project(value: Any, paths: Iterable[tuple[str, ...]]) -> Any:
+    branches = _branches(paths)
+    if branches is None or not isinstance(value, dict):
+        return without_nulls(value)
+    return {key: _project(value[key], rest) for key, rest in branches.items() if key in value}
+
+
+def _without_bulk(fields: dict[str, Any]) -> dict[str, Any]:
+    fields = dict(without_nulls(fields))
+    metadata = fields.get("metadata")
+    if isinstance(metadata, dict):
+        metadata.pop("managedFields", None)
+        metadata.pop("resourceVersion", None)
+        if isinstance(metadata.get("annotations"), dict):
+            metadata["annotations"].pop(LAST_APPLIED, None)
+    return fields

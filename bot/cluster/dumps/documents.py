@@ -1,0 +1,100 @@
+"""Finds the YAML or JSON documents in a file as people save it: pasted, joined, or mixed with logs."""
+
+import json
+import re
+import textwrap
+from typing import Any
+
+import yaml
+
+from bot.cluster.dumps import yaml_data
+from bot.cluster.dumps.files import LimitExceeded
+
+_LOG_SECTION = re.compile(
+    r"^==== START logs for container (\S+) of pod (\S+)/(\S+) ====\n(.*?)==== END logs for container .*?$",
+    re.M | re.S,
+)
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# A shell prompt with or without its command, a code fence, or a remark of kubectl's, on a line of its own.
+_NOT_DATA = re.compile(
+    r"\n(?:(?:(?![\w.-]+: |[ \t\"#-])[^\n]{0,160}?)?[$%>❯#](?: ?(?:sudo )?(?:kubectl|oc|k|cat)\b[^\n]*| *)"
+    r"(?<![:-] >)|(?:kubectl|oc) [^\n]*|```\w*|(?:Warning: |Error from server|No resources found|[EW]\d{4} )[^\n]*)"
+    r"(?=\n|\Z)"
+)
+_FIRST_LINE = re.compile(
+    r"""^[ \t]*(?:---|\{|\[\s*(?:[{\]]|\Z)|(?:- +)?["']?(?:apiVersion|kind|metadata|items|spec|status)["']?:)""",
+    re.M,
+)
+_KEY_LINE = re.compile(r"\s*(?:- +)?[a-z]\w*:(?:\s|$)")
+# No playbook reads these, and they are most of a CRD and much of everything else.
+_BULK = re.compile(r"\n( +)(fieldsV1|openAPIV3Schema):(?:\n\1 [^\n]*|\n(?=\n))+")
+_JSON_SEPARATOR = re.compile(r"[\s,]*(?:---\s*)*")
+
+Logs = dict[tuple[str, str, str], str]
+
+
+class Unreadable(Exception):
+    pass
+
+
+def as_text(data: bytes) -> str:
+    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def take_logs(text: str) -> tuple[str, Logs]:
+    """Splits off the log sections of `kubectl cluster-info dump`, by namespace, pod and container."""
+    if "==== START logs" not in text:
+        return text, {}
+    logs = {(ns, pod, container): body for container, ns, pod, body in _LOG_SECTION.findall(text)}
+    return _LOG_SECTION.sub("---", text), logs
+
+
+def parse(text: str, *, pasted: bool = True) -> list[Any]:
+    """`pasted` allows for a terminal's additions, which tools that write dumps do not make."""
+    if pasted:
+        text = _without_terminal(text)
+    start = _JSON_SEPARATOR.match(text)
+    try:
+        if start and text[start.end() : start.end() + 1] in ("{", "["):
+            try:
+                return _json_stream(text, start.end())
+            except json.JSONDecodeError:
+                pass  # flow-style YAML begins alike, and libyaml names the line just as well
+        return _yaml_stream(text)
+    except RecursionError as error:
+        raise LimitExceeded(f"it nests deeper than the limit of {yaml_data.DEEPEST} levels") from error
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise Unreadable(f"{line}{error.problem}") from error
+    except (yaml.YAMLError, ValueError) as error:
+        raise Unreadable(" ".join(str(error).split())) from error
+
+
+def _without_terminal(text: str) -> str:
+    # Lines are replaced, never removed, so that errors name the line as the user sees it.
+    text = _NOT_DATA.sub("\n---", "\n" + _COLOUR.sub("", text).replace("\ufeff", "").rstrip("\x1a"))[1:]
+    if first := _FIRST_LINE.search(text):
+        above = text[: first.start()]
+        if not any(_KEY_LINE.match(line) for line in above.splitlines()):
+            text = "\n" * above.count("\n") + text[first.start() :]
+    return textwrap.dedent(text) if text.lstrip("\n")[:1] in (" ", "\t") else text
+
+
+def _json_stream(text: str, position: int) -> list[Any]:
+    decoder, documents = json.JSONDecoder(), []
+    while position < len(text):
+        document, position = decoder.raw_decode(text, position)
+        documents.append(document)
+        separator = _JSON_SEPARATOR.match(text, position)
+        position = separator.end() if separator else position
+    return documents
+
+
+def _yaml_stream(text: str) -> list[Any]:
+    pruned, cuts = _BULK.subn(r"\n\1\2: {}", text)
+    try:
+        return yaml_data.load_all(pruned)
+    except yaml.YAMLError:
+        if not cuts:
+            raise
+        return yaml_data.load_all(text)

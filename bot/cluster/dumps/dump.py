@@ -1,0 +1,151 @@
+"""Gathers a dump's files into objects, logs and discovery documents."""
+
+import re
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from bot.cluster.discovery import DISCOVERY_KINDS, DiscoveryBuilder
+from bot.cluster.dumps import documents
+from bot.cluster.dumps.files import File, LimitExceeded, files_in
+from bot.cluster.dumps.identify import Identifier, Json
+from bot.cluster.dumps.layouts import Place, kind_hints, log_key, place_of
+from bot.cluster.dumps.moments import moments_in_text, past_moments
+from bot.errors import UserError
+from bot.model.kinds import EVENT, Kind
+from bot.model.refs import Ref, Resource, kind_id
+
+_LIST_ITEM = re.compile(r"\n(?=\S)")
+_WHAT_TO_COLLECT = (
+    "Give a must-gather, an Insights archive, a support bundle, `kubectl cluster-info dump -A`, or the output of "
+    "`kubectl get all,events,namespaces,nodes,apiservices -A -o yaml`. Tables and `describe` output cannot be read."
+)
+
+
+class Dump:
+    def __init__(self, kinds: Iterable[Kind[Any]]) -> None:
+        self.objects: dict[Ref, tuple[Resource, Json]] = {}
+        self.collected: set[str] = set()
+        self.collected_everywhere: set[str] = set()
+        self.namespaces: set[str] = set()  # those that a per-namespace layout covers
+        self.logs: dict[tuple[str, str, str, bool], Callable[[], bytes]] = {}
+        self.discovery = DiscoveryBuilder()
+        self.insights = False
+        self.gaps: list[str] = []
+        self._kinds = list(kinds)
+        self._identifier = Identifier(self._kinds)
+        self._stamped: list[datetime] = []
+        self._unread: dict[str, list[tuple[File, Place]]] = {}
+
+    def read(self, sources: Iterable[str]) -> None:
+        for source in sources:
+            placed = [(file, place_of(file.parts)) for file in files_in(source, self.gaps)]
+            # Lists first, so that the single-object files which repeat them need no parsing.
+            for file, place in sorted(placed, key=lambda entry: bool(entry[1].name)):
+                self._take(file, place)
+        if not self.collected and not self._unread and not self.discovery.answered:
+            why = f" {'. '.join(self.gaps[:3])}." if self.gaps else ""
+            raise UserError(f"Found no Kubernetes objects.{why} {_WHAT_TO_COLLECT}")
+        if "ReplicationController" in self.collected_everywhere and "Namespace" not in self.collected:
+            # `kubectl cluster-info dump` takes two namespaces unless told otherwise, and does not say which.
+            self.namespaces |= {ref.namespace for ref in self.objects if ref.namespace}
+            self.collected_everywhere.clear()
+
+    def add(self, document: Any, hints: list[str] | None = None, place: Place | None = None) -> int:
+        """Returns how many objects, lists and discovery documents it held."""
+        if isinstance(document, list):
+            return sum(self.add(item, hints, place) for item in document)
+        if isinstance(document, dict) and _is_discovery(document):
+            self.discovery.add(document)
+            return 1
+        found = 0
+        for resource, obj in self._identifier.objects(document, hints or []):
+            found += 1
+            self.collected.add(kind_id(resource.group, resource.kind))
+            if not place or not (place.namespace or place.covers):
+                self.collected_everywhere.add(kind_id(resource.group, resource.kind))
+            if obj is not None:
+                self._keep(resource, obj)
+        return found
+
+    def read_rest_of(self, namespace: str) -> None:
+        """Parse the files of kinds that no playbook watches, to learn what a namespace holds."""
+        for file, place in self._unread.pop(namespace, ()):
+            self._parse(file, place)
+
+    def taken_at(self) -> datetime | None:
+        if self._stamped:
+            return max(self._stamped)
+        return max(past_moments([obj for _, obj in self.objects.values()]), default=None)
+
+    def _keep(self, resource: Resource, obj: Json) -> None:
+        metadata = obj["metadata"]
+        if resource.kind == "Secret":
+            obj = {"metadata": {key: value for key, value in metadata.items() if key != "annotations"}}
+        ref = resource.ref(str(metadata["name"]), str(metadata.get("namespace") or ""))
+        if ref not in self.objects or _version(obj) > _version(self.objects[ref][1]):
+            self.objects[ref] = resource, obj
+
+    def _take(self, file: File, place: Place) -> None:
+        self.insights |= place.insights
+        if place.covers:
+            self.namespaces.add(place.covers)
+        if file.is_log and file.parts[-1] != "logs.txt":
+            if key := log_key(file.parts):
+                self.logs[key] = file.read
+        elif file.named or place.group is None:
+            self._parse(file, place)
+        elif not (kind := self._kind_at(place)):
+            self._unread.setdefault(place.namespace, []).append((file, place))
+        elif not place.name or kind.ref(place.name, place.namespace) not in self.objects:
+            self._parse(file, place)
+
+    def _kind_at(self, place: Place) -> Kind[Any] | None:
+        in_group = [kind for kind in self._kinds if place.group in (kind.resource.group, "extensions")]
+        exact = next((kind for kind in in_group if kind.resource.plural == place.plural), None)
+        return exact or next((kind for kind in in_group if kind.guessed), None)
+
+    def _parse(self, file: File, place: Place) -> None:
+        expected = file.named or file.parts[-1].endswith((".yaml", ".yml", ".json"))
+        try:
+            text = documents.as_text(file.read())
+            if file.parts[-1] == "timestamp":
+                self._stamped += moments_in_text(text)
+                return
+            text, logs = documents.take_logs(text)
+            for key, log in logs.items():
+                self.logs[(*key, False)] = partial(str.encode, log)
+            if file.is_log or not (expected or "metadata" in text):
+                return
+            if place.plural == "events" and EVENT in self._kinds:
+                text = _without_routine_events(text)
+            parsed = documents.parse(text, pasted=file.named or place.group is None)
+            if not self.add(parsed, kind_hints(file.parts), place) and file.named:
+                self.gaps.append(f"{file.name} holds no Kubernetes objects")
+        except LimitExceeded as error:
+            raise LimitExceeded(
+                str(error) if file.name in str(error) else f"{file.name}: {error}."
+            ) from error
+        except OSError as error:
+            self.gaps.append(f"Cannot read {file.name}: {error.strerror}")
+        except (documents.Unreadable, KeyError, TypeError, AttributeError, RecursionError) as error:
+            if expected:
+                why = error if isinstance(error, documents.Unreadable) else f"it is malformed ({error!r})"
+                self.gaps.append(f"Cannot read {file.name}: {why}")
+
+
+def _is_discovery(document: Json) -> bool:
+    return document.get("kind") in DISCOVERY_KINDS or ("groupVersion" in document and "resources" in document)
+
+
+def _version(obj: Json) -> int:
+    version = str(obj["metadata"].get("resourceVersion", ""))
+    return int(version) if version.isdecimal() else 0
+
+
+def _without_routine_events(text: str) -> str:
+    """Most of a must-gather's YAML is Normal events that the cache would drop; this spares parsing them."""
+    return "\n".join(
+        item for item in _LIST_ITEM.split(text) if not item.endswith("\n  type: Normal") or "probe" in item
+    )

@@ -1,0 +1,94 @@
+"""A dump behind the same view as a live cluster."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from bot.cluster import answers
+from bot.cluster.decoding import Decoder, without_nulls
+from bot.cluster.dumps.documents import as_text
+from bot.cluster.dumps.dump import Dump
+from bot.cluster.state import SEEN, ClusterState, Sight
+from bot.model import checks
+from bot.model.checks import Unknown
+from bot.model.kinds import CRD, NAMESPACE, POD, Kind
+from bot.model.refs import Resource
+
+_NOT_IN_DUMP = "not in the dump"
+
+
+class DumpState(ClusterState):
+    live = False
+
+    def __init__(
+        self, dump: Dump, watched: Mapping[str, Kind[Any]], queried: Mapping[str, Kind[Any]]
+    ) -> None:
+        super().__init__(watched.values())
+        self._dump = dump
+        self._queried = queried
+        decoders = {kind_id: Decoder(kind) for kind_id, kind in watched.items()}
+        for ref, (_, document) in dump.objects.items():
+            if decoder := decoders.get(ref.kind_id):
+                try:
+                    self.put(ref.kind_id, decoder.from_dict(document))
+                except (msgspec.ValidationError, RecursionError) as error:
+                    dump.gaps.append(f"Cannot read {ref}: {error}")
+        for kind in watched.values():
+            self.set_sight(kind.id, self._sight(kind))
+
+    def answer(self, check: checks.Check) -> Any:
+        if check not in self.answers:
+            self.answers[check] = self._look_up(check)
+        return self.answers[check]
+
+    def _sight(self, kind: Kind[Any]) -> Sight:
+        dump = self._dump
+        if kind.id not in dump.collected:
+            return Sight("blind", _NOT_IN_DUMP)
+        if dump.insights and kind.id == POD.id:
+            return Sight("blind", "an Insights archive holds only some pods")
+        if kind.id in dump.collected_everywhere or not (kind.resource.namespaced or kind.id == NAMESPACE.id):
+            return SEEN
+        return Sight("seen", namespaces=frozenset(dump.namespaces))
+
+    def _look_up(self, check: checks.Check) -> Any:
+        dump = self._dump
+        match check:
+            case checks.LogTail():
+                read = dump.logs.get((check.namespace, check.pod, check.container, check.previous))
+                try:
+                    return answers.log_lines(as_text(read())) if read else Unknown(_NOT_IN_DUMP)
+                except OSError as error:
+                    return Unknown(f"{error.filename}: {error.strerror}")
+            case checks.ApiProbe() if f"{check.group}/{check.version}" in dump.discovery.answered:
+                return checks.ApiAnswer(200)
+            case checks.DiscoveryCheck() if dump.discovery.answered:
+                return dump.discovery.build(complete="" in dump.discovery.build(complete=False).groups)
+            case checks.ContentsCheck():
+                dump.read_rest_of(check.namespace)
+                inside = sorted(ref for ref in dump.objects if ref.namespace == check.namespace)
+                objects = tuple(
+                    answers.bare_metadata(self._as_served(dump.objects[ref][0]), dump.objects[ref][1])
+                    for ref in inside
+                )
+                return checks.Contents(objects, (("all types", "a dump holds only what was collected"),))
+            case checks.Fetch() if found := dump.objects.get(check.resource.ref(check.name, check.namespace)):
+                return answers.restorable(without_nulls(found[1]))
+            case checks.Query() if check.kind_id in dump.collected:
+                decoder = Decoder(self._queried[check.kind_id])
+                refs = sorted(ref for ref in dump.objects if ref.kind_id == check.kind_id)
+                wanted = (ref for ref in refs if check.namespace in ("", ref.namespace))
+                return tuple(decoder.from_dict(dump.objects[ref][1]) for ref in wanted)
+            case checks.AccessReview():
+                return Unknown("it takes a live cluster")
+        return Unknown(_NOT_IN_DUMP)
+
+    def _as_served(self, guessed: Resource) -> Resource:
+        """An object does not carry its plural; discovery or its CRD may."""
+        if served := self._dump.discovery.build(complete=False).find(guessed.group, guessed.kind):
+            return served.resource
+        for definition in self.tables.get(CRD.id, ()):
+            if (definition.spec.group, definition.spec.names.kind) == (guessed.group, guessed.kind):
+                return msgspec.structs.replace(guessed, plural=definition.spec.names.plural)
+        return guessed

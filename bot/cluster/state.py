@@ -1,0 +1,132 @@
+"""The indexed cache of one cluster, whatever fills it."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Generic, Literal
+
+from bot.cluster.sharing import PodSharing
+from bot.model.checks import Check, Unknown
+from bot.model.kinds import Index, Kind, T
+from bot.model.objects.meta import Object
+from bot.model.objects.pods import Pod
+
+PENDING = Unknown("the answer has not come yet")
+
+
+@dataclass(frozen=True)
+class Sight:
+    """How well a kind is seen. One that is not installed is known to have no objects."""
+
+    state: Literal["seen", "not-installed", "blind"]
+    reason: str = ""
+    namespaces: frozenset[str] | None = None  # when only some are covered
+
+    def covers(self, namespace: str | None) -> bool:
+        return self.state != "blind" and (self.namespaces is None or namespace in self.namespaces)
+
+
+SEEN = Sight("seen")
+NOT_LISTED_YET = Sight("blind", "not listed yet")
+
+
+class Table(Generic[T]):
+    def __init__(self, kind: Kind[T]) -> None:
+        self.kind = kind
+        self.sight = NOT_LISTED_YET
+        self.by_namespace: dict[str, dict[str, T]] = {}
+        self.indexes: dict[Index[T], dict[Hashable, dict[int, T]]] = {}
+
+    def __iter__(self) -> Iterator[T]:
+        for objects in self.by_namespace.values():
+            yield from objects.values()
+
+    def __len__(self) -> int:
+        return sum(map(len, self.by_namespace.values()))
+
+    def get(self, namespace: str, name: str) -> T | None:
+        objects = self.by_namespace.get(namespace)
+        return objects.get(name) if objects else None
+
+    def lookup(self, index: Index[T], key: Hashable) -> Iterable[T]:
+        entries = self.indexes.get(index)
+        if entries is None:
+            entries = self.indexes[index] = {}
+            for obj in self:
+                for each in index.keys(obj):
+                    entries.setdefault(each, {})[id(obj)] = obj
+        return entries.get(key, {}).values()
+
+    def replace(self, namespace: str, name: str, old: T | None, new: T | None) -> list[Hashable]:
+        """Returns the keys under which a reader could have noticed."""
+        if new is not None:
+            self.by_namespace.setdefault(namespace, {})[name] = new
+        else:
+            del self.by_namespace[namespace][name]
+            if not self.by_namespace[namespace]:
+                del self.by_namespace[namespace]
+        kind = self.kind.id
+        touched: list[Hashable] = [(kind, namespace, name), (kind, namespace), (kind, None)]
+        for index, entries in self.indexes.items():
+            for key in set(index.keys(old)) if old is not None else ():
+                del entries[key][id(old)]
+                if not entries[key]:
+                    del entries[key]
+                touched.append((index, key))
+            if new is not None:
+                for key in index.keys(new):
+                    entries.setdefault(key, {})[id(new)] = new
+                    touched.append((index, key))
+        return touched
+
+
+Listener = Callable[[str, Object | None, Object | None, list[Hashable]], None]
+
+
+class ClusterState:
+    """Holds objects and the answers to checks, and tells one listener what each change touches."""
+
+    live = True
+
+    def __init__(self, kinds: Iterable[Kind[Any]]) -> None:
+        self.tables: dict[str, Table[Any]] = {kind.id: Table(kind) for kind in kinds}
+        self.answers: dict[Check, Any] = {}
+        self.on_change: Listener = lambda kind_id, old, new, touched: None
+        self.on_question: Callable[[Check], None] = lambda check: None
+        self._sharing = PodSharing()
+
+    def table(self, kind_id: str, namespace: str | None = None) -> Table[Any]:
+        """The table that a reader is about to consult, for one namespace or for all."""
+        return self.tables[kind_id]
+
+    def put(self, kind_id: str, obj: Object) -> None:
+        table, meta = self.tables[kind_id], obj.metadata
+        if table.kind.keep and not table.kind.keep(obj):
+            self.remove(kind_id, meta.namespace, meta.name)
+            return
+        old = table.get(meta.namespace, meta.name)
+        meta.resource_version = ""
+        if isinstance(obj, Pod):
+            self._sharing.compact(obj, old)
+        if obj != old:
+            self.on_change(kind_id, old, obj, table.replace(meta.namespace, meta.name, old, obj))
+
+    def remove(self, kind_id: str, namespace: str, name: str) -> None:
+        table = self.tables[kind_id]
+        if (old := table.get(namespace, name)) is not None:
+            self.on_change(kind_id, old, None, table.replace(namespace, name, old, None))
+
+    def set_sight(self, kind_id: str, sight: Sight) -> None:
+        table = self.tables[kind_id]
+        if table.sight != sight:
+            table.sight = sight
+            self.on_change(kind_id, None, None, [(kind_id,)])
+
+    def answer(self, check: Check) -> Any:
+        if check not in self.answers:
+            self.on_question(check)
+        return self.answers.get(check, PENDING)
+
+    def set_answer(self, check: Check, answer: Any) -> None:
+        if self.answers.get(check, PENDING) != answer:
+            self.answers[check] = answer
+            self.on_change("", None, None, [check])

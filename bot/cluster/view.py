@@ -1,0 +1,179 @@
+"""A playbook's read-only window on a cluster. It records what was read, so that only a change re-runs it."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from datetime import datetime, timedelta
+from typing import Any, cast
+
+import msgspec
+
+from bot.cluster.state import PENDING, ClusterState, Table
+from bot.model import checks
+from bot.model.checks import Unknown
+from bot.model.kinds import EVENT, Index, Kind, T
+from bot.model.objects.apis import APIService
+from bot.model.objects.core import Event, Namespace
+from bot.model.objects.meta import ManagedObject, Object
+from bot.model.objects.pods import Pod
+from bot.model.refs import Ref
+from bot.model.tuning import Tuning
+
+_EVENTS_BY_OBJECT = Index(
+    EVENT, lambda e: [(e.involved_object.kind, e.involved_object.namespace, e.involved_object.name)]
+)
+
+
+class Reading:
+    """The trace of one evaluation."""
+
+    __slots__ = ("blind", "keys", "pending", "wake_at")
+
+    def __init__(self) -> None:
+        self.keys: set[Hashable] = set()
+        self.blind: dict[str, str] = {}  # topic -> why it cannot be seen
+        self.pending = False
+        self.wake_at: datetime | None = None
+
+
+class View:
+    """Lists come sorted by namespace and name. Objects are shared with the cache: never change one."""
+
+    def __init__(
+        self, state: ClusterState, kinds: frozenset[str], tuning: Tuning, now: datetime, reading: Reading
+    ) -> None:
+        self.tuning = tuning
+        self.live = state.live  # False on a dump
+        self._state = state
+        self._kinds = kinds
+        self._now = now
+        self._reading = reading
+
+    def get(self, kind: Kind[T], name: str, namespace: str = "") -> T | None:
+        """None means "not in the cache". Use `missing` where absence is to prove something."""
+        self._reading.keys.add((kind.id, namespace, name))
+        return self._table(kind, namespace).get(namespace, name)
+
+    def resolve(self, ref: Ref) -> Object | None:
+        """The object, if it is cached and of a kind that this playbook reads."""
+        if ref.kind_id not in self._kinds:
+            return None
+        return cast(Object | None, self.get(self._state.tables[ref.kind_id].kind, ref.name, ref.namespace))
+
+    def list(self, kind: Kind[T], namespace: str | None = None) -> Sequence[T]:
+        """Without a namespace, any change to the kind re-runs the playbook: prefer `lookup` for busy kinds."""
+        table = self._table(kind, namespace)
+        self._reading.keys.add((kind.id, namespace))
+        return _sorted(table if namespace is None else table.by_namespace.get(namespace, {}).values())
+
+    def lookup(self, index: Index[T], key: Hashable, namespace: str | None = None) -> Sequence[T]:
+        """Name the namespace where all matches lie in one; the re-check at a click then lists only that."""
+        self._reading.keys.add((index, key))
+        found = self._table(index.kind, namespace).lookup(index, key)
+        return _sorted(obj for obj in found if namespace is None or obj.metadata.namespace == namespace)
+
+    def events(self, obj: Object) -> Sequence[Event]:
+        """The object's warnings and probe kills, leaving out those of an earlier object of its name."""
+        found = self.lookup(
+            _EVENTS_BY_OBJECT, (obj.resource.kind, obj.namespace, obj.name), obj.namespace or None
+        )
+        uid = obj.metadata.uid
+        # The kubelet refers to nodes by name, and to static pods by a hash, in place of the UID.
+        return [e for e in found if not uid or e.involved_object.uid == uid or not _is_uid(e)]
+
+    def sees(self, kind: Kind[Any], namespace: str | None = None) -> bool:
+        """Whether the cache holds every object of the kind, in that namespace or in all."""
+        sight = self._table(kind, namespace).sight
+        return sight.covers(namespace if kind.resource.namespaced else None)
+
+    def missing(self, kind: Kind[Any], name: str, namespace: str = "") -> bool:
+        """Known not to exist, as opposed to not seen."""
+        return self.get(kind, name, namespace) is None and self.sees(kind, namespace)
+
+    def older_than(self, moment: datetime | None, age: timedelta) -> bool:
+        """The way to tell time: the playbook is re-run when the answer changes. False for no moment."""
+        if moment is None:
+            return False
+        if self._now - moment >= age:
+            return True
+        self._wake(moment + age)
+        return False
+
+    def within(self, moment: datetime | None, age: timedelta) -> bool:
+        return moment is not None and not self.older_than(moment, age)
+
+    def held(self, since: datetime | None, hold: timedelta) -> bool:
+        """`older_than` for a hold time, which the settings can override."""
+        return self.older_than(since, self.tuning.overridden(hold))
+
+    def now(self, rerun_after: timedelta) -> datetime:
+        """The time itself, at the price of running again after `rerun_after`."""
+        self._wake(self._now + rerun_after)
+        return self._now
+
+    def logs(
+        self, pod: Pod, container: str, *, previous: bool = False, background: bool = False
+    ) -> Sequence[checks.LogLine] | Unknown:
+        """The last 200 lines of a log. Findings do not wait for a `background` read."""
+        restarts = next((s.restart_count for s in pod.statuses if s.name == container), 0)
+        stamp = f"{pod.metadata.uid}/{restarts}"
+        check = checks.LogTail(pod.namespace, pod.name, container, previous, stamp, background)
+        return cast("Sequence[checks.LogLine] | Unknown", self._ask(check, awaited=not background))
+
+    def probe(self, api: APIService) -> checks.ApiAnswer | Unknown:
+        """A GET of the API through the API server. In a dump, its discovery document counts as a 200."""
+        available = api.status.condition("Available")
+        stamp = f"{api.metadata.uid}/{available.status}/{available.last_transition_time}"
+        check = checks.ApiProbe(api.spec.group, api.spec.version, stamp)
+        return cast("checks.ApiAnswer | Unknown", self._ask(check))
+
+    def allowed(self, review: checks.AccessReview) -> bool | Unknown:
+        return cast("bool | Unknown", self._ask(review))
+
+    def discovery(self) -> checks.Discovery | Unknown:
+        return cast("checks.Discovery | Unknown", self._ask(checks.DiscoveryCheck()))
+
+    def contents(self, namespace: Namespace) -> checks.Contents | Unknown:
+        """Lists every type that the namespace can hold: one request each, so ask only when it matters."""
+        stamp = f"{namespace.metadata.uid}/{hash(msgspec.json.encode(namespace.status))}"
+        return cast("checks.Contents | Unknown", self._ask(checks.ContentsCheck(namespace.name, stamp)))
+
+    def whole(self, obj: ManagedObject) -> dict[str, Any] | Unknown:
+        """The object with every field but its status, for a patch that needs more than the cache keeps."""
+        stamp = f"{obj.metadata.uid}/{obj.metadata.generation}"
+        check = checks.Fetch(obj.resource, obj.namespace, obj.name, stamp)
+        return cast("dict[str, Any] | Unknown", self._ask(check))
+
+    def query(self, kind: Kind[T], namespace: str = "") -> Sequence[T] | Unknown:
+        """Lists a kind that is too busy to watch. The playbook declares it under `queries`."""
+        return cast("Sequence[T] | Unknown", self._ask(checks.Query(kind.id, namespace)))
+
+    def gap(self, topic: str, reason: str) -> None:
+        """Report something else that could not be seen."""
+        self._reading.blind[topic] = reason
+
+    def _table(self, kind: Kind[T], namespace: str | None) -> Table[T]:
+        if kind.id not in self._kinds:
+            raise LookupError(f"the playbook reads {kind.id} without declaring it")
+        self._reading.keys.add((kind.id,))
+        return self._state.table(kind.id, namespace if kind.resource.namespaced else None)
+
+    def _ask(self, check: checks.Check, awaited: bool = True) -> Any:
+        self._reading.keys.add(check)
+        answer = self._state.answer(check)
+        if answer is PENDING:
+            self._reading.pending |= awaited
+        elif isinstance(answer, Unknown) and awaited:
+            self.gap(check.topic, answer.reason)
+        return answer
+
+    def _wake(self, moment: datetime) -> None:
+        if self._reading.wake_at is None or moment < self._reading.wake_at:
+            self._reading.wake_at = moment
+
+
+def _is_uid(event: Event) -> bool:
+    about = event.involved_object
+    return about.uid not in ("", about.name) and (len(about.uid) != 32 or "-" in about.uid)
+
+
+def _sorted(objects: Iterable[T]) -> list[T]:
+    return sorted(objects, key=lambda obj: (obj.metadata.namespace, obj.metadata.name))

@@ -1,0 +1,1 @@
+"""Runs playbooks and turns their findings into incidents."""

@@ -1,0 +1,230 @@
+"""Keeps every playbook's findings current, re-running only the evaluations that a change touches."""
+
+import heapq
+import time
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import structlog
+
+from bot.cluster.state import ClusterState
+from bot.cluster.view import Reading, View
+from bot.diagnosis.guards import guarded
+from bot.diagnosis.interface import Playbook, Trigger
+from bot.diagnosis.library import Library
+from bot.model.findings import SEVERITY_ORDER, Finding, FindingKey, Origin
+from bot.model.objects.meta import Object
+from bot.model.tuning import Tuning
+
+log = structlog.get_logger()
+
+LONGEST_USER_EVALUATION = 0.25  # CPU seconds
+
+
+@dataclass(slots=True)
+class Evaluation:
+    findings: tuple[Finding, ...]
+    reading: Reading
+
+
+def evaluate(
+    library: Library, origin: Origin, state: ClusterState, tuning: Tuning, now: datetime, reading: Reading
+) -> tuple[Finding, ...]:
+    playbook = library.playbooks[origin.playbook]
+    view = View(state, library.reads[playbook.name], tuning, now, reading)
+    findings = tuple(guarded(found, view, library.fixes) for found in playbook.diagnose(view, origin.ref))
+    for finding in findings:
+        if finding.code not in library.codes:
+            raise LookupError(f"no playbook declares the code {finding.code}")
+    return findings
+
+
+class Engine:
+    def __init__(self, state: ClusterState, library: Library, tuning: Tuning) -> None:
+        self.state = state
+        self.library = library
+        self.tuning = tuning
+        self.set_aside: dict[str, str] = {}  # playbook -> why
+        self.on_work: Callable[[], None] = lambda: None
+        self.evaluations_run = 0
+        self._triggers: dict[str, list[tuple[Playbook, Trigger[Any]]]] = {}
+        self._selected: Counter[Origin] = Counter()
+        self._evaluations: dict[Origin, Evaluation] = {}
+        self._readers: dict[Hashable, set[Origin]] = {}
+        self._dirty: dict[Origin, None] = {}
+        self._pending: set[Origin] = set()
+        self._timers: list[tuple[datetime, Origin]] = []
+        self._found: dict[FindingKey, dict[Origin, Finding]] = {}
+        self._changed: set[FindingKey] = set()
+        for playbook in library.playbooks.values():
+            for trigger in playbook.triggers:
+                self._triggers.setdefault(trigger.kind.id, []).append((playbook, trigger))
+        state.on_change = self._on_change
+        for kind_id, table in state.tables.items():
+            for obj in table:
+                self._on_change(kind_id, None, obj, [])
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._dirty)
+
+    @property
+    def settled(self) -> bool:
+        """Everything has been evaluated, with the answers to its checks."""
+        return not self._dirty and not self._pending
+
+    @property
+    def next_timer(self) -> datetime | None:
+        return self._timers[0][0] if self._timers else None
+
+    def is_read(self, key: Hashable) -> bool:
+        return key in self._readers
+
+    def run(self, now: datetime, seconds: float | None = None) -> None:
+        """Evaluate what is due, or as much of it as fits into that many seconds."""
+        while self._timers and self._timers[0][0] <= now:
+            moment, origin = heapq.heappop(self._timers)
+            if (evaluation := self._evaluations.get(origin)) and evaluation.reading.wake_at == moment:
+                self._dirty[origin] = None
+        deadline = None if seconds is None else time.perf_counter() + seconds
+        while self._dirty:
+            for origin in list(self._dirty):
+                del self._dirty[origin]
+                self._evaluate(origin, now)
+                if deadline is not None and time.perf_counter() > deadline:
+                    return
+
+    def found(self, key: FindingKey) -> tuple[Finding, Origin] | None:
+        """Several evaluations can reach one finding; the gravest and oldest speaks for all."""
+        versions = self._found.get(key)
+        if not versions:
+            return None
+        origin = min(versions, key=lambda each: (*_gravity(versions[each]), each))
+        return versions[origin], origin
+
+    def findings(self) -> list[tuple[Finding, Origin]]:
+        return [found for key in self._found if (found := self.found(key))]
+
+    def take_changed(self) -> set[FindingKey]:
+        changed, self._changed = self._changed, set()
+        return changed
+
+    def blind_spots(self, origin: Origin) -> frozenset[str]:
+        """What this evaluation cannot see now. A symptom that leaves as these grow has not recovered."""
+        if origin.playbook in self.set_aside:
+            return frozenset([f"playbook {origin.playbook}"])
+        tables = self.state.tables
+        reads = self.library.reads.get(origin.playbook, ())
+        spots = {kind_id for kind_id in reads if tables[kind_id].sight.state == "blind"}
+        if evaluation := self._evaluations.get(origin):
+            spots.update(evaluation.reading.blind)
+        return frozenset(spots)
+
+    def undecided(self, origin: Origin) -> bool:
+        return origin in self._pending or origin in self._dirty
+
+    def unanswered(self) -> dict[str, tuple[str, set[str]]]:
+        """By topic: why a check has no answer, and the playbooks that wanted one."""
+        topics: dict[str, tuple[str, set[str]]] = {}
+        for origin, evaluation in self._evaluations.items():
+            for topic, reason in evaluation.reading.blind.items():
+                topics.setdefault(topic, (reason, set()))[1].add(origin.playbook)
+        return topics
+
+    def _on_change(
+        self, kind_id: str, old: Object | None, new: Object | None, touched: list[Hashable]
+    ) -> None:
+        for playbook, trigger in self._triggers.get(kind_id, ()):
+            try:
+                before = trigger.select(old) if old is not None else None
+                after = trigger.select(new) if new is not None else None
+            except Exception as error:
+                self._put_aside(playbook, f"it failed on {(new or old or Object()).ref}: {error}")
+                continue
+            if before == after:
+                continue
+            for ref, change in ((before, -1), (after, 1)):
+                if ref is not None:
+                    origin = Origin(playbook.name, ref)
+                    self._selected[origin] += change
+                    if self._selected[origin] <= 0:
+                        del self._selected[origin]
+                    if (origin in self._selected) != (origin in self._evaluations):
+                        self._dirty[origin] = None
+        for key in touched:
+            if readers := self._readers.get(key):
+                self._dirty.update(dict.fromkeys(readers))
+        if self._dirty or (old is None and new is None):
+            self.on_work()
+
+    def _evaluate(self, origin: Origin, now: datetime) -> None:
+        old = self._evaluations.get(origin)
+        if origin not in self._selected or origin.playbook in self.set_aside:
+            self._record(origin, old, None)
+            return
+        playbook, reading = self.library.playbooks[origin.playbook], Reading()
+        started = time.thread_time() if playbook.source else 0.0
+        self.evaluations_run += 1
+        findings: tuple[Finding, ...] = ()
+        try:
+            findings = evaluate(self.library, origin, self.state, self.tuning, now, reading)
+        except Exception as error:
+            if playbook.source:
+                self._put_aside(playbook, f"it failed on {origin.ref}: {error}")
+            else:
+                # One odd object must not switch a built-in playbook off for the whole cluster.
+                log.exception("playbook failed", playbook=playbook.name, object=str(origin.ref))
+                reading.blind[str(origin.ref)] = f"the playbook failed with {error!r}"
+        if playbook.source and time.thread_time() - started > LONGEST_USER_EVALUATION:
+            self._put_aside(playbook, f"it ran for more than {LONGEST_USER_EVALUATION} s on {origin.ref}")
+        if reading.pending:
+            # Half-informed conclusions are not published; the last complete ones stand meanwhile.
+            findings = old.findings if old else ()
+        self._record(origin, old, Evaluation(findings, reading))
+
+    def _record(self, origin: Origin, old: Evaluation | None, new: Evaluation | None) -> None:
+        old_keys = old.reading.keys if old else set()
+        new_keys = new.reading.keys if new else set()
+        for key in old_keys - new_keys:
+            self._readers[key].discard(origin)
+            if not self._readers[key]:
+                del self._readers[key]
+        for key in new_keys - old_keys:
+            self._readers.setdefault(key, set()).add(origin)
+
+        before = {finding.key: finding for finding in old.findings} if old else {}
+        after = {finding.key: finding for finding in new.findings} if new else {}
+        for found in before.keys() - after.keys():
+            del self._found[found][origin]
+            if not self._found[found]:
+                del self._found[found]
+            self._changed.add(found)
+        for found, finding in after.items():
+            self._found.setdefault(found, {})[origin] = finding
+            if before.get(found) != finding:
+                self._changed.add(found)
+
+        self._pending.discard(origin)
+        if new is None:
+            self._evaluations.pop(origin, None)
+            return
+        self._evaluations[origin] = new
+        if new.reading.pending:
+            self._pending.add(origin)
+        wake_at = new.reading.wake_at
+        if wake_at is not None and (old is None or old.reading.wake_at != wake_at):
+            heapq.heappush(self._timers, (wake_at, origin))
+
+    def _put_aside(self, playbook: Playbook, reason: str) -> None:
+        log.error("playbook set aside", playbook=playbook.name, reason=reason)
+        self.set_aside[playbook.name] = reason
+        for kind_id, triggers in self._triggers.items():
+            self._triggers[kind_id] = [entry for entry in triggers if entry[0] is not playbook]
+        self._dirty.update({origin: None for origin in self._evaluations if origin.playbook == playbook.name})
+
+
+def _gravity(finding: Finding) -> tuple[int, float]:
+    return SEVERITY_ORDER[finding.severity], finding.since.timestamp() if finding.since else float("inf")

@@ -1,0 +1,36 @@
+"""Says what the bot could not see, and which playbooks that weakens."""
+
+from bot.diagnosis.engine import Engine
+from bot.model.words import count, listing
+
+
+def blind_gaps(engine: Engine) -> list[str]:
+    """What exists, or may exist, and cannot be read."""
+    by_reason: dict[str, list[str]] = {}
+    for kind_id, table in engine.state.tables.items():
+        if table.sight.state == "blind":
+            by_reason.setdefault(table.sight.reason, []).append(kind_id)
+    gaps = []
+    for reason, kind_ids in by_reason.items():
+        kinds = sorted(engine.state.tables[kind_id].kind.resource.kind for kind_id in kind_ids)
+        readers = {name for kind_id in kind_ids for name in engine.library.readers_of(kind_id)}
+        gaps.append(_gap(listing(kinds, 40), reason, readers))
+    gaps += [_gap(topic, reason, readers) for topic, (reason, readers) in sorted(engine.unanswered().items())]
+    gaps += [f"Playbook {name} is set aside: {reason}" for name, reason in engine.set_aside.items()]
+    return gaps
+
+
+def coverage_gaps(engine: Engine) -> list[str]:
+    """What is known not to be there: kinds that are not installed, and namespaces outside a dump."""
+    tables = engine.state.tables.values()
+    gaps = []
+    if absent := sorted(t.kind.resource.kind for t in tables if t.sight.state == "not-installed"):
+        gaps.append(f"Not installed, so not checked: {listing(absent, 40)}")
+    if covered := {name for table in tables for name in table.sight.namespaces or ()}:
+        gaps.append(f"The dump covers {count(len(covered), 'namespace')}; nothing is known about the others")
+    return gaps
+
+
+def _gap(topic: str, reason: str, readers: set[str]) -> str:
+    weakens = f" This weakens: {listing(sorted(readers), 8)}." if readers else ""
+    return f"Cannot see {topic}: {reason.rstrip('.')}.{weakens}"

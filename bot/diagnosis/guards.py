@@ -1,0 +1,132 @@
+"""The limits on plans that no playbook can lift. The engine applies them, and the executor does again."""
+
+from msgspec.structs import replace
+
+from bot.diagnosis.interface import Fix, View, Write
+from bot.model.findings import Finding
+from bot.model.kinds import CLUSTER_VERSION, NAMESPACE
+from bot.model.masking import mask
+from bot.model.plans import Plan, Step
+
+_NEVER_DELETED = {"CustomResourceDefinition.apiextensions.k8s.io", "Node", "Namespace"}
+_NEVER_DURING_UPGRADE = ("etcd", "machine-config")
+_RBAC = "rbac.authorization.k8s.io"
+_UNGRANTABLE_VERBS = {"*", "escalate", "bind", "impersonate"}
+_UNGRANTABLE = {"secrets", "pods/exec", "pods/attach", "nodes/proxy", "serviceaccounts/token"}
+
+
+def violation(plan: Plan, fix: Fix) -> str | None:
+    """Why the plan may never run, if it may not."""
+    if not plan.steps:
+        return "the plan has no steps"
+    for step in plan.steps:
+        if not any(_permits(write, step, plan) for write in fix.writes):
+            return f"{fix.id} does not declare this write: {step}"
+        if step.verb == "delete" and step.target.kind_id in _NEVER_DELETED:
+            return f"a {step.target.kind} is never deleted"
+        if step.target.kind_id == "Secret" and not _is_content(step, plan):
+            return "Secrets are never written"
+        if _removes_finalizer(step) and (plan.risk != "high" or not step.irreversible):
+            return "removing a finalizer is always high risk and cannot be undone"
+        if step.target.group == _RBAC and not _is_content(step, plan) and (why := _bad_grant(step, plan)):
+            return why
+    return None
+
+
+def guarded(finding: Finding, view: View, fixes: dict[str, Fix]) -> Finding:
+    """The finding with credentials masked, and without the plans that must not be offered now."""
+    finding = _masked(finding)
+    kept, reason = [], ""
+    for plan in finding.plans:
+        why = violation(plan, fixes[plan.fix]) or _upgrade_freeze(plan, finding, view)
+        if why:
+            reason = f"“{plan.title}” is not offered: {why}."
+        else:
+            kept.append(plan)
+    if not reason:
+        return finding
+    return replace(finding, plans=tuple(kept), no_fix=f"{finding.no_fix} {reason}".strip())
+
+
+def _masked(finding: Finding) -> Finding:
+    return replace(
+        finding,
+        title=mask(finding.title),
+        summary=mask(finding.summary),
+        evidence=tuple(map(mask, finding.evidence)),
+        excerpts=tuple(
+            replace(excerpt, lines=tuple(mask("\n".join(excerpt.lines)).split("\n")))
+            for excerpt in finding.excerpts
+            if excerpt.lines
+        ),
+    )
+
+
+def _upgrade_freeze(plan: Plan, finding: Finding, view: View) -> str | None:
+    touched = [finding.subject, plan.target, *(step.target for step in plan.steps)]
+    own = [
+        ref
+        for ref in touched
+        if ref.home.startswith("openshift-")
+        or ref.group == "config.openshift.io"
+        or (not ref.namespace and "openshift" in ref.name)
+    ]
+    if not own:
+        return None
+    version = view.get(CLUSTER_VERSION, "version")
+    if view.live and not view.sees(CLUSTER_VERSION):
+        return "the bot cannot see whether OpenShift is upgrading"
+    if version is None or version.update_in_progress is None:
+        return None
+    delicate = any(name in ref.name or name in ref.namespace for ref in own for name in _NEVER_DURING_UPGRADE)
+    only_restarts = all(step.verb == "evict" for step in plan.steps)
+    if plan.during_upgrade and plan.risk == "high" and only_restarts and not delicate:
+        return None
+    return "OpenShift's own components are left alone during an upgrade or install"
+
+
+def _is_content(step: Step, plan: Plan) -> bool:
+    inside = plan.target.kind_id == NAMESPACE.id and step.target.namespace == plan.target.name
+    return inside and (step.verb == "delete" or _removes_finalizer(step))
+
+
+def _permits(write: Write, step: Step, plan: Plan) -> bool:
+    if write.verb != step.verb:
+        return False
+    if not (_is_content(step, plan) if isinstance(write.kind, str) else write.kind.id == step.target.kind_id):
+        return False
+    return all(any(_within(change.path, allowed) for allowed in write.paths) for change in step.changes)
+
+
+def _within(path: str, allowed: str) -> bool:
+    segments, pattern = path.split("/"), allowed.split("/")
+    return len(segments) >= len(pattern) and all(
+        want in ("*", have) for want, have in zip(pattern, segments, strict=False)
+    )
+
+
+def _removes_finalizer(step: Step) -> bool:
+    return any(
+        _within(change.path, "/metadata/finalizers") or change.path == "/metadata" for change in step.changes
+    )
+
+
+def _bad_grant(step: Step, plan: Plan) -> str | None:
+    if step.verb != "create" or step.body is None:
+        return "existing roles and bindings are never changed"
+    if "aggregationRule" in step.body:
+        return "an aggregating role is never created"
+    if role := step.body.get("roleRef"):
+        created = {(s.target.kind, s.target.name) for s in plan.steps if s.verb == "create"}
+        if (role.get("kind"), role.get("name")) not in created:
+            return "only a role that the same plan creates is ever bound"
+    for rule in step.body.get("rules", ()):
+        groups, resources = set(rule.get("apiGroups", ())), set(rule.get("resources", ()))
+        if (
+            rule.get("nonResourceURLs")
+            or groups & {"*", _RBAC, "authorization.openshift.io"}
+            or set(rule.get("verbs", ())) & _UNGRANTABLE_VERBS
+            or any("*" in resource or resource in _UNGRANTABLE for resource in resources)
+        ):
+            return "wildcards, Secrets, RBAC objects, exec and escalation are never granted"
+    return None

@@ -1,0 +1,87 @@
+"""The loaded playbooks, and what follows from their declarations."""
+
+import dataclasses
+import importlib
+import pkgutil
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import Any
+
+from bot.diagnosis.interface import Code, Fix, Playbook
+from bot.errors import UserError
+from bot.model.findings import Finding
+from bot.model.kinds import CLUSTER_VERSION, NAMESPACE, Kind
+from bot.model.objects.meta import ManagedObject
+from bot.model.tuning import Tuning
+
+# The upgrade freeze reads the first for every playbook; routing and the executor read the second.
+_ALWAYS_READ = (CLUSTER_VERSION, NAMESPACE)
+
+
+class Library:
+    def __init__(self, playbooks: Iterable[Playbook]) -> None:
+        self.playbooks: dict[str, Playbook] = {}
+        self.codes: dict[str, Code] = {}
+        self.fixes: dict[str, Fix] = {}
+        self.kinds: dict[str, Kind[Any]] = {kind.id: kind for kind in _ALWAYS_READ}
+        self.queried: dict[str, Kind[Any]] = {}
+        self.reads: dict[str, frozenset[str]] = {}
+        for playbook in playbooks:
+            self._add(playbook)
+
+    def hold(self, finding: Finding, tuning: Tuning) -> timedelta:
+        return tuning.overridden(self.codes[finding.code].hold if finding.hold is None else finding.hold)
+
+    def clear(self, code: str, tuning: Tuning) -> timedelta:
+        return tuning.overridden(self.codes[code].clear) if code in self.codes else timedelta(0)
+
+    def depth(self, code: str) -> int:
+        return self.codes[code].depth if code in self.codes else Code.depth
+
+    def readers_of(self, kind_id: str) -> list[str]:
+        return [name for name, playbook in self.playbooks.items() if kind_id in declared_kinds(playbook)]
+
+    def _add(self, playbook: Playbook) -> None:
+        _register(self.playbooks, playbook.name, playbook, "playbook name", playbook)
+        for code in playbook.codes:
+            _register(self.codes, code.name, code, "code", playbook)
+        for fix in playbook.fixes:
+            _register(self.fixes, fix.id, fix, "fix id", playbook)
+        for kind in (*(trigger.kind for trigger in playbook.triggers), *playbook.reads):
+            self.kinds[kind.id] = _merged(self.kinds.get(kind.id, kind), kind, playbook)
+        self.queried.update({kind.id: kind for kind in playbook.queries})
+        self.reads[playbook.name] = frozenset([*declared_kinds(playbook), *(k.id for k in _ALWAYS_READ)])
+
+
+def declared_kinds(playbook: Playbook) -> dict[str, Kind[Any]]:
+    return {kind.id: kind for kind in (*(trigger.kind for trigger in playbook.triggers), *playbook.reads)}
+
+
+def python_playbooks() -> list[Playbook]:
+    """Every family under `playbooks/` names its own in `PLAYBOOKS`."""
+    package = importlib.import_module("playbooks")
+    families = sorted(module.name for module in pkgutil.iter_modules(package.__path__))
+    return [
+        playbook
+        for family in families
+        for playbook in getattr(importlib.import_module(f"playbooks.{family}"), "PLAYBOOKS", ())
+    ]
+
+
+def _register(registry: dict[str, Any], name: str, value: Any, what: str, playbook: Playbook) -> None:
+    if registry.setdefault(name, value) is not value:
+        raise UserError(f"{playbook.source or playbook.name}: the {what} {name} is taken; choose another")
+
+
+def _merged(known: Kind[Any], other: Kind[Any], playbook: Playbook) -> Kind[Any]:
+    """One watch serves all readers of a kind, with the typed struct and every field any of them wants."""
+    if known is other:
+        return known
+    if known.resource.version != other.resource.version:
+        raise UserError(
+            f"{playbook.source or playbook.name}: {other.id} is already watched as "
+            f"{known.resource.api_version}; use that version"
+        )
+    typed = other if known.model is ManagedObject and other.model is not ManagedObject else known
+    keep = known.keep if known.keep is other.keep else None
+    return dataclasses.replace(typed, fields=known.fields | other.fields, keep=keep)

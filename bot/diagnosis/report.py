@@ -1,0 +1,108 @@
+"""One pass over a cluster, as `diagnose` makes it."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from bot.diagnosis.engine import Engine
+from bot.diagnosis.gaps import blind_gaps, coverage_gaps
+from bot.diagnosis.grouping import group
+from bot.model.findings import Finding
+from bot.model.incidents import CauseTree, Symptom
+from bot.model.plans import Plan, Step
+from bot.model.refs import Ref
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Report:
+    now: datetime
+    incidents: list[CauseTree]
+    gaps: list[str]
+
+    @property
+    def alerts(self) -> list[CauseTree]:
+        return [tree for tree in self.incidents if tree.severity != "info"]
+
+    def as_json(self) -> Json:
+        incidents = [_incident(tree) for tree in self.incidents]
+        return {"schema": 1, "now": timestamp(self.now), "incidents": incidents, "gaps": self.gaps}
+
+
+def report(engine: Engine, now: datetime, gaps: Iterable[str] = ()) -> Report:
+    engine.run(now)
+    symptoms = []
+    for finding, origin in engine.findings():
+        hold = engine.library.hold(finding, engine.tuning)
+        served = finding.since is None or not hold or now - finding.since >= hold
+        symptoms.append(Symptom(finding, origin, finding.since or now, served))
+    trees = group(symptoms, engine.library.depth)
+    return Report(now, trees, [*gaps, *blind_gaps(engine), *coverage_gaps(engine)])
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def plans_of(tree: CauseTree) -> list[Plan]:
+    return list({plan.hash: plan for s in tree.actionable for plan in s.finding.plans}.values())
+
+
+def _incident(tree: CauseTree) -> Json:
+    identity = f"{tree.root.code} {tree.root.subject.slashed}"
+    return {
+        "id": hashlib.sha256(identity.encode()).hexdigest()[:8],
+        **_finding(tree.symptom),
+        "severity": tree.severity,
+        "effects": [_finding(symptom) for symptom in tree.symptoms[1:]],
+        "fixes": [_plan(plan) for plan in plans_of(tree)],
+    }
+
+
+def _finding(symptom: Symptom) -> Json:
+    finding = symptom.finding
+    return {
+        "code": finding.code,
+        "severity": symptom.severity,
+        "since": timestamp(symptom.since),
+        "subject": _ref(finding.subject),
+        "title": finding.title,
+        "summary": finding.summary,
+        "evidence": evidence_with_logs(finding),
+        "advice": finding.advice,
+        "no_fix": finding.no_fix or None,
+        "commands": list(finding.commands),
+    }
+
+
+def evidence_with_logs(finding: Finding) -> list[str]:
+    logs = [f"{excerpt.source}: {line}" for excerpt in finding.excerpts for line in excerpt.lines]
+    return [*finding.evidence, *logs]
+
+
+def _plan(plan: Plan) -> Json:
+    return {
+        "id": plan.fix,
+        "title": plan.title,
+        "risk": plan.risk,
+        "undoable": plan.undoable,
+        "notes": list(plan.notes),
+        "checks_owed": list(plan.owed),
+        "steps": [_step(step) for step in plan.steps],
+    }
+
+
+def _step(step: Step) -> Json:
+    described: Json = {"verb": step.verb, "target": _ref(step.target)}
+    if step.changes:
+        described["changes"] = [{"path": c.path, "before": c.before, "after": c.after} for c in step.changes]
+    if step.body:
+        described["body"] = step.body
+    return described
+
+
+def _ref(ref: Ref) -> Json:
+    return {"kind": ref.kind, "namespace": ref.namespace or None, "name": ref.name}

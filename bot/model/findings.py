@@ -1,0 +1,52 @@
+"""What a playbook concludes."""
+
+from datetime import datetime, timedelta
+from typing import Literal
+
+from msgspec import Struct
+
+from bot.model.plans import Plan
+from bot.model.refs import Ref
+
+Severity = Literal["critical", "warning", "info"]
+SEVERITY_ORDER: dict[str, int] = {"critical": 0, "warning": 1, "info": 2}
+
+FindingKey = tuple[str, Ref]
+
+
+class Excerpt(Struct, frozen=True):
+    """Lines that a workload wrote. Kept apart from evidence, since only some namespaces' may reach Slack."""
+
+    namespace: str
+    source: str
+    lines: tuple[str, ...]
+
+
+class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """No text here mentions an age: `since` carries it, so that a finding stays equal while time passes."""
+
+    code: str
+    subject: Ref
+    severity: Severity
+    title: str  # the headline, a few words
+    summary: str  # a sentence or two, cause first
+    since: datetime | None = None  # from the cluster's timestamps; unset means from first sight
+    evidence: tuple[str, ...] = ()
+    excerpts: tuple[Excerpt, ...] = ()
+    commands: tuple[str, ...] = ()  # to see it for oneself
+    advice: str = ""
+    no_fix: str = ""  # why no safe fix exists
+    blames: tuple[Ref, ...] = ()  # likeliest first; the first that has an alerting finding is the cause
+    plans: tuple[Plan, ...] = ()
+    hold: timedelta | None = None  # replaces the code's hold; zero means already served
+
+    @property
+    def key(self) -> FindingKey:
+        return self.code, self.subject
+
+
+class Origin(Struct, frozen=True, order=True):
+    """One playbook looking at one object: the unit of evaluation."""
+
+    playbook: str
+    ref: Ref

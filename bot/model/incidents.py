@@ -1,0 +1,55 @@
+"""Findings linked by blame into a tree with one root."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from msgspec import Struct
+
+from bot.model.findings import SEVERITY_ORDER, Finding, Origin, Severity
+
+
+class Symptom(Struct, frozen=True, omit_defaults=True):
+    """A finding, with what the bot has observed of it over time."""
+
+    finding: Finding
+    origin: Origin
+    since: datetime
+    served: bool = False  # it has outlasted its hold
+    gone_since: datetime | None = None  # no longer found, but not yet clear for long enough
+    blind: frozenset[str] = frozenset()  # what could not be seen even when it was found
+    out_of_sight: bool = False
+
+    @property
+    def severity(self) -> Severity:
+        return self.finding.severity if self.served else "info"
+
+
+class CauseTree(Struct, frozen=True):
+    symptom: Symptom
+    effects: "tuple[CauseTree, ...]" = ()
+
+    @property
+    def root(self) -> Finding:
+        return self.symptom.finding
+
+    def walk(self, depth: int = 0) -> Iterator[tuple[int, Symptom]]:
+        yield depth, self.symptom
+        for effect in self.effects:
+            yield from effect.walk(depth + 1)
+
+    @property
+    def symptoms(self) -> list[Symptom]:
+        return [symptom for _, symptom in self.walk()]
+
+    @property
+    def severity(self) -> Severity:
+        return min((symptom.severity for symptom in self.symptoms), key=SEVERITY_ORDER.__getitem__)
+
+    @property
+    def since(self) -> datetime:
+        return self.symptom.since
+
+    @property
+    def actionable(self) -> list[Symptom]:
+        """The symptoms whose plans may be offered, causes first."""
+        return [s for s in self.symptoms if s.finding.plans and s.served and s.gone_since is None]

@@ -1,0 +1,1 @@
+"""Kubernetes objects, cut down to the fields that playbooks read."""

@@ -1,0 +1,111 @@
+"""Services, and the API extensions that the API server reaches through them."""
+
+from msgspec import field
+
+from bot.model.objects.meta import ManagedObject, Object, ObjectReference, Selector, Shape, Status
+
+
+class ServicePort(Shape):
+    name: str = ""
+    port: int = 0
+    target_port: int | str = 0
+
+
+class ServiceSpec(Shape):
+    type: str = "ClusterIP"
+    selector: dict[str, str] = {}
+    ports: tuple[ServicePort, ...] = ()
+    external_name: str = ""
+
+
+class Service(ManagedObject):
+    spec: ServiceSpec = field(default_factory=ServiceSpec)
+
+
+class EndpointConditions(Shape):
+    ready: bool | None = None  # unset means ready
+
+
+class SliceEndpoint(Shape):
+    conditions: EndpointConditions = field(default_factory=EndpointConditions)
+    target_ref: ObjectReference | None = None
+
+
+class EndpointSlice(Object):
+    endpoints: tuple[SliceEndpoint, ...] = ()
+    ports: tuple[ServicePort, ...] = ()
+
+
+class ServiceReference(Shape):
+    namespace: str = ""
+    name: str = ""
+    port: int = 443
+
+
+class APIServiceSpec(Shape):
+    group: str = ""
+    version: str = ""
+    service: ServiceReference | None = None  # unset for APIs that the API server itself serves
+    insecure_skip_tls_verify: bool = field(default=False, name="insecureSkipTLSVerify")
+    ca_bundle: str = ""
+
+
+class APIService(ManagedObject):
+    spec: APIServiceSpec = field(default_factory=APIServiceSpec)
+    status: Status = field(default_factory=Status)
+
+
+class ClientConfig(Shape):
+    service: ServiceReference | None = None
+    url: str = ""
+
+
+class WebhookRule(Shape):
+    api_groups: tuple[str, ...] = ()
+    operations: tuple[str, ...] = ()
+    resources: tuple[str, ...] = ()
+
+
+class Webhook(Shape):
+    name: str = ""
+    client_config: ClientConfig = field(default_factory=ClientConfig)
+    failure_policy: str = "Fail"
+    rules: tuple[WebhookRule, ...] = ()
+    namespace_selector: Selector | None = None
+    object_selector: Selector | None = None
+
+
+class WebhookConfiguration(ManagedObject):
+    webhooks: tuple[Webhook, ...] = ()
+
+
+class ConversionWebhook(Shape):
+    client_config: ClientConfig = field(default_factory=ClientConfig)
+
+
+class Conversion(Shape):
+    strategy: str = "None"
+    webhook: ConversionWebhook | None = None
+
+
+class DefinitionNames(Shape):
+    kind: str = ""
+    plural: str = ""
+
+
+class DefinitionVersion(Shape):
+    name: str = ""
+    served: bool = True
+    storage: bool = False
+
+
+class DefinitionSpec(Shape):
+    group: str = ""
+    scope: str = "Namespaced"
+    names: DefinitionNames = field(default_factory=DefinitionNames)
+    versions: tuple[DefinitionVersion, ...] = ()
+    conversion: Conversion = field(default_factory=Conversion)
+
+
+class CustomResourceDefinition(ManagedObject):
+    spec: DefinitionSpec = field(default_factory=DefinitionSpec)

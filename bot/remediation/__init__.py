@@ -1,0 +1,1 @@
+"""Policy, execution, verification and undo of fixes."""

@@ -1,0 +1,1 @@
+"""Cards, buttons, commands and their delivery."""

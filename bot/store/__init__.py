@@ -1,0 +1,1 @@
+"""The database: incidents, offers, the outbox and the audit chain."""

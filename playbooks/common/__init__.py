@@ -1,0 +1,1 @@
+"""What several families need to know about workloads and their owners."""
