@@ -1,0 +1,13 @@
+---
+{apiVersion: config.openshift.io/v1, kind: ClusterVersion, metadata: {name: version}, status: {desired: {version: 4.16.3},
+    history: [{state: Completed, version: 4.16.3}]}}
+---
+{apiVersion: config.openshift.io/v1, kind: ClusterOperator, metadata: {name: ingress}, status: {conditions: [{type: Available,
+        status: 'True', reason: AsExpected, lastTransitionTime: '2026-03-10T11:00:00Z'}, {type: Degraded, status: 'True',
+        reason: Impaired, message: 'DNSReady=False (FailedZones: the record failed to provision)', lastTransitionTime: '2026-03-10T11:00:00Z'}],
+    versions: [{name: operator, version: 4.16.3}]}}
+---
+{apiVersion: config.openshift.io/v1, kind: ClusterOperator, metadata: {name: insights}, status: {conditions: [{
+        type: Available, status: 'True', reason: AsExpected, lastTransitionTime: '2026-03-10T11:00:00Z'}, {type: Degraded,
+        status: 'True', reason: Impaired, message: 'Unable to report: the token was refused', lastTransitionTime: '2026-03-10T11:00:00Z'}],
+    versions: [{name: operator, version: 4.16.3}]}}

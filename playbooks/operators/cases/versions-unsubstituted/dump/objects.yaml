@@ -1,0 +1,11 @@
+---
+{apiVersion: config.openshift.io/v1, kind: ClusterVersion, metadata: {name: version}, status: {desired: {version: 4.16.3},
+    history: [{state: Completed, version: 4.16.3}]}}
+---
+{apiVersion: config.openshift.io/v1, kind: ClusterOperator, metadata: {name: dns}, status: {conditions: [{type: Available,
+        status: 'True', reason: AsExpected, lastTransitionTime: '2026-03-10T11:00:00Z'}], versions: [{name: operator,
+        version: 0.0.1-snapshot}]}}
+---
+{apiVersion: config.openshift.io/v1, kind: ClusterOperator, metadata: {name: etcd}, status: {conditions: [{type: Available,
+        status: 'True', reason: AsExpected, lastTransitionTime: '2026-03-10T11:00:00Z'}], versions: [{name: operator,
+        version: 0.0.0_version_etcd}]}}
