@@ -86,6 +86,11 @@ class ConversionWebhook(Shape):
 class Conversion(Shape):
     strategy: str = "None"
     webhook: ConversionWebhook | None = None
+    webhook_client_config: ClientConfig | None = None  # where v1beta1 had it
+
+    @property
+    def client(self) -> ClientConfig | None:
+        return self.webhook.client_config if self.webhook else self.webhook_client_config
 
 
 class DefinitionNames(Shape):

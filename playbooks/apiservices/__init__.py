@@ -1,0 +1,5 @@
+"""Aggregated APIs that are unavailable or fail their calls."""
+
+from playbooks.apiservices.playbook import PLAYBOOK
+
+PLAYBOOKS = (PLAYBOOK,)

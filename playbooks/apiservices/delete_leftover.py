@@ -1,0 +1,43 @@
+"""Deletes an APIService whose backend is gone."""
+
+from bot.diagnosis.interface import Fix, View, Write
+from bot.model.kinds import API_SERVICE
+from bot.model.objects.apis import APIService
+from bot.model.plans import Plan, delete
+from playbooks.common.backends import Backend
+from playbooks.common.backends_absence import OWED_ABSENCE, restorer_of
+
+FIX = Fix(
+    "delete-apiservice",
+    "Deletes an APIService when no workload is left that could serve it. Undo creates it again.",
+    (Write("delete", API_SERVICE),),
+    rests_on_absence=True,
+)
+
+
+def offer(view: View, api: APIService, backend: Backend) -> Plan | str:
+    """The plan, or why there is none."""
+    if backend.state != "gone":
+        return backend.why_not_gone
+    if api.spec.group.endswith(".openshift.io") and backend.ref.namespace.startswith("openshift-"):
+        return "This API is part of OpenShift. Its backend has to come back."
+    if "kube-aggregator.kubernetes.io/automanaged" in api.metadata.labels:
+        return "The API server manages this APIService and would create it again."
+    if api.deleting:
+        return "It is already being deleted."
+    manager = restorer_of(view, api)
+    if manager and manager.reverts:
+        return f"It is managed by {manager.name}, which would create it again. Remove it in {manager.where}."
+    notes = ["Namespaces will finish deleting without this API, so anything it still stores for them stays."]
+    if manager:
+        notes.append(f"The next deploy by {manager.name}, if there is one, creates it again.")
+    return Plan(
+        FIX.id,
+        "Delete the leftover APIService",
+        api.ref,
+        (delete(api),),
+        risk="high",
+        notes=tuple(notes),
+        if_ineffective="Something creates the APIService again. Its managedFields name the writer.",
+        owed=() if view.live else (OWED_ABSENCE,),
+    )

@@ -1,0 +1,74 @@
+"""Turns a cause into a finding."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from bot.diagnosis.interface import View
+from bot.model.findings import Finding, Severity
+from bot.model.objects.apis import APIService
+from bot.model.objects.core import Namespace
+from bot.model.words import count, listing
+from playbooks.apiservices import restart_backends
+from playbooks.apiservices.causes import Cause
+from playbooks.common import commands
+from playbooks.common.backends import Backend, upgrade_hold
+from playbooks.common.backends_calls import aggregated_apis, group_version, unavailable
+
+
+def finding(
+    view: View,
+    api: APIService,
+    backend: Backend,
+    cause: Cause,
+    *,
+    code: str,
+    severity: Severity,
+    since: datetime | None,
+    evidence: Sequence[str],
+    blocked: Sequence[Namespace],
+) -> Finding:
+    first = _first_on_same_service(view, api)
+    outcome = cause.remedy if isinstance(cause.remedy, str) else cause.remedy(view, api, backend)
+    if first and cause.remedy is restart_backends.offer and _fails_alike(first, api):
+        outcome = f"It shares its pods with {first.ref}, and is mended with it."
+    title, summary = f"{cause.headline}: {group_version(api.name)}", f"{api.ref} {cause.what}."
+    if blocked:
+        title = f"{cause.headline} blocks {count(len(blocked), 'namespace')}"
+        summary += f" It keeps {listing(each.name for each in blocked)} from being deleted."
+    looks = [
+        commands.get(view, api.ref),
+        commands.command(view, "get", "--raw", f"/apis/{group_version(api.name)}"),
+    ]
+    if backend.ref.namespace:
+        looks.append(
+            commands.command(view, "get", "service,endpointslice,pod", namespace=backend.ref.namespace)
+        )
+    return Finding(
+        code=code,
+        subject=api.ref,
+        severity=severity,
+        title=title,
+        summary=summary,
+        since=since,
+        evidence=(*evidence, *cause.evidence, *backend.evidence),
+        commands=tuple(looks),
+        advice=cause.advice,
+        no_fix=outcome if isinstance(outcome, str) else "",
+        plans=() if isinstance(outcome, str) else (outcome,),
+        blames=(*backend.blames, *([first.ref] if first else ())),
+        hold=upgrade_hold(view, backend),
+    )
+
+
+def _first_on_same_service(view: View, api: APIService) -> APIService | None:
+    """One backend often serves many APIs. Their findings gather under the first, to make one incident."""
+    if api.spec.service is None:
+        return None
+    siblings = [each for each in aggregated_apis(view) if each.spec.service == api.spec.service]
+    first = min(siblings, key=lambda each: (not unavailable(each), each.name))
+    return None if first.name == api.name else first
+
+
+def _fails_alike(first: APIService, api: APIService) -> bool:
+    theirs, ours = (each.status.condition("Available") for each in (first, api))
+    return theirs.false and (not ours.false or theirs.message[-3:] == ours.message[-3:])

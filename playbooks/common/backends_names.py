@@ -1,0 +1,48 @@
+"""Whether two names belong to one product. Used to doubt that something is gone, so it errs towards yes."""
+
+import re
+from difflib import SequenceMatcher
+
+_FILLER = {"service", "svc"}
+_ROLES = _FILLER | {
+    *("webhook", "webhooks", "admission", "validating", "validation", "mutating", "conversion"),
+    *("controller", "manager", "operator", "api", "apiserver", "https", "system"),
+}
+_IDENTITY_LABELS = ("app.kubernetes.io/name", "app", "k8s-app")
+_SHARED_NAMESPACES = ("default", "kube-system", "monitoring", "openshift-operators", "operators")
+_TYPO = 0.88
+
+
+def words(name: str) -> set[str]:
+    return set(re.findall(r"[a-z0-9]+", name.lower()))
+
+
+def product_words(name: str) -> set[str]:
+    """What is left of `acme-webhook-service` without the words that every product uses."""
+    return words(re.sub(r"(webhook|api|admission)-server", r"\1", name)) - _ROLES
+
+
+def nearly_same(wanted: str, other: str) -> bool:
+    """One name is the other with a slip of the keyboard, or with a word or two put in."""
+    core = words(wanted) - _FILLER
+    widened = bool(core) and core <= words(other) and len(words(other) - core - _FILLER) <= 2
+    return widened or SequenceMatcher(None, wanted, other).ratio() >= _TYPO
+
+
+def could_back(service: str, namespace: str, name: str, labels: dict[str, str]) -> bool:
+    """Whether a workload of that name and those labels, in the Service's namespace, may be its backend."""
+    product = product_words(service)
+    if namespace not in _SHARED_NAMESPACES and (not product or product & words(namespace)):
+        return True  # the namespace is the product's own
+    if not product:
+        return bool(words(service) & words(name))
+    for alias in (name, *(labels[key] for key in _IDENTITY_LABELS if key in labels)):
+        shortened = len(words(alias)) > 1 and words(alias) <= words(service)
+        if shortened or product <= words(alias) or nearly_same(service, alias):
+            return True
+    return False
+
+
+def same_identity(labels: dict[str, str], others: dict[str, str]) -> bool:
+    mine = {labels[key] for key in _IDENTITY_LABELS if key in labels}
+    return any(others.get(key) in mine for key in _IDENTITY_LABELS)

@@ -1,0 +1,5 @@
+"""Namespaces that do not finish deleting."""
+
+from playbooks.namespaces.playbook import PLAYBOOK
+
+PLAYBOOKS = (PLAYBOOK,)

@@ -1,0 +1,139 @@
+"""Looks at every namespace that is being deleted."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from bot.diagnosis.interface import Code, Playbook, Trigger, View
+from bot.model.findings import Finding
+from bot.model.kinds import API_SERVICE, LEASE, NAMESPACE, NODE, Index
+from bot.model.objects.core import Namespace
+from bot.model.plans import Plan
+from bot.model.refs import Ref
+from bot.model.words import listing, shorten
+from playbooks.common import commands
+from playbooks.common.backends import BACKEND_KINDS
+from playbooks.common.backends_calls import WEBHOOK_KINDS, undiscovered_apis
+from playbooks.namespaces import clear_namespace, conditions, remove_finalizers
+from playbooks.namespaces.grants import RBAC_KINDS
+from playbooks.namespaces.survey import Survey, survey
+
+STUCK = Code(
+    "namespace-stuck",
+    "A deleted namespace stays Terminating: an API or webhook fails, pods do not stop, or a finalizer is not removed.",
+    "The namespace's conditions, held against a listing of its content, its pods' nodes, and the workloads, "
+    "grants and leases that show whether a finalizer's controller exists.",
+    hold=timedelta(minutes=10),
+    clear=timedelta(minutes=1),
+    depth=80,
+)
+_BY_COMPLAINT = Index(NAMESPACE, conditions.complaints)
+_MOST_BLOCKERS = 6
+
+
+def _terminating(namespace: Namespace) -> Ref | None:
+    return namespace.ref if namespace.deleting or namespace.status.phase == "Terminating" else None
+
+
+def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
+    namespace = view.get(NAMESPACE, ref.name)
+    if namespace is None or not _terminating(namespace):
+        return
+    deleted = namespace.metadata.deletion_timestamp
+    # Listing a namespace takes a request per type, and nearly all are gone long before the hold ends.
+    if deleted and not view.held(deleted, STUCK.hold):
+        if any(condition.true for condition in namespace.status.conditions):
+            yield _waiting(view, namespace)
+        return
+    yield _stuck(view, namespace, survey(view, namespace, view.contents(namespace)))
+
+
+def _waiting(view: View, namespace: Namespace) -> Finding:
+    return Finding(
+        code=STUCK.name,
+        subject=namespace.ref,
+        severity="info",
+        title=f"Namespace {namespace.name} is being deleted",
+        summary=f"{namespace.ref} has not finished deleting yet.",
+        since=namespace.metadata.deletion_timestamp,
+        evidence=tuple(shorten(each.message, 300) for each in namespace.status.conditions if each.true),
+        commands=(commands.get(view, namespace.ref),),
+        advice="Wait: a deletion can take a few minutes.",
+        blames=tuple(API_SERVICE.ref(name) for name in undiscovered_apis(namespace)),
+    )
+
+
+def _stuck(view: View, namespace: Namespace, found: Survey) -> Finding:
+    blockers = sorted(found.blockers, key=lambda blocker: blocker.passing)
+    first, shown = blockers[0], blockers[:_MOST_BLOCKERS]
+    then = (
+        f" After that it waits on {listing((each.headline for each in blockers[1:]), 3)}."
+        if blockers[1:]
+        else ""
+    )
+    reasons = dict.fromkeys(blocker.no_fix for blocker in shown if blocker.no_fix)
+    plan = found.outcome if isinstance(found.outcome, Plan) else None
+    return Finding(
+        code=STUCK.name,
+        subject=namespace.ref,
+        severity="info" if first.passing else "warning",
+        title=f"Namespace {namespace.name} is stuck on {first.headline}",
+        summary=f"{first.what} {namespace.ref} stays Terminating.{then}",
+        since=namespace.metadata.deletion_timestamp,
+        evidence=(
+            *(line for blocker in shown for line in blocker.evidence),
+            *_what_is_left(namespace, found),
+        ),
+        commands=_commands(view, namespace, found),
+        advice=" ".join(dict.fromkeys(blocker.advice for blocker in shown[:3])),
+        no_fix="" if plan else str(found.outcome) or " ".join(list(reasons)[:3]),
+        blames=(
+            *(ref for blocker in blockers for ref in blocker.blames),
+            *_first_alike(view, namespace, found),
+        ),
+        plans=(plan,) if plan else (),
+    )
+
+
+def _what_is_left(namespace: Namespace, found: Survey) -> Iterator[str]:
+    if types := conditions.remaining_types(namespace):
+        yield f"Left, by its conditions: {listing((f'{number} {name}' for name, number in types.items()), 8)}"
+    if objects := [f"{obj.resource.kind} {obj.name}" for obj in found.objects]:
+        if conditions.claims_empty(namespace):
+            yield f"Its conditions say that all content is removed, yet it holds {listing(objects)}"
+        elif not types:
+            yield f"It holds {listing(objects)}"
+
+
+def _commands(view: View, namespace: Namespace, found: Survey) -> tuple[str, ...]:
+    types = sorted({*conditions.remaining_types(namespace), *(str(obj.resource) for obj in found.objects)})
+    columns = "custom-columns=KIND:.kind,NAME:.metadata.name,FINALIZERS:.metadata.finalizers"
+    return (
+        commands.get(view, namespace.ref),
+        commands.command(view, "get", ",".join(types[:10]), "-o", columns, namespace=namespace.name)
+        if types
+        else commands.command(view, "get", "apiservices"),
+    )
+
+
+def _first_alike(view: View, namespace: Namespace, found: Survey) -> list[Ref]:
+    """Where the common cause has no finding of its own, namespaces gather under the first one it caught."""
+    alike = (
+        each
+        for blocker in found.blockers
+        for key in blocker.shared
+        for each in view.lookup(_BY_COMPLAINT, key)
+    )
+    first = min(alike, key=lambda each: (each.metadata.deletion_timestamp, each.name), default=namespace)
+    return [] if first.name == namespace.name else [first.ref]
+
+
+PLAYBOOK = Playbook(
+    "namespaces",
+    (STUCK,),
+    (Trigger(NAMESPACE, _terminating),),
+    _diagnose,
+    reads=(API_SERVICE, NODE, *WEBHOOK_KINDS, *BACKEND_KINDS, *RBAC_KINDS),
+    queries=(LEASE,),
+    checks=("namespace-contents", "discovery", "api-probe"),
+    fixes=(remove_finalizers.FIX, clear_namespace.FIX),
+)

@@ -1,0 +1,68 @@
+"""Pods that outstay their namespace's deletion."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from bot.diagnosis.interface import View
+from bot.model.kinds import NODE, POD
+from bot.model.objects.core import Namespace
+from bot.model.objects.pods import Pod
+from bot.model.words import count, listing
+from playbooks.common.workloads import workload_of
+from playbooks.namespaces.blocker import Blocker
+
+_NEVER_FORCED = "A pod is never force-deleted: its containers may still be running and writing."
+_KUBELET_SLACK = timedelta(minutes=2)
+
+
+def blockers(view: View, namespace: Namespace) -> Iterator[Blocker]:
+    # Once the kubelet is done it sets the grace period to zero, and only finalizers keep the pod.
+    pods = [
+        pod
+        for pod in view.list(POD, namespace.name)
+        if not (pod.metadata.finalizers and (pod.finished or not pod.metadata.deletion_grace_period_seconds))
+    ]
+    stranded = [pod for pod in pods if _node_is_down(view, pod)]
+    leaving = [pod for pod in pods if pod.deleting and pod not in stranded]
+    overdue = [pod for pod in leaving if view.held(pod.metadata.deletion_timestamp, _KUBELET_SLACK)]
+    if stranded:
+        nodes = sorted({pod.spec.node_name for pod in stranded})
+        yield Blocker(
+            f"pods on node {listing(nodes, 2)}",
+            f"No kubelet confirms the end of {count(len(stranded), 'pod')}: node {listing(nodes)} is down.",
+            "Bring the node back. If the machine is off for good, delete its Node or taint it "
+            "node.kubernetes.io/out-of-service, and the pods are released.",
+            _NEVER_FORCED,
+            _placed(stranded),
+            blames=tuple(NODE.ref(name) for name in nodes),
+        )
+    if overdue:
+        yield Blocker(
+            "pods that do not stop",
+            f"The grace period of {count(len(overdue), 'pod')} has run out, and the kubelet has not ended them.",
+            "Read the pods' events and the kubelet's log. A hung container runtime or unmount is usual.",
+            _NEVER_FORCED,
+            _placed(overdue),
+            blames=tuple(dict.fromkeys(workload_of(view, pod) for pod in overdue)),
+        )
+    elif leaving:
+        yield Blocker(
+            "pods that are shutting down",
+            f"It waits for {count(len(leaving), 'pod')} within their grace period.",
+            "Wait for the grace period to end.",
+            _NEVER_FORCED,
+            _placed(leaving),
+            passing=True,
+        )
+
+
+def _node_is_down(view: View, pod: Pod) -> bool:
+    if not pod.spec.node_name:
+        return False
+    node = view.get(NODE, pod.spec.node_name)
+    return not node.ready if node else view.live and view.sees(NODE)
+
+
+def _placed(pods: list[Pod]) -> tuple[str, ...]:
+    names = (f"{pod.name} on {pod.spec.node_name}" if pod.spec.node_name else pod.name for pod in pods)
+    return (f"Pods left: {listing(names)}",)

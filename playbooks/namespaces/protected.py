@@ -1,0 +1,85 @@
+"""The finalizers that are never removed, with what each guards."""
+
+from bot.diagnosis.interface import View
+from bot.model.tuning import matches_any
+from playbooks.common.backends_names import words
+
+GARBAGE_COLLECTION = ("foregroundDeletion", "orphan")
+
+# Patterns are held against the finalizer and against the API group of the object that carries it.
+_CATALOGUE = {
+    "a cloud load balancer": (
+        "service.kubernetes.io/load-balancer-cleanup",
+        "*ingress.k8s.aws*",
+        "service.k8s.aws/*",
+        "elbv2.k8s.aws*",
+        "networking.gke.io*",
+        "gke.networking.io/*",
+        "*load-balancer*",
+        "*loadbalancer*",
+    ),
+    "storage": (
+        "kubernetes.io/pv*-protection",
+        "*storage.kubernetes.io*",
+        "*storage.k8s.io*",
+        "external-attacher/*",
+        *(f"*{name}*" for name in ("rook.io", "longhorn.io", "openebs", "objectbucket.io", "noobaa.io")),
+        *(
+            f"*{name}*"
+            for name in ("trident.netapp.io", "portworx", "linstor", "topolvm", "ocs.openshift.io")
+        ),
+    ),
+    "a resource at a service broker": (
+        "kubernetes-incubator/service-catalog",
+        "*servicecatalog.k8s.io*",
+        "*services.cloud.sap.com*",
+    ),
+    "cloud resources": (
+        *(
+            f"*{name}*"
+            for name in ("crossplane.io", "upbound.io", "cluster.x-k8s.io", "karpenter.", "metal3.io")
+        ),
+        *(f"*{name}*" for name in ("machine.openshift.io", "hive.openshift.io", "hypershift.openshift.io")),
+        *(f"*{name}*" for name in ("terraform", "infra.contrib.fluxcd.io", "pulumi.com", "gardener.cloud")),
+        *(
+            f"*{name}*"
+            for name in ("atlas.mongodb.com", "mongodbatlas", "aiven.io", "cloud.ibm.com", "ibmcloud")
+        ),
+    ),
+}
+_TELLING_WORDS = {
+    "cloud resources": {
+        "aws",
+        "amazonaws",
+        "eks",
+        "azure",
+        "gcp",
+        "gke",
+        "google",
+        "openstack",
+        "cloudflare",
+    },
+    "storage": {"csi", "pv", "pvc", "volume", "volumes", "bucket", "buckets", "snapshot", "snapshots"},
+}
+
+
+def guarded_by(view: View, finalizer: str, groups: set[str]) -> str:
+    """What the finalizer is known to guard, or nothing."""
+    if matches_any(finalizer, view.tuning.protected_finalizers):
+        return "something that the settings protect"
+    for name in (finalizer, *sorted(groups)):
+        for guarded, patterns in _CATALOGUE.items():
+            if matches_any(name.lower(), patterns):
+                return guarded
+        for guarded, telling in _TELLING_WORDS.items():
+            if telling & words(name):
+                return guarded
+    return ""
+
+
+def is_built_in(finalizer: str) -> bool:
+    """Its controller is part of the control plane, which is no workload and is never gone."""
+    domain = finalizer.partition("/")[0]
+    return finalizer in GARBAGE_COLLECTION or f".{domain}".endswith(
+        (".kubernetes.io", ".apiextensions.k8s.io")
+    )

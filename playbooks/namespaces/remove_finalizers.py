@@ -1,0 +1,79 @@
+"""Removes finalizers whose controller is gone."""
+
+from collections.abc import Sequence
+
+from bot.diagnosis.interface import CONTENT, Fix, View, Write
+from bot.model.checks import Contents, Unknown
+from bot.model.kinds import NAMESPACE
+from bot.model.objects.core import Namespace
+from bot.model.objects.meta import ManagedObject
+from bot.model.plans import Change, Plan, Step, finalize, patch
+from bot.model.words import count, listing
+from playbooks.common.backends_absence import OWED_ABSENCE
+from playbooks.namespaces import clear_namespace
+from playbooks.namespaces.finalizers import Hold
+
+_PATH = "/metadata/finalizers"
+FIX = Fix(
+    "remove-finalizers",
+    "Removes finalizers whose controller is gone from a deleted namespace's content, or from the namespace. "
+    "Never those that guard cloud, storage or broker resources.",
+    (Write("patch", CONTENT, (_PATH,)), Write("patch", NAMESPACE, (_PATH,)), Write("finalize", NAMESPACE)),
+    rests_on_absence=True,
+)
+_SKIPPED = "the clean-up that the finalizer stands for is skipped for good"
+
+
+def from_content(view: View, namespace: Namespace, holds: Sequence[Hold], owed: Sequence[str]) -> Plan | str:
+    """The plan, or why there is none. `owed` names what has to be mended before it can run."""
+    dead = [hold for hold in holds if hold.dead]
+    # A guard's controller may rely on the object's other finalizers to keep its order of clean-up.
+    guarded = {obj.ref for hold in holds if hold.guards for obj in hold.holders}
+    objects = {obj.ref: obj for hold in dead for obj in hold.holders if obj.ref not in guarded}
+    steps = [_without(objects[ref], dead) for ref in sorted(objects)]
+    if len(steps) > clear_namespace.MOST_STEPS:
+        return f"{len(steps)} objects carry dead finalizers, more than one approval may change."
+    return _plan(view, namespace, dead, steps, owed) if steps else ""
+
+
+def from_namespace(
+    view: View, namespace: Namespace, holds: Sequence[Hold], contents: Contents | Unknown
+) -> Plan | str:
+    """For when nothing else blocks: only `finalize` writes spec.finalizers, and it removes them all."""
+    if not all(hold.dead for hold in holds):
+        return ""
+    steps = [_without(namespace, holds)] if namespace.metadata.finalizers else []
+    if not set(namespace.spec.finalizers) - {"kubernetes"}:
+        return _plan(view, namespace, holds, steps, ())
+    if refusal := clear_namespace.unprovable(view, contents):
+        return refusal
+    if clear_namespace.leftovers(view, contents):
+        return "The namespace is not empty, so it cannot be finalized."
+    return _plan(view, namespace, holds, [*steps, finalize(namespace)], (clear_namespace.OWED_EMPTY,))
+
+
+def _without(obj: ManagedObject, dead: Sequence[Hold]) -> Step:
+    before = list(obj.metadata.finalizers)
+    after = [name for name in before if name not in {hold.finalizer for hold in dead}]
+    return patch(obj, Change(_PATH, before, after or None), irreversible=_SKIPPED)
+
+
+def _plan(
+    view: View, namespace: Namespace, dead: Sequence[Hold], steps: list[Step], owed: Sequence[str]
+) -> Plan:
+    names = listing((hold.finalizer for hold in dead if hold.holders), 3)
+    notes = ["The controller's clean-up is skipped. Whatever it made outside this namespace stays."]
+    if doubts := sorted({ref for hold in dead for ref in hold.controller.doubts}):
+        notes.append(
+            f"Nothing ties them to this finalizer, but these may write anything: {listing(doubts, 4)}."
+        )
+    return Plan(
+        FIX.id,
+        f"Remove {names} from {count(len({step.target for step in steps}), 'object')}",
+        namespace.ref,
+        tuple(steps),
+        risk="high",
+        notes=tuple(notes),
+        if_ineffective="Something else holds the namespace too. Its conditions name what is left.",
+        owed=() if view.live else (OWED_ABSENCE, "no lease shows the controller running elsewhere", *owed),
+    )

@@ -1,0 +1,93 @@
+"""Admission webhooks that the API server cannot call."""
+
+from collections.abc import Iterator
+
+from bot.diagnosis.interface import View
+from bot.model.findings import SEVERITY_ORDER, Finding, Severity
+from bot.model.kinds import NAMESPACE
+from bot.model.objects.apis import Webhook, WebhookConfiguration
+from bot.model.words import listing
+from playbooks.webhooks import remove_webhook
+from playbooks.webhooks.calls import Outage, outage_of
+from playbooks.webhooks.reporting import finding
+
+
+def check(view: View, configuration: WebhookConfiguration) -> Iterator[Finding]:
+    broken = [
+        (_severity(view, hook, outage), hook, outage)
+        for hook in configuration.webhooks
+        if (outage := outage_of(view, configuration, hook.name, hook.client_config))
+    ]
+    if not broken:
+        return
+    broken.sort(key=lambda each: (SEVERITY_ORDER[each[0]], not each[2].reports, not each[2].gone))
+    severity, hook, outage = broken[0]
+    outages = [each[2] for each in broken]
+    scope = _scope(hook)
+    if severity != "info":
+        effect = f"The API server refuses {scope}."
+    elif hook.failure_policy == "Ignore":
+        effect = "Its failures are ignored, so requests pass unchecked."
+    else:
+        effect = "No request matches it at present."
+    yield finding(
+        view,
+        configuration,
+        outages,
+        severity=severity,
+        title=f"{'Leftover webhook' if outage.gone else 'Cannot call webhook'} {configuration.name}",
+        summary=f"Webhook {hook.name} of {configuration.ref} {outage.what}. {effect}",
+        evidence=[
+            f"failurePolicy is {hook.failure_policy}, for {scope}",
+            *([f"Also failing: {listing(each.name for each in outages[1:])}"] if outages[1:] else []),
+            *_deadlock(hook, outage),
+        ],
+        advice=outage.advice,
+        outcome="" if severity == "info" else remove_webhook.offer(view, configuration, outages),
+    )
+
+
+def _severity(view: View, hook: Webhook, outage: Outage) -> Severity:
+    if not outage.reports and (hook.failure_policy == "Ignore" or not _ever_called(view, hook)):
+        return "info"
+    if hook.failure_policy == "Ignore" and all(report.last for report in outage.reports):
+        return "info"
+    return "critical" if _stops_pods(hook) else "warning"
+
+
+def _ever_called(view: View, hook: Webhook) -> bool:
+    selector = hook.namespace_selector
+    if not selector or not (selector.match_labels or selector.match_expressions):
+        return bool(hook.rules)
+    known = view.live and view.sees(NAMESPACE)
+    return bool(hook.rules) and (
+        not known or any(selector.matches(n.metadata.labels) for n in view.list(NAMESPACE))
+    )
+
+
+def _stops_pods(hook: Webhook) -> bool:
+    return any(
+        {"CREATE", "*"} & set(rule.operations)
+        and {"", "*"} & set(rule.api_groups)
+        and {"pods", "*", "*/*"} & set(rule.resources)
+        for rule in hook.rules
+    )
+
+
+def _deadlock(hook: Webhook, outage: Outage) -> list[str]:
+    backend = outage.backend
+    if not backend or backend.state != "down" or not _stops_pods(hook):
+        return []
+    callers = {report.caller for report in outage.reports if report.caller.namespace == backend.ref.namespace}
+    if any(caller.name.startswith(workload.name) for caller in callers for workload in backend.workloads):
+        return [
+            "It refuses its own backend's pods: exempt their namespace with a namespaceSelector to let them start"
+        ]
+    return []
+
+
+def _scope(hook: Webhook) -> str:
+    operations = sorted({operation for rule in hook.rules for operation in rule.operations})
+    resources = sorted({resource for rule in hook.rules for resource in rule.resources})
+    verbs = "every write" if "*" in operations or not operations else listing(operations)
+    return f"{verbs} of {'any resource in its groups' if {'*', '*/*'} & set(resources) else listing(resources, 4)}"

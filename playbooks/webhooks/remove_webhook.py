@@ -1,0 +1,58 @@
+"""Removes admission webhooks whose backend is gone, and keeps the configuration's others."""
+
+from collections.abc import Sequence
+
+from bot.diagnosis.interface import Fix, View, Write
+from bot.model.checks import Unknown
+from bot.model.kinds import MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS
+from bot.model.objects.apis import WebhookConfiguration
+from bot.model.plans import Change, Plan, delete, patch
+from bot.model.words import listing
+from playbooks.common.backends_absence import OWED_ABSENCE, restorer_of
+from playbooks.webhooks.calls import Outage
+
+FIX = Fix(
+    "remove-webhook",
+    "Removes an admission webhook when no workload is left that could serve it: the whole configuration, "
+    "or only its dead entries. Undo puts it back.",
+    tuple(
+        write
+        for kind in (VALIDATING_WEBHOOKS, MUTATING_WEBHOOKS)
+        for write in (Write("delete", kind), Write("patch", kind, ("/webhooks",)))
+    ),
+    rests_on_absence=True,
+)
+
+
+def offer(view: View, configuration: WebhookConfiguration, outages: Sequence[Outage]) -> Plan | str:
+    """The plan, or why there is none. The first outage is the one that the finding is about."""
+    if not outages[0].gone:
+        backend = outages[0].backend
+        why = backend.why_not_gone if backend else "It is called by URL, so nothing proves its backend gone."
+        return f"{why} Removing the webhook would let through what it is there to check."
+    manager = restorer_of(view, configuration)
+    if manager and manager.reverts:
+        return f"It is managed by {manager.name}, which would put it back. Remove it in {manager.where}."
+    dead = [outage.name for outage in outages if outage.gone]
+    if all(hook.name in dead for hook in configuration.webhooks):
+        title, step = "Delete the leftover webhook configuration", delete(configuration)
+    else:
+        whole = view.whole(configuration)
+        if isinstance(whole, Unknown):
+            return "The configuration cannot be read in full, so its other webhooks could not be kept."
+        kept = [hook for hook in whole["webhooks"] if hook.get("name") not in dead]
+        title = f"Remove webhook {listing(dead, 2)} and keep the others"
+        step = patch(configuration, Change("/webhooks", whole["webhooks"], kept))
+    notes = ["Requests that it checked or changed will pass as they are."]
+    if manager:
+        notes.append(f"The next deploy by {manager.name}, if there is one, puts it back.")
+    return Plan(
+        FIX.id,
+        title,
+        configuration.ref,
+        (step,),
+        risk="high",
+        notes=tuple(notes),
+        if_ineffective="Something registers the webhook again. The configuration's managedFields name the writer.",
+        owed=() if view.live else (OWED_ABSENCE,),
+    )

@@ -1,0 +1,58 @@
+"""The finding that admission and conversion webhooks share."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from bot.diagnosis.interface import Code, View
+from bot.model.findings import Finding, Severity
+from bot.model.objects.meta import ManagedObject
+from bot.model.plans import Plan
+from playbooks.common import commands
+from playbooks.common.backends import upgrade_hold
+from playbooks.webhooks import peers
+from playbooks.webhooks.calls import HOLD, Outage
+
+UNREACHABLE = Code(
+    "webhook-unreachable",
+    "The API server cannot call an admission or conversion webhook, so the requests that need it fail. "
+    "Only info where failures are ignored or nothing needs the webhook.",
+    "The webhook's Service, endpoints and workloads, and failed calls in events and conditions. A denial is no outage.",
+    hold=HOLD,
+    depth=45,
+)
+
+
+def finding(
+    view: View,
+    owner: ManagedObject,
+    outages: Sequence[Outage],
+    *,
+    severity: Severity,
+    title: str,
+    summary: str,
+    evidence: Sequence[str],
+    advice: str,
+    outcome: Plan | str,
+) -> Finding:
+    backend = outages[0].backend
+    looks = [commands.get(view, owner.ref)]
+    if backend:
+        looks.append(
+            commands.command(view, "get", "service,endpointslice,pod", namespace=backend.ref.namespace)
+        )
+    lines = (*outages[0].evidence, *evidence, *(line for outage in outages[1:] for line in outage.evidence))
+    return Finding(
+        code=UNREACHABLE.name,
+        subject=owner.ref,
+        severity=severity,
+        title=title,
+        summary=summary,
+        since=outages[0].since,
+        evidence=tuple(dict.fromkeys(lines))[:10],
+        commands=tuple(looks),
+        advice=advice,
+        no_fix=outcome if isinstance(outcome, str) else "",
+        plans=() if isinstance(outcome, str) else (outcome,),
+        blames=peers.blames(view, owner, backend) if backend else (),
+        hold=timedelta(0) if severity == "info" else upgrade_hold(view, backend) if backend else None,
+    )
