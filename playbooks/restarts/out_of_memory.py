@@ -1,0 +1,62 @@
+"""A container that the kernel kills for its memory."""
+
+from datetime import timedelta
+
+from bot.diagnosis.interface import Code
+from bot.model.findings import Finding
+from bot.model.plans import Plan
+from playbooks.restarts.loop import Loop
+from playbooks.restarts.raise_memory_limit import memory_limit, raise_memory_limit
+from playbooks.restarts.restarting import Restarting
+from playbooks.restarts.template import NoFix
+
+OOM_KILLED = Code(
+    "oom-killed",
+    about="A container keeps being killed for running out of memory.",
+    evidence="The runtime's own OOMKilled verdict, never exit code 137 alone, and the memory limit.",
+    hold=timedelta(minutes=10),
+    clear=timedelta(minutes=10),
+    depth=20,
+)
+
+
+def ran_out_of_memory(found: Restarting) -> bool:
+    last = found.last
+    if last is None:
+        return False
+    never_started = last.reason in ("StartError", "ContainerCannotRun")
+    return last.reason == "OOMKilled" or (never_started and "OOM-killed" in last.message)
+
+
+def out_of_memory_finding(loop: Loop) -> Finding:
+    limit = memory_limit(loop.lead.container)
+    plans: tuple[Plan, ...] = ()
+    no_fix = ""
+    try:
+        plans = (raise_memory_limit(loop),)
+    except NoFix as refusal:
+        no_fix = str(refusal)
+    if limit:
+        summary = f"{loop.who} keeps being killed for memory, at a limit of {limit}."
+        advice = (
+            "Raise the limit, or make the program use less. Where its runtime has a heap size, "
+            "keep that well under the limit."
+        )
+    else:
+        summary = (
+            f"{loop.who} keeps being killed for memory. It has no limit of its own, so its node runs short."
+        )
+        advice = "Give it a memory request that matches its use, and find what else fills the node."
+    return loop.finding(
+        OOM_KILLED.name,
+        title=f"{loop.subject.name} runs out of memory",
+        summary=summary,
+        evidence=[
+            f"{member.name}: OOMKilled, memory limit {memory_limit(member.container) or 'not set'}"
+            for member in loop.one_per_container
+        ],
+        node_at_fault=not limit,
+        advice=advice,
+        plans=plans,
+        no_fix=no_fix,
+    )

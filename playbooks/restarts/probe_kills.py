@@ -1,0 +1,151 @@
+"""Whether a probe ended a container's last run, and what the probe ran into."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from bot.diagnosis.interface import View
+from bot.model.objects.core import Event
+from bot.model.objects.pods import Probe
+from playbooks.restarts.probes import port_of, tolerance
+from playbooks.restarts.restarting import Restarting
+
+_SLACK = 5  # seconds
+_EVENT_LAG = timedelta(hours=1)  # the kubelet drops most events of a pod that makes many
+_STOPPED = (0, 137, 143)
+_REJECTED = re.compile(
+    r"statuscode: (40[0-5])|(HTTP response to HTTPS client|malformed HTTP response|executable file not found"
+    r"|not found in \$PATH|command not found|: not found)"
+)
+
+
+@dataclass(frozen=True)
+class ProbeKill:
+    member: Restarting
+    kind: str  # "liveness" or "startup"
+    probe: Probe | None
+    killing: Event | None = None
+    failure: Event | None = None
+
+    @property
+    def inferred(self) -> bool:
+        return self.killing is None and self.failure is None
+
+    @property
+    def refused(self) -> bool:
+        return self.failure is not None and "connection refused" in self.failure.message
+
+    @property
+    def while_starting(self) -> bool:
+        """The run ended before the container had come up."""
+        member = self.member
+        if self.kind == "startup":
+            return True
+        has_readiness = member.container.readiness_probe is not None
+        if self.probe is None or member.container.startup_probe or (has_readiness and member.status.ready):
+            return False
+        ready = member.pod.status.condition("Ready")
+        started = member.last.started_at if member.last else None
+        never_ready = (
+            ready.false and ready.last_transition_time and started and ready.last_transition_time < started
+        )
+        return _killed_at_first_chance(member, self.probe) or bool(self.refused and never_ready)
+
+    @property
+    def misdirected(self) -> str:
+        """Why the probe could not pass however long it waited, if there is a sign of that."""
+        if self.failure and (found := _REJECTED.search(self.failure.message)):
+            return f"it is answered with HTTP {found[1]}" if found[1] else "its scheme or command is wrong"
+        container = self.member.container
+        port = port_of(self.probe, container) if self.probe else None
+        if port is None or not (self.refused or self.inferred):
+            return ""
+        declared = [each.container_port for each in container.ports]
+        if self.member.status.ready and container.readiness_probe:
+            answering = port_of(container.readiness_probe, container)
+            if answering == port:
+                return ""
+            if answering and port not in declared:
+                return f"it calls port {port}, while the readiness probe passes on port {answering}"
+        if declared and port not in declared:
+            return f"it calls port {port}, while the container declares {', '.join(map(str, declared))}"
+        return ""
+
+
+def probe_kill(view: View, member: Restarting) -> ProbeKill | None:
+    every = view.events(member.pod)
+    events = sorted((e for e in every if _is_about(e, member)), key=_recency, reverse=True)
+    probes = {"liveness": member.container.liveness_probe, "startup": member.container.startup_probe}
+    suspects = [
+        ProbeKill(
+            member,
+            kind,
+            probe,
+            _first(events, "Killing", f"failed {kind} probe"),
+            _first(events, "Unhealthy", f"{kind} probe failed"),
+        )
+        for kind, probe in probes.items()
+    ]
+    shown = [suspect for suspect in suspects if _shown_by_events(suspect)]
+    if shown:
+        return max(shown, key=lambda kill: (kill.killing is not None, _recency(kill.killing or kill.failure)))
+    # With no events to go by, a run that was stopped just when the probe would give up speaks for itself.
+    first = suspects[1] if member.container.startup_probe else suspects[0]
+    if every or first.probe is None or not _was_stopped(member):
+        return None
+    on_time = _lasted_until_probe(member, first.probe, with_grace=True)
+    return first if on_time and _killed_at_first_chance(member, first.probe) else None
+
+
+def _shown_by_events(kill: ProbeKill) -> bool:
+    member, event = kill.member, kill.killing or kill.failure
+    if event is None:
+        return False
+    started = (member.last.started_at if member.last else None) or member.ended
+    early_by = started - event.last_seen if started and event.last_seen else timedelta(0)
+    if kill.killing and early_by <= timedelta(seconds=_SLACK):
+        return True
+    if kill.probe is None or early_by > _EVENT_LAG or not _lasted_until_probe(member, kill.probe):
+        return False
+    if kill.killing:
+        return _was_stopped(member) or 2 * event.times >= member.status.restart_count
+    # Probes also fail on a container that is dying by itself, which then exits with its own error.
+    return _was_stopped(member) and event.times >= kill.probe.failure_threshold
+
+
+def _was_stopped(member: Restarting) -> bool:
+    return member.last is not None and member.last.exit_code in _STOPPED and not member.lost_by_node
+
+
+def _grace(member: Restarting) -> int:
+    ignored_sigterm = member.last is not None and member.last.exit_code == 137
+    return member.pod.spec.termination_grace_period_seconds if ignored_sigterm else 0
+
+
+def _lasted_until_probe(member: Restarting, probe: Probe, *, with_grace: bool = False) -> bool:
+    soonest = probe.initial_delay_seconds + tolerance(probe) - probe.period_seconds
+    soonest += _grace(member) if with_grace else 0
+    return member.survived is None or member.survived.total_seconds() >= soonest - 2
+
+
+def _killed_at_first_chance(member: Restarting, probe: Probe) -> bool:
+    attempts = probe.failure_threshold * max(probe.period_seconds, probe.timeout_seconds)
+    latest = probe.initial_delay_seconds + attempts + probe.timeout_seconds + _grace(member) + _SLACK
+    return member.survived is not None and member.survived.total_seconds() <= latest
+
+
+def _is_about(event: Event, member: Restarting) -> bool:
+    if path := event.involved_object.field_path:
+        return path.endswith(f"{{{member.name}}}")
+    named = re.search(r"[Cc]ontainer (\S+) failed \w+ probe|://([\w-]+):Container failed", event.message)
+    return named is None or member.name in named.groups()
+
+
+def _first(events: Sequence[Event], reason: str, words: str) -> Event | None:
+    return next((e for e in events if e.reason == reason and words in e.message.lower()), None)
+
+
+def _recency(event: Event | None) -> tuple[float, int]:
+    seen: datetime | None = event.last_seen if event else None
+    return seen.timestamp() if seen else 0, event.times if event else 0
