@@ -1,5 +1,6 @@
 """A container that the kubelet keeps killing for a failed probe."""
 
+import re
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -22,19 +23,20 @@ PROBE_RESTART_LOOP = Code(
     clear=timedelta(minutes=10),
     depth=25,
 )
+_DENIED = re.compile(r"User \S+ cannot \w+ ")
 
 
 def probe_finding(loop: Loop, kills: Sequence[ProbeKill]) -> Finding:
     """`kills` has one entry per container."""
     kill = next(each for each in kills if each.member is loop.lead)
     title, cause, advice = _story(loop, kill)
+    excerpts = last_words(loop.view, kill.member)
     plans: tuple[Plan, ...] = ()
     no_fix = ""
     try:
-        plans = _plans(loop, kills)
+        plans = _plans(loop, kills, excerpts)
     except NoFix as refusal:
         no_fix = str(refusal)
-    excerpts = last_words(loop.view, kill.member)
     if kill.failure and _prints_output(kill):
         output = (shorten(" ".join(kill.failure.message.split()), 500),)
         excerpts = (Excerpt(loop.subject.namespace, f"{kill.member.name} probe", output), *excerpts)
@@ -53,7 +55,9 @@ def probe_finding(loop: Loop, kills: Sequence[ProbeKill]) -> Finding:
     )
 
 
-def _plans(loop: Loop, kills: Sequence[ProbeKill]) -> tuple[Plan, ...]:
+def _plans(loop: Loop, kills: Sequence[ProbeKill], excerpts: Sequence[Excerpt]) -> tuple[Plan, ...]:
+    if any(_DENIED.search(excerpt.lines[-1]) for excerpt in excerpts):
+        raise NoFix("Its last run ended on a call that the API denied, which more time cannot help.")
     if any(kill.misdirected for kill in kills):
         raise NoFix("More time cannot help a probe that checks the wrong thing.")
     template = template_of(loop)

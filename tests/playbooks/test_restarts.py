@@ -238,3 +238,9 @@ def test_log_lines_go_only_into_excerpts():
 def test_a_panic_is_picked_out_of_its_stack_trace():
     frames = ["goroutine 1 [running]:", *["main.run(0xc000)", "\t/src/errors.go:12 +0x1d"] * 40]
     assert telling(["listening", "panic: nil map", *frames]) == ("panic: nil map",)
+
+
+def test_a_probe_that_fails_for_a_denied_call_is_not_relaxed():
+    line = 'User "system:serviceaccount:shop:default" cannot list nodes at the cluster scope'
+    result = diagnose(killed(web(ended(143), LIVENESS)), logs={("shop", "web-5d8f-0", "web", True): line})
+    assert (result.alerts, result.plans) == (["rbac-denied Deployment/shop/web"], [])
