@@ -48,10 +48,15 @@ def of_unavailable(api: APIService, backend: Backend) -> Cause:
             "Make the APIService's port and the Service's agree.",
             correct_reference.offer if backend.service else "The Service and its ports are not in sight.",
         )
-    if backend.state == "down" or "Endpoints" in condition.reason:
+    if backend.state == "down" or condition.reason in ("EndpointsNotFound", "MissingEndpoints"):
         return _without_endpoints(backend)
-    status = _STATUS.search(condition.message)
-    return of_failed_call(api, backend, condition.message, int(status[1]) if status else None)
+    return of_failed_call(api, backend, condition.message, checked_status(api))
+
+
+def checked_status(api: APIService) -> int | None:
+    """What the backend answered to the API server's check, where that failed on the answer."""
+    status = _STATUS.search(api.status.condition("Available").message)
+    return int(status[1]) if status else None
 
 
 def of_failed_call(api: APIService, backend: Backend, message: str, status: int | None) -> Cause:
@@ -65,7 +70,7 @@ def of_failed_call(api: APIService, backend: Backend, message: str, status: int 
             "Only the certificate's issuer knows the right CA, and the bot never turns verification off.",
             trust_evidence(api),
         )
-    if status is None or failure in ("refused", "network"):
+    if status is None or "error trying to reach service" in message:
         return _unreachable(backend, refused=failure == "refused")
     if status >= 500:
         return Cause(
@@ -102,7 +107,7 @@ def _without_endpoints(backend: Backend) -> Cause:
     if backend.pods and all(pod.ready for pod in backend.pods):
         advice = "Its pods are ready, so check the Service's targetPort and port names against theirs."
     elif backend.service and backend.relatives:
-        advice = "Make the Service's selector match the labels of the backend's pods."
+        advice = "Make the Service's selector match the labels of the backend's pods, or install the backend again."
     else:
         advice = "Bring the backend back: scale it up, or find out why its pods are not ready."
     return Cause(

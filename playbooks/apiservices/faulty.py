@@ -85,7 +85,7 @@ def check(view: View, api: APIService, reference: ServiceReference) -> Finding |
 
 
 def _cause(api: APIService, backend: Backend, message: str, status: int | None) -> Cause:
-    if "protobuf" in message:
+    if calls.cannot_encode(message):
         return Cause(
             "API that cannot encode protobuf",
             f"is available, but {api.spec.group} cannot encode its lists as protobuf, which the namespace "

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from bot.diagnosis.interface import View
+from bot.model.checks import Unknown
 from bot.model.findings import Finding, Severity
 from bot.model.objects.apis import APIService
 from bot.model.objects.core import Namespace
 from bot.model.words import count, listing
 from playbooks.apiservices import restart_backends
-from playbooks.apiservices.causes import Cause
+from playbooks.apiservices.causes import Cause, checked_status
 from playbooks.common import commands
 from playbooks.common.backends import Backend, upgrade_hold
 from playbooks.common.backends_calls import aggregated_apis, group_version, unavailable
@@ -29,7 +30,7 @@ def finding(
 ) -> Finding:
     first = _first_on_same_service(view, api)
     outcome = cause.remedy if isinstance(cause.remedy, str) else cause.remedy(view, api, backend)
-    if first and cause.remedy is restart_backends.offer and _fails_alike(first, api):
+    if first and cause.remedy is restart_backends.offer and _answers_server_errors(view, first):
         outcome = f"It shares its pods with {first.ref}, and is mended with it."
     title, summary = f"{cause.headline}: {group_version(api.name)}", f"{api.ref} {cause.what}."
     if blocked:
@@ -69,6 +70,8 @@ def _first_on_same_service(view: View, api: APIService) -> APIService | None:
     return None if first.name == api.name else first
 
 
-def _fails_alike(first: APIService, api: APIService) -> bool:
-    theirs, ours = (each.status.condition("Available") for each in (first, api))
-    return theirs.false and (not ours.false or theirs.message[-3:] == ours.message[-3:])
+def _answers_server_errors(view: View, api: APIService) -> bool:
+    if unavailable(api):
+        return (checked_status(api) or 0) >= 500
+    answer = view.probe(api)
+    return not isinstance(answer, Unknown) and answer.status >= 500

@@ -13,10 +13,10 @@ from bot.model.objects.pods import Pod
 from bot.model.refs import Ref
 from bot.model.words import count, listing
 from playbooks.common import backends_names as names
-from playbooks.common.backends_absence import runners_in, sees_workloads, state_of
-from playbooks.common.workloads import WORKLOAD_KINDS, blame_for, pods_matching, workload_of
+from playbooks.common.backends_absence import RUNNER_KINDS, runners_in, sees_workloads, state_of
+from playbooks.common.workloads import blame_for, pods_matching, workload_of
 
-BACKEND_KINDS: tuple[Kind[Any], ...] = (SERVICE, ENDPOINT_SLICE, *WORKLOAD_KINDS)
+BACKEND_KINDS: tuple[Kind[Any], ...] = (SERVICE, ENDPOINT_SLICE, *RUNNER_KINDS)
 """What a playbook declares under `reads` to use this module."""
 
 State = Literal[
@@ -101,7 +101,7 @@ def _behind(view: View, reference: ServiceReference, service: Service, reported:
     elif ready is None:
         found = replace(found, state="unknown")
     else:
-        found = replace(found, evidence=(f"{service.ref} has {count(ready, 'ready endpoint')}",))
+        found = replace(found, evidence=(f"{service.ref} has {count(ready, 'ready backend')}",))
     if ports and reference.port not in ports and found.state != "gone":
         mismatch = f"{service.ref} has port {listing(ports)}, not {reference.port}"
         return replace(found, state="wrong-port", evidence=(mismatch, *found.evidence))

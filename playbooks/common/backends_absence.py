@@ -7,13 +7,17 @@ from typing import Any
 from msgspec.structs import replace
 
 from bot.diagnosis.interface import View
-from bot.model.kinds import DEPLOYMENT, POD, STATEFUL_SET, Index
+from bot.model.kinds import DEPLOYMENT, POD, STATEFUL_SET, Index, Kind, define
 from bot.model.objects.meta import ManagedObject
 from bot.model.objects.pods import Pod, PodSpec
 from bot.model.objects.workloads import Job, Workload
 from bot.model.refs import Ref
 from playbooks.common.ownership import Manager, manager_of
 from playbooks.common.workloads import WORKLOAD_KINDS, top_owner
+
+# All that shows of an OpenShift DeploymentConfig that is scaled to zero.
+_REPLICATION_CONTROLLER = define("v1", "ReplicationController", Workload)
+RUNNER_KINDS: tuple[Kind[Any], ...] = (*WORKLOAD_KINDS, _REPLICATION_CONTROLLER)
 
 OWED_ABSENCE = "no workload of any kind matches, for the whole hold time"
 
@@ -49,15 +53,15 @@ def as_runners(view: View, objects: Iterable[Any]) -> Iterator[Runner]:
 
 
 def runners_in(view: View, namespace: str) -> list[Runner]:
-    return [runner for kind in WORKLOAD_KINDS for runner in as_runners(view, view.list(kind, namespace))]
+    return [runner for kind in RUNNER_KINDS for runner in as_runners(view, view.list(kind, namespace))]
 
 
 def sees_workloads(view: View, namespace: str | None) -> bool:
     """Whether finding no workload, in that namespace or in all, means that there is none."""
     if view.live:
-        return all(view.sees(kind, namespace) for kind in WORKLOAD_KINDS)
+        return all(view.sees(kind, namespace) for kind in RUNNER_KINDS)
     # A dump seldom has every kind. Its pods speak for it, or else the first kind of which it has any.
-    shown = next((kind for kind in (POD, *WORKLOAD_KINDS) if view.list(kind)), None)
+    shown = next((kind for kind in (POD, *RUNNER_KINDS) if view.list(kind)), None)
     return shown is not None and view.sees(shown, namespace)
 
 

@@ -17,7 +17,7 @@ Failure = Literal["no-service", "down", "certificate", "refused", "network", "ot
 
 _ADMISSION = re.compile(r'failed calling (?:admission )?webhook \\*"([^"\\]+)')
 _CONVERSION = re.compile(r"conversion webhook for ([a-z0-9.-]+)/\w+, Kind=([\w-]+)")
-# Before 1.19 or so, the message held the whole object in place of its type.
+# Older API servers put the whole object in place of its type.
 _OLD_CONVERSION = re.compile(r"conversion webhook for &\{map\[apiVersion:([a-z0-9.-]+)/\w+ .*?kind:(\w+)")
 _GROUP_VERSION = re.compile(r"(?:APIs: |, )([a-z0-9][a-z0-9.-]*)/(v\d\w*): ")
 _GO_TYPE = re.compile(r"\*(v\d\w*)\.(\w+?)(?:List)? does not implement")
@@ -29,9 +29,10 @@ _FAILURES: tuple[tuple[Failure, re.Pattern[str]], ...] = (
     ("refused", re.compile(r"connection refused")),
     (
         "network",
-        re.compile(r"(?i)timeout\b(?!=)|timed out|deadline|no route|unreachable|EOF|not allowed|dial "),
+        re.compile(r"(?i)timeout\b(?!=)|timed out|deadline|no route|unreachable|\bEOF\b|not allowed|dial "),
     ),
 )
+_ENCODING_ERRORS = ("protobuf", "media types are accepted", "content type that the client supports")
 _CATALOG_KINDS = {"ServiceBinding", "ServiceBroker", "ServiceClass", "ServiceInstance", "ServicePlan"}
 
 _CONFIGURATIONS: tuple[Index[WebhookConfiguration], ...] = tuple(
@@ -44,6 +45,11 @@ _AGGREGATED = Index(API_SERVICE, lambda api: [bool(api.spec.service) or unavaila
 
 def how_it_failed(message: str) -> Failure:
     return next((failure for failure, pattern in _FAILURES if pattern.search(message)), "other")
+
+
+def cannot_encode(message: str) -> bool:
+    """The API fails a client that asks for protobuf, and would serve one that asks for JSON."""
+    return any(words in message for words in _ENCODING_ERRORS)
 
 
 def failed_webhooks(message: str) -> list[str]:

@@ -37,6 +37,13 @@ _COMMON_WORDS = {
     *("finalizer", "finalizers", "cleanup", "resources", "protection", "batch", "networking", "rbac"),
     *("authorization", "client", "go", "http", "kubectl", "oc", "helm", "apply", "create", "edit", "patch"),
 }
+_DEPLOYERS = (
+    "argocd",
+    "kustomize-controller",
+    "helm",
+    "terraform",
+    "svcat-bot",
+)  # they write all they deploy
 _LEASE_FRESH = timedelta(minutes=3)  # the list of leases can be a minute old
 
 
@@ -120,7 +127,9 @@ def _absence(accounts: set[Account], types: set[str]) -> tuple[str, ...]:
 
 def _clues(finalizer: str, groups: list[str], holders: Sequence[ManagedObject]) -> set[str]:
     managers = (entry.manager for holder in holders for entry in holder.metadata.managed_fields)
-    return product_words(" ".join((finalizer.partition("/")[0], *groups, *managers))) - _COMMON_WORDS
+    writers = (manager for manager in managers if not manager.lower().startswith(_DEPLOYERS))
+    clues = product_words(" ".join((finalizer.partition("/")[0], *groups, *writers))) - _COMMON_WORDS
+    return clues - {"openshift"} or clues
 
 
 def _named(view: View, clues: Iterable[str]) -> set[Ref]:
@@ -135,6 +144,7 @@ def _running_as(view: View, accounts: set[Account]) -> set[Ref]:
         for namespace in {namespace for namespace, _ in accounts}
         for runner in runners_in(view, namespace)
         if accounts & {(namespace, runner.spec.service_account_name), (namespace, "")}
+        and runner.labels.get("app.kubernetes.io/name") != "svcat-bot"  # its rights are for this very fix
     }
 
 

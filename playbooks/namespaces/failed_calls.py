@@ -93,13 +93,13 @@ def _undeletable(view: View, namespace: Namespace, message: str) -> Blocker:
         headline = "a denied deletion"
         what = f"The deletion of its content is denied by {denial[1]}, which is working."
         advice = "Meet the condition that the denial names, or ask the policy's owner for an exception."
-    elif apis or "protobuf" in message:
+    elif apis or calls.cannot_encode(message):
         headline = f"API {listing(sorted({api.spec.group for api in apis}))}" if apis else "an aggregated API"
-        fault = "cannot encode its lists as protobuf" if "protobuf" in message else "fails its calls"
+        fault = "cannot encode its lists as protobuf" if calls.cannot_encode(message) else "fails its calls"
         what = f"The namespace controller cannot delete its content, because {headline} {fault}."
         advice = "Mend the API's server. The namespace then goes by itself."
         # Other errors would meet the bot too, unless its own live listing shows that they do not.
-        clearable = "protobuf" in message or (view.live and "unable to handle" not in message)
+        clearable = calls.cannot_encode(message) or (view.live and "unable to handle" not in message)
     else:
         headline = "content that cannot be deleted"
         what = "The namespace controller fails to delete some of its content."

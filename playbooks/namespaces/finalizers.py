@@ -26,6 +26,10 @@ class Hold:
     controller: Controller
 
     @property
+    def own(self) -> bool:
+        return self.types == {"namespaces"}
+
+    @property
     def dead(self) -> bool:
         return self.controller.state == "gone" and not self.guards
 
@@ -51,8 +55,7 @@ def on_namespace(view: View, namespace: Namespace) -> list[Hold]:
 
 def blocker(view: View, namespace: Namespace, hold: Hold) -> Blocker:
     name, controller = hold.finalizer, hold.controller
-    own = hold.types == {"namespaces"}
-    subject = f"The Namespace's own finalizer {name}" if own else f"Finalizer {name}"
+    subject = f"The Namespace's own finalizer {name}" if hold.own else f"Finalizer {name}"
     if hold.guards:
         what = f"{subject} guards {hold.guards}, and the clean-up has not finished."
         advice = "Find out from its controller's events and logs why the clean-up fails."
@@ -63,7 +66,7 @@ def blocker(view: View, namespace: Namespace, hold: Hold) -> Blocker:
         what = f"{subject} waits for a controller that is gone."
         advice = "Install the controller again so that it can clean up, or remove the finalizer to skip that."
         no_fix = (
-            "" if hold.holders else f"The objects that carry {name} are not in sight, so none can be patched."
+            "" if hold.holders else f"The bot cannot list the objects that carry {name}, so it patches none."
         )
     elif controller.state == "present":
         what = f"{subject} has not been removed, though its controller seems to exist."
@@ -84,15 +87,14 @@ def blocker(view: View, namespace: Namespace, hold: Hold) -> Blocker:
         advice,
         no_fix,
         (_carriers(namespace, hold), *_claim_users(view, namespace, hold), *controller.evidence),
-        blames=(*controller.blames, *(obj.ref for obj in hold.holders[:20] if not own)),
+        blames=(*controller.blames, *(obj.ref for obj in hold.holders[:20] if not hold.own)),
         shared=(name,) if controller.state == "gone" else (),
     )
 
 
 def _hold(view: View, name: str, holders: Sequence[ManagedObject], types: set[str]) -> Hold:
-    # Without the objects it is a guess which type carries which finalizer, so groups then say nothing.
-    groups = {obj.resource.group for obj in holders}
-    guards = protected.guarded_by(view, name, groups)
+    # Without the objects it is a guess which type carries which finalizer, so types then say nothing.
+    guards = protected.guarded_by(view, name, types if holders else set())
     if protected.is_built_in(name):
         controller = Controller("present", (f"{name} belongs to Kubernetes' own controllers",))
     else:

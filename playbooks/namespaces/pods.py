@@ -16,12 +16,7 @@ _KUBELET_SLACK = timedelta(minutes=2)
 
 
 def blockers(view: View, namespace: Namespace) -> Iterator[Blocker]:
-    # Once the kubelet is done it sets the grace period to zero, and only finalizers keep the pod.
-    pods = [
-        pod
-        for pod in view.list(POD, namespace.name)
-        if not (pod.metadata.finalizers and (pod.finished or not pod.metadata.deletion_grace_period_seconds))
-    ]
+    pods = [pod for pod in view.list(POD, namespace.name) if not _only_finalizers_left(view, pod)]
     stranded = [pod for pod in pods if _node_is_down(view, pod)]
     leaving = [pod for pod in pods if pod.deleting and pod not in stranded]
     overdue = [pod for pod in leaving if view.held(pod.metadata.deletion_timestamp, _KUBELET_SLACK)]
@@ -54,6 +49,15 @@ def blockers(view: View, namespace: Namespace) -> Iterator[Blocker]:
             _placed(leaving),
             passing=True,
         )
+
+
+def _only_finalizers_left(view: View, pod: Pod) -> bool:
+    """Once the kubelet is done with a pod, it sets the grace period to zero."""
+    if not pod.metadata.finalizers:
+        return False
+    grace = pod.metadata.deletion_grace_period_seconds
+    running = bool(grace) and any(status.state.running for status in pod.statuses)
+    return pod.finished or grace == 0 or not (running or _node_is_down(view, pod))
 
 
 def _node_is_down(view: View, pod: Pod) -> bool:

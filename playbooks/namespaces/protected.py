@@ -6,14 +6,14 @@ from playbooks.common.backends_names import words
 
 GARBAGE_COLLECTION = ("foregroundDeletion", "orphan")
 
-# Patterns are held against the finalizer and against the API group of the object that carries it.
+# Patterns are held against the finalizer and against the `plural.group` of the object that carries it.
 _CATALOGUE = {
     "a cloud load balancer": (
         "service.kubernetes.io/load-balancer-cleanup",
         "*ingress.k8s.aws*",
         "service.k8s.aws/*",
-        "elbv2.k8s.aws*",
-        "networking.gke.io*",
+        "*elbv2.k8s.aws*",
+        "*networking.gke.io*",
         "gke.networking.io/*",
         "*load-balancer*",
         "*loadbalancer*",
@@ -58,16 +58,19 @@ _TELLING_WORDS = {
         "google",
         "openstack",
         "cloudflare",
+        "s3",
+        "rds",
+        "route53",
     },
     "storage": {"csi", "pv", "pvc", "volume", "volumes", "bucket", "buckets", "snapshot", "snapshots"},
 }
 
 
-def guarded_by(view: View, finalizer: str, groups: set[str]) -> str:
+def guarded_by(view: View, finalizer: str, types: set[str]) -> str:
     """What the finalizer is known to guard, or nothing."""
     if matches_any(finalizer, view.tuning.protected_finalizers):
         return "something that the settings protect"
-    for name in (finalizer, *sorted(groups)):
+    for name in (finalizer, *sorted(types)):
         for guarded, patterns in _CATALOGUE.items():
             if matches_any(name.lower(), patterns):
                 return guarded

@@ -43,13 +43,18 @@ def from_namespace(
     if not all(hold.dead for hold in holds):
         return ""
     steps = [_without(namespace, holds)] if namespace.metadata.finalizers else []
-    if not set(namespace.spec.finalizers) - {"kubernetes"}:
+    foreign = set(namespace.spec.finalizers) - {"kubernetes"}
+    # Finalized by hand over its controller's complaints: the last finalizer is all that keeps it.
+    forced = not namespace.spec.finalizers and any(each.true for each in namespace.status.conditions)
+    if not foreign and not forced:
         return _plan(view, namespace, holds, steps, ())
+    if foreign:
+        steps.append(finalize(namespace))
     if refusal := clear_namespace.unprovable(view, contents):
         return refusal
     if clear_namespace.leftovers(view, contents):
         return "The namespace is not empty, so it cannot be finalized."
-    return _plan(view, namespace, holds, [*steps, finalize(namespace)], (clear_namespace.OWED_EMPTY,))
+    return _plan(view, namespace, holds, steps, (clear_namespace.OWED_EMPTY,))
 
 
 def _without(obj: ManagedObject, dead: Sequence[Hold]) -> Step:

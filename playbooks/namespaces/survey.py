@@ -19,6 +19,7 @@ from playbooks.namespaces import (
     remove_finalizers,
 )
 from playbooks.namespaces.blocker import Blocker
+from playbooks.namespaces.finalizers import Hold
 
 # The namespace controller waits a few seconds before it starts, however short the hold time is set.
 _FIRST_PASS = timedelta(seconds=30)
@@ -33,24 +34,17 @@ class Survey:
 
 def survey(view: View, namespace: Namespace, contents: Contents | Unknown) -> Survey:
     objects = clear_namespace.leftovers(view, contents)
+    if namespace.metadata.finalizers and not namespace.spec.finalizers and not objects:
+        # The namespace controller has let go, and its conditions have stood still since.
+        own = finalizers.on_namespace(view, namespace)
+        return _of_finalizers(view, namespace, contents, Survey([], objects), own)
     found = [*failed_calls.blockers(view, namespace), *pods.blockers(view, namespace)]
     content_holds = finalizers.on_content(view, namespace, objects)
     # A namespace's own finalizers are often meant to outlast its content, so they come last.
     their_turn = not (found or content_holds or conditions.remaining_types(namespace))
     holds = finalizers.on_namespace(view, namespace) if their_turn else content_holds
-    webhooks = gatekeepers.broken(view, namespace, holds)
-    found += [gatekeepers.blocker(*each) for each in webhooks]
-    found += [finalizers.blocker(view, namespace, hold) for hold in holds]
-
-    # A dump shows the step that follows a leftover webhook's removal. Live, it is offered once it can pass.
-    removable = all(backend.state == "gone" and owner.ref.kind_id != CRD.id for owner, backend in webhooks)
-    if webhooks and (view.live or not removable):
-        return Survey(found, objects)
-    if content_holds:
-        owed = [f"{owner.ref} is removed first" for owner, _ in webhooks]
-        return Survey(found, objects, remove_finalizers.from_content(view, namespace, holds, owed))
     if holds:
-        return Survey(found, objects, remove_finalizers.from_namespace(view, namespace, holds, contents))
+        return _of_finalizers(view, namespace, contents, Survey(found, objects), holds)
     if not found:
         found = [_unexplained(view, namespace, contents, objects)]
     if not all(blocker.clearable for blocker in found):
@@ -60,6 +54,27 @@ def survey(view: View, namespace: Namespace, contents: Contents | Unknown) -> Su
             found, objects, f"Finalizing would also drop {others[0]}, which is not the bot's to drop."
         )
     return Survey(found, objects, clear_namespace.offer(view, namespace, contents))
+
+
+def _of_finalizers(
+    view: View, namespace: Namespace, contents: Contents | Unknown, earlier: Survey, holds: list[Hold]
+) -> Survey:
+    webhooks = gatekeepers.broken(view, namespace, holds)
+    found = [
+        *earlier.blockers,
+        *(gatekeepers.blocker(*each) for each in webhooks),
+        *(finalizers.blocker(view, namespace, hold) for hold in holds),
+    ]
+    # A dump shows the step that follows a leftover webhook's removal. Live, it is offered once it can pass.
+    removable = all(backend.state == "gone" and owner.ref.kind_id != CRD.id for owner, backend in webhooks)
+    if webhooks and (view.live or not removable):
+        return Survey(found, earlier.objects)
+    if holds[0].own:
+        return Survey(
+            found, earlier.objects, remove_finalizers.from_namespace(view, namespace, holds, contents)
+        )
+    owed = [f"{owner.ref} is removed first" for owner, _ in webhooks]
+    return Survey(found, earlier.objects, remove_finalizers.from_content(view, namespace, holds, owed))
 
 
 def _unexplained(

@@ -1,0 +1,33 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: shards.cache.acme.io}
+spec: {group: cache.acme.io, names: {kind: Shard, plural: shards}, versions: [{name: v1}, {name: v2}], conversion: {strategy: Webhook,
+     webhook: {clientConfig: {service: {namespace: policy, name: gate, port: 443}}}}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: coredns, generation: 1, namespace: kube-system}
+spec: {replicas: 1, selector: {matchLabels: {app: coredns}}, template: {metadata: {labels: {app: coredns}}, spec: {containers: [
+         {name: coredns, image: 'registry.example.com/coredns:1'}]}}}
+status: {observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: coredns-5d8f-0, labels: {app: coredns, pod-template-hash: 5d8f}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet,
+       name: coredns-5d8f, controller: true}], namespace: kube-system}
+spec: {containers: [{name: coredns, image: 'registry.example.com/coredns:1'}], nodeName: node-a}
+status: {phase: Running, conditions: [{type: Ready, status: 'True', lastTransitionTime: '2026-03-10T11:00:00Z'}], containerStatuses: [
+     {name: coredns, ready: true, state: {running: {startedAt: '2026-03-10T02:00:00Z'}}}]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: coredns, namespace: kube-system}
+spec: {selector: {app: coredns}, ports: [{port: 443}]}
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: web, deletionTimestamp: '2026-03-10T11:00:00Z'}
+spec: {finalizers: [kubernetes]}
+status: {phase: Terminating, conditions: [{type: NamespaceDeletionContentFailure, status: 'True', reason: ContentDeletionFailed,
+       message: 'Failed to delete all resource types, 1 remaining: conversion webhook for cache.acme.io/v1, Kind=Shard
+         failed: Post "https://gate.policy.svc:443/convert?timeout=30s": service "gate" not found', lastTransitionTime: '2026-03-10T11:00:00Z'}]}

@@ -1,0 +1,181 @@
+import pytest
+
+from bot.model import checks
+from bot.model.kinds import CRON_JOB
+from bot.model.plans import Change
+from tests.support.diagnosing import diagnose
+from tests.support.extensions import (
+    answering,
+    api_service,
+    backend,
+    bystander,
+    failing_check,
+    stuck,
+    undiscovered,
+)
+from tests.support.objects import ago, cluster_version, condition, event, make, service, workload
+
+DELETE = ["delete APIService/v1alpha1.audit.acme.io"]
+ROOT = "APIService/v1alpha1.audit.acme.io"
+
+
+def leftover(target="audit/reports", **more):
+    return api_service(target, "ServiceNotFound", **more)
+
+
+def probed(status, message=""):
+    return lambda check: checks.ApiAnswer(status, message) if isinstance(check, checks.ApiProbe) else None
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_leftover_is_deleted_and_can_be_restored(live):
+    result = diagnose(leftover(), bystander(), live=live)
+    assert result.steps == DELETE
+    assert result.plans[0].undoable
+    assert bool(result.plans[0].owed) != live
+
+
+def test_a_dump_without_workloads_proves_nothing_gone():
+    result = diagnose(leftover())
+    assert (result.alerts, result.steps) == ([f"apiservice-unavailable {ROOT}"], [])
+
+
+def test_one_unseen_workload_kind_proves_nothing_gone():
+    assert diagnose(leftover(), live=True, blind=[CRON_JOB]).steps == []
+
+
+@pytest.mark.parametrize(
+    ("target", "neighbour", "gone"),
+    [
+        ("kube-system/metrics-server", "kube-state-metrics", True),
+        ("kube-system/metrics-server", "rke2-metrics-server", False),
+        ("monitoring/prometheus-adapter", "prometheus-server", True),
+        ("monitoring/prometheus-adapter", "prom-prometheus-adapter", False),
+        ("custom-metrics/custom-metrics-apiserver", "adapter", False),
+        ("catalog/api", "server", False),
+    ],
+)
+def test_a_neighbour_scaled_to_zero_counts_only_if_it_could_be_the_backend(target, neighbour, gone):
+    result = diagnose(leftover(target), workload(neighbour, target.split("/")[0], replicas=0), live=True)
+    assert result.steps == (DELETE if gone else [])
+
+
+def test_a_finished_install_job_is_no_backend():
+    job = make(
+        "batch/v1", "Job", "reports-certs", "audit", status={"conditions": [condition("Complete", True)]}
+    )
+    assert diagnose(leftover(), job, live=True).steps == DELETE
+
+
+def test_a_service_without_workloads_is_left_over_unless_it_has_no_selector():
+    api, lonely = api_service(reason="MissingEndpoints"), service("reports", "audit", "reports")
+    assert diagnose(api, lonely, live=True).steps == DELETE
+    del lonely["spec"]["selector"]
+    assert diagnose(api, lonely, live=True).steps == []
+
+
+def test_a_backend_in_another_namespace_is_named_but_never_pointed_at():
+    result = diagnose(leftover(), backend("reports", "tenant"))
+    assert result.steps == []
+    assert "Service tenant/reports" in result.text
+
+
+def test_an_operators_label_holds_back_deletion_only_while_the_operator_exists():
+    api = leftover(labels={"app.kubernetes.io/managed-by": "acme-operator"})
+    assert diagnose(api, bystander()).steps == DELETE
+    assert diagnose(api, workload("acme-operator", "operators")).steps == []
+
+
+def test_what_flux_would_restore_is_not_deleted():
+    result = diagnose(leftover(labels={"kustomize.toolkit.fluxcd.io/name": "infra"}), bystander())
+    assert "Flux" in result.only("apiservice-unavailable").no_fix
+
+
+def test_the_one_similar_service_is_patched_in():
+    (plan,) = diagnose(leftover(), backend("acme-reports", "audit")).plans
+    assert plan.steps[0].changes == (Change("/spec/service/name", "reports", "acme-reports"),)
+
+
+@pytest.mark.parametrize("names", [("reports-blue", "reports-green"), ("reports-webhook",)])
+def test_a_doubtful_service_is_not_patched_in(names):
+    assert diagnose(leftover(), [backend(name, "audit") for name in names]).steps == []
+
+
+@pytest.mark.parametrize(("port", "changes"), [(6443, [Change("/spec/service/port", 443, 6443)]), (80, [])])
+def test_the_port_is_corrected_only_to_one_that_can_be_tls(port, changes):
+    result = diagnose(api_service(reason="ServicePortError"), backend("reports", "audit", port))
+    assert [change for plan in result.plans for change in plan.steps[0].changes] == changes
+
+
+@pytest.mark.parametrize(
+    ("api", "words"),
+    [
+        (answering(403), "auth-delegator"),
+        (answering(404), "dropped this version"),
+        (failing_check("dial tcp 192.0.2.7:8443: i/o timeout"), "firewall"),
+        (failing_check("dial tcp 192.0.2.7:8443: connect: connection refused"), "targetPort"),
+        (failing_check("tls: failed to verify certificate: x509: certificate has expired"), "caBundle"),
+    ],
+)
+def test_faults_that_a_restart_cannot_mend_get_advice(api, words):
+    finding = diagnose(api, backend("reports", "audit")).only("apiservice-unavailable")
+    assert words in finding.advice
+    assert finding.no_fix and not finding.plans
+
+
+def test_apis_of_one_backend_make_one_incident_with_one_restart():
+    result = diagnose(
+        answering(503), answering(503, group="trail.acme.io"), backend("reports", "audit", replicas=2)
+    )
+    assert result.alerts == [f"apiservice-unavailable {ROOT}"]
+    assert result.steps == ["evict Pod/audit/reports-5d8f-0", "evict Pod/audit/reports-5d8f-1"]
+
+
+def test_an_unready_backend_is_blamed():
+    result = diagnose(api_service(reason="MissingEndpoints"), backend("reports", "audit", ready=False))
+    assert str(result.only("apiservice-unavailable").blames[0]) == "Deployment audit/reports"
+
+
+def test_a_bad_ca_is_found_while_the_api_counts_as_available():
+    error = "error trying to reach service: x509: certificate signed by unknown authority"
+    result = diagnose(
+        api_service(),
+        backend("reports", "audit"),
+        stuck("web", undiscovered()),
+        live=True,
+        answer=probed(503, error),
+    )
+    assert (result.alerts, result.steps) == ([f"apiservice-faulty {ROOT}"], [])
+    assert "caBundle" in result.only("apiservice-faulty").advice
+
+
+@pytest.mark.parametrize("status", [200, 403, 429])
+def test_an_api_that_answers_or_refuses_the_bot_is_not_faulty(status):
+    assert diagnose(api_service(), backend("reports", "audit"), live=True, answer=probed(status)).alerts == []
+
+
+@pytest.mark.parametrize(("recovered", "alerts"), [(ago(days=1), 1), (ago(minutes=1), 0)])
+def test_callers_errors_count_only_after_the_api_became_available(recovered, alerts):
+    error = "the server is currently unable to handle the request (get reports.audit.acme.io)"
+    failure = event(make("v1", "ConfigMap", "caller", "web"), "SyncFailed", error, count=40)
+    assert len(diagnose(api_service(since=recovered), failure).alerts) == alerts
+
+
+def test_openshifts_own_apis_get_time_during_an_upgrade():
+    api = api_service("openshift-apiserver/api", "MissingEndpoints", since=ago(minutes=12))
+    assert diagnose(api, cluster_version(upgrading_since=ago(minutes=20))).alerts == []
+    assert len(diagnose(api, cluster_version()).alerts) == 1
+
+
+def test_a_deployment_config_scaled_to_zero_is_not_gone():
+    spec = {
+        "replicas": 0,
+        "selector": {"app": "reports"},
+        "template": {"metadata": {"labels": {"app": "reports"}}},
+    }
+    idle = make("v1", "ReplicationController", "server-4", "audit", spec=spec)
+    result = diagnose(
+        api_service(reason="MissingEndpoints"), service("reports", "audit", "reports"), idle, live=True
+    )
+    assert result.steps == []
+    assert "ReplicationController audit/server-4 is scaled to zero" in result.text
