@@ -50,6 +50,7 @@ class Engine:
         self.set_aside: dict[str, str] = {}  # playbook -> why
         self.on_work: Callable[[], None] = lambda: None
         self.evaluations_run = 0
+        self.revision = 0  # grows whenever a finding, or what can be seen, may have changed
         self._triggers: dict[str, list[tuple[Playbook, Trigger[Any]]]] = {}
         self._selected: Counter[Origin] = Counter()
         self._evaluations: dict[Origin, Evaluation] = {}
@@ -58,7 +59,7 @@ class Engine:
         self._pending: set[Origin] = set()
         self._timers: list[tuple[datetime, Origin]] = []
         self._found: dict[FindingKey, dict[Origin, Finding]] = {}
-        self._changed: set[FindingKey] = set()
+        self._blind_kinds = self._kinds_out_of_sight()
         for playbook in library.playbooks.values():
             for trigger in playbook.triggers:
                 self._triggers.setdefault(trigger.kind.id, []).append((playbook, trigger))
@@ -108,20 +109,25 @@ class Engine:
     def findings(self) -> list[tuple[Finding, Origin]]:
         return [found for key in self._found if (found := self.found(key))]
 
-    def take_changed(self) -> set[FindingKey]:
-        changed, self._changed = self._changed, set()
-        return changed
-
     def blind_spots(self, origin: Origin) -> frozenset[str]:
         """What this evaluation cannot see now. A symptom that leaves as these grow has not recovered."""
         if origin.playbook in self.set_aside:
             return frozenset([f"playbook {origin.playbook}"])
-        tables = self.state.tables
-        reads = self.library.reads.get(origin.playbook, ())
-        spots = {kind_id for kind_id in reads if tables[kind_id].sight.state == "blind"}
+        spots = set(self._blind_kinds.intersection(self.library.reads.get(origin.playbook, ())))
         if evaluation := self._evaluations.get(origin):
             spots.update(evaluation.reading.blind)
         return frozenset(spots)
+
+    def stale(self, origin: Origin) -> bool:
+        """Whether the kind it looks at, or every kind that sets it off, can no longer be watched."""
+        if not self._blind_kinds:
+            return False
+        if origin.ref.kind_id in self._blind_kinds:
+            return True
+        playbook = self.library.playbooks.get(origin.playbook)
+        return playbook is not None and all(
+            trigger.kind.id in self._blind_kinds for trigger in playbook.triggers
+        )
 
     def undecided(self, origin: Origin) -> bool:
         return origin in self._pending or origin in self._dirty
@@ -157,8 +163,15 @@ class Engine:
         for key in touched:
             if readers := self._readers.get(key):
                 self._dirty.update(dict.fromkeys(readers))
-        if self._dirty or (old is None and new is None):
+        sight_changed = bool(kind_id) and old is None and new is None
+        if sight_changed:
+            self._blind_kinds = self._kinds_out_of_sight()
+            self.revision += 1
+        if self._dirty or sight_changed:
             self.on_work()
+
+    def _kinds_out_of_sight(self) -> frozenset[str]:
+        return frozenset(id for id, table in self.state.tables.items() if table.sight.state == "blind")
 
     def _evaluate(self, origin: Origin, now: datetime) -> None:
         old = self._evaluations.get(origin)
@@ -201,11 +214,11 @@ class Engine:
             del self._found[found][origin]
             if not self._found[found]:
                 del self._found[found]
-            self._changed.add(found)
         for found, finding in after.items():
-            self._found.setdefault(found, {})[origin] = finding
             if before.get(found) != finding:
-                self._changed.add(found)
+                self._found.setdefault(found, {})[origin] = finding
+        if before != after or _uncertainty(old) != _uncertainty(new):
+            self.revision += 1
 
         self._pending.discard(origin)
         if new is None:
@@ -221,9 +234,14 @@ class Engine:
     def _put_aside(self, playbook: Playbook, reason: str) -> None:
         log.error("playbook set aside", playbook=playbook.name, reason=reason)
         self.set_aside[playbook.name] = reason
+        self.revision += 1
         for kind_id, triggers in self._triggers.items():
             self._triggers[kind_id] = [entry for entry in triggers if entry[0] is not playbook]
         self._dirty.update({origin: None for origin in self._evaluations if origin.playbook == playbook.name})
+
+
+def _uncertainty(evaluation: Evaluation | None) -> tuple[bool, dict[str, str]]:
+    return (evaluation.reading.pending, evaluation.reading.blind) if evaluation else (False, {})
 
 
 def _gravity(finding: Finding) -> tuple[int, float]:

@@ -7,6 +7,7 @@ from bot.model.findings import Finding
 from bot.model.kinds import CLUSTER_VERSION, NAMESPACE
 from bot.model.masking import mask
 from bot.model.plans import Plan, Step
+from bot.model.refs import Ref
 
 _NEVER_DELETED = {"CustomResourceDefinition.apiextensions.k8s.io", "Node", "Namespace"}
 _NEVER_DURING_UPGRADE = ("etcd", "machine-config")
@@ -38,7 +39,7 @@ def guarded(finding: Finding, view: View, fixes: dict[str, Fix]) -> Finding:
     finding = _masked(finding)
     kept, reason = [], ""
     for plan in finding.plans:
-        why = violation(plan, fixes[plan.fix]) or _upgrade_freeze(plan, finding, view)
+        why = violation(plan, fixes[plan.fix]) or upgrade_freeze(plan, finding.subject, view)
         if why:
             reason = f"“{plan.title}” is not offered: {why}."
         else:
@@ -62,8 +63,8 @@ def _masked(finding: Finding) -> Finding:
     )
 
 
-def _upgrade_freeze(plan: Plan, finding: Finding, view: View) -> str | None:
-    touched = [finding.subject, plan.target, *(step.target for step in plan.steps)]
+def upgrade_freeze(plan: Plan, subject: Ref, view: View) -> str | None:
+    touched = [subject, plan.target, *(step.target for step in plan.steps)]
     own = [
         ref
         for ref in touched

@@ -39,6 +39,7 @@ class Write:
     verb: Verb
     kind: Kind[Any] | Literal["content"]
     paths: tuple[str, ...] = ()  # for a patch; `*` stands for one segment, and what lies below is included
+    undoable: bool = True  # False spares the bot the right that undoing a delete or a create would take
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 from bot.diagnosis.interface import Code, Fix, Playbook
 from bot.errors import UserError
 from bot.model.findings import Finding
-from bot.model.kinds import CLUSTER_VERSION, NAMESPACE, Kind
+from bot.model.kinds import CLUSTER_VERSION, NAMESPACE, POD, Kind
 from bot.model.objects.meta import ManagedObject
 from bot.model.tuning import Tuning
 
@@ -18,12 +18,22 @@ from bot.model.tuning import Tuning
 _ALWAYS_READ = (CLUSTER_VERSION, NAMESPACE)
 
 
+CLUSTER_UNREACHABLE = Code(
+    "cluster-unreachable",
+    about="The bot can no longer watch a cluster.",
+    evidence="The error from the API server or the network.",
+    hold=timedelta(minutes=2),
+    clear=timedelta(minutes=2),
+    depth=0,
+)
+
+
 class Library:
     def __init__(self, playbooks: Iterable[Playbook]) -> None:
         self.playbooks: dict[str, Playbook] = {}
-        self.codes: dict[str, Code] = {}
+        self.codes: dict[str, Code] = {CLUSTER_UNREACHABLE.name: CLUSTER_UNREACHABLE}
         self.fixes: dict[str, Fix] = {}
-        self.kinds: dict[str, Kind[Any]] = {kind.id: kind for kind in _ALWAYS_READ}
+        self.kinds: dict[str, Kind[Any]] = {kind.id: kind for kind in (*_ALWAYS_READ, POD)}
         self.queried: dict[str, Kind[Any]] = {}
         self.reads: dict[str, frozenset[str]] = {}
         for playbook in playbooks:

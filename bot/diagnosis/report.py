@@ -9,7 +9,7 @@ from typing import Any
 from bot.diagnosis.engine import Engine
 from bot.diagnosis.gaps import blind_gaps, coverage_gaps
 from bot.diagnosis.grouping import group
-from bot.model.findings import Finding
+from bot.model.findings import Finding, Origin
 from bot.model.incidents import CauseTree, Symptom
 from bot.model.plans import Plan, Step
 from bot.model.refs import Ref
@@ -34,13 +34,16 @@ class Report:
 
 def report(engine: Engine, now: datetime, gaps: Iterable[str] = ()) -> Report:
     engine.run(now)
-    symptoms = []
-    for finding, origin in engine.findings():
-        hold = engine.library.hold(finding, engine.tuning)
-        served = finding.since is None or not hold or now - finding.since >= hold
-        symptoms.append(Symptom(finding, origin, finding.since or now, served))
+    symptoms = [symptom_at(engine, finding, origin, now) for finding, origin in engine.findings()]
     trees = group(symptoms, engine.library.depth)
     return Report(now, trees, [*gaps, *blind_gaps(engine), *coverage_gaps(engine)])
+
+
+def symptom_at(engine: Engine, finding: Finding, origin: Origin, now: datetime) -> Symptom:
+    """Judged from one look, so a finding without a start time counts as having served its hold."""
+    hold = engine.library.hold(finding, engine.tuning)
+    served = finding.since is None or not hold or now - finding.since >= hold
+    return Symptom(finding, origin, finding.since or now, served)
 
 
 def timestamp(moment: datetime) -> str:

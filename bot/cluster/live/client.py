@@ -1,0 +1,176 @@
+"""Raw JSON over kubernetes-asyncio's transport, with a timeout on every call and errors that raise."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import aiohttp
+import msgspec
+import structlog
+from kubernetes_asyncio.client import Configuration
+from kubernetes_asyncio.client.rest import RESTClientObject
+
+from bot.cluster.live.credentials import Source
+from bot.model.masking import mask
+from bot.model.words import shorten
+
+log = structlog.get_logger()
+
+JSON = "application/json"
+METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
+METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
+_RETRY_CREDENTIALS = timedelta(seconds=5)
+_THROTTLED_READS = 3
+
+
+class ApiError(Exception):
+    """Status 0 means that no answer came, so a write may or may not have happened."""
+
+    def __init__(self, status: int, message: str, retry_after: float = 1, timed_out: bool = False) -> None:
+        self.status = status
+        self.message = shorten(mask(" ".join(message.split())), 500)
+        self.retry_after = retry_after
+        self.timed_out = timed_out
+        super().__init__(f"{self.message} ({status})" if status else self.message)
+
+
+class Client:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._configuration: Configuration | None = None
+        self._transports: list[RESTClientObject] = []  # earlier ones may still carry watches
+        self._tls: object = None
+        self._loaded_at = self._renew_at = datetime.min.replace(tzinfo=UTC)
+        self._renewing = asyncio.Lock()
+
+    @property
+    def host(self) -> str:
+        return str(self._configuration.host) if self._configuration else "the API server"
+
+    async def close(self) -> None:
+        for transport in self._transports:
+            await transport.close()
+
+    async def get(self, path: str, **options: Any) -> dict[str, Any]:
+        return _document(await self.read(path, **options))
+
+    async def read(self, path: str, **options: Any) -> bytes:
+        for _ in range(_THROTTLED_READS):
+            try:
+                return await self._whole("GET", path, **options)
+            except ApiError as error:
+                if error.status != 429:
+                    raise
+                await asyncio.sleep(error.retry_after)
+        return await self._whole("GET", path, **options)
+
+    async def send(self, method: str, path: str, body: Any, **options: Any) -> dict[str, Any]:
+        """Never repeated here: only the caller knows whether that is safe."""
+        return _document(await self._whole(method, path, body=body, **options))
+
+    @asynccontextmanager
+    async def open(
+        self,
+        method: str,
+        path: str,
+        *,
+        query: Mapping[str, str | int] | None = None,
+        body: Any = None,
+        accept: str = JSON,
+        content_type: str = JSON,
+        seconds: float = 15,
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        configuration = await self._credentials()
+        headers = {"Accept": accept, "Content-Type": content_type, "User-Agent": "svcat-bot"}
+        if token := configuration.api_key.get("BearerToken"):
+            headers["Authorization"] = token.strip()
+        try:
+            response: Any = await self._transports[-1].request(
+                method,
+                self.host.rstrip("/") + path,
+                query_params=dict(query or {}),
+                headers=headers,
+                body=body,
+                _preload_content=False,
+                _request_timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=5),
+            )
+            async with response:
+                if response.status == 401:
+                    self._renew_at = min(self._renew_at, self._loaded_at + _RETRY_CREDENTIALS)
+                if response.status >= 300:
+                    raise await _error(response)
+                yield response
+        except aiohttp.ConnectionTimeoutError as error:
+            raise ApiError(0, f"cannot connect to {self.host}: timed out") from error
+        except TimeoutError as error:
+            raise ApiError(0, f"no answer from {self.host} in time", timed_out=True) from error
+        except aiohttp.ClientConnectorCertificateError as error:
+            raise ApiError(
+                0, f"the certificate of {self.host} is not trusted: {error.certificate_error}"
+            ) from error
+        except aiohttp.ClientConnectorError as error:
+            cause = (
+                "connection refused" if isinstance(error.os_error, ConnectionRefusedError) else error.os_error
+            )
+            raise ApiError(0, f"cannot connect to {self.host}: {cause}") from error
+        except (aiohttp.ClientError, OSError) as error:
+            raise ApiError(0, f"the connection to {self.host} failed: {type(error).__name__}") from error
+
+    async def _whole(self, method: str, path: str, **options: Any) -> bytes:
+        async with self.open(method, path, **options) as response:
+            return await response.read()
+
+    async def _credentials(self) -> Configuration:
+        async with self._renewing:
+            now = datetime.now(UTC)
+            if self._configuration is None or now >= self._renew_at:
+                self._loaded_at = now
+                try:
+                    configuration, self._renew_at = await self._source.load()
+                    self._adopt(configuration)
+                except Exception as error:
+                    reason = f"cannot load credentials: {error or type(error).__name__}"
+                    if self._configuration is None:
+                        raise ApiError(401, reason) from error
+                    log.warning("keeping the old credentials", reason=mask(reason))
+                    self._renew_at = now + _RETRY_CREDENTIALS
+        assert self._configuration
+        return self._configuration
+
+    def _adopt(self, configuration: Configuration) -> None:
+        files = (configuration.ssl_ca_cert, configuration.cert_file, configuration.key_file)
+        tls = [configuration.proxy, *(Path(file).read_bytes() for file in files if file)]
+        if tls != self._tls:
+            self._transports.append(RESTClientObject(configuration))
+            self._tls = tls
+        self._configuration = configuration
+
+
+def _document(data: bytes) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(data, type=dict[str, Any])
+    except msgspec.DecodeError as error:
+        raise ApiError(502, "the answer is not the API server's JSON; is a proxy in the way?") from error
+
+
+async def _error(response: aiohttp.ClientResponse) -> ApiError:
+    data = await response.content.read(64 * 1024)
+    try:
+        message = str(_document(data)["message"])
+    except (ApiError, KeyError):
+        message = data.decode(errors="replace").strip() or str(response.reason)
+    wait = response.headers.get("Retry-After", "")
+    return ApiError(response.status, message, min(float(wait), 30) if wait.isdecimal() else 1)
+
+
+def advice_for(error: ApiError) -> str:
+    if error.status == 401:
+        return "Renew the credentials in the kubeconfig, or check its exec plugin."
+    if error.status == 403:
+        return "Grant the bot's identity read access; `svcat-bot doctor` lists what is missing."
+    if "certificate" in error.message:
+        return "Put the cluster's current CA into the kubeconfig."
+    return "Check the server address in the kubeconfig, the network path, and that the API server is up."

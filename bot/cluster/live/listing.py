@@ -1,0 +1,111 @@
+"""Paged lists, decoded one object at a time so that a page never outlives its turn."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+
+import msgspec
+
+from bot.cluster.decoding import Decoder
+from bot.cluster.discovery import DiscoveryBuilder
+from bot.cluster.live.client import JSON, ApiError, Client
+from bot.cluster.state import SEEN, ClusterState, Sight
+from bot.model.kinds import Kind, T
+from bot.model.refs import Resource, api_path
+
+NOT_INSTALLED = Sight("not-installed")
+_OBJECTS_PER_TURN = 200
+
+
+class _ListMeta(msgspec.Struct):
+    version: str = msgspec.field(default="", name="resourceVersion")
+    next_page: str = msgspec.field(default="", name="continue")
+
+
+class Page(msgspec.Struct):
+    items: list[msgspec.Raw] | None  # required, so that a proxy's stray JSON is not taken for an empty list
+    metadata: _ListMeta = msgspec.field(default_factory=_ListMeta)
+
+
+async def pages(
+    client: Client, path: str, size: int, accept: str = JSON, seconds: float = 60
+) -> AsyncIterator[Page]:
+    query: dict[str, str | int] = {"limit": size}
+    while True:
+        try:
+            data = await client.read(path, query=query, accept=accept, seconds=seconds)
+            page = msgspec.json.decode(data, type=Page)
+        except msgspec.DecodeError as error:
+            raise ApiError(502, f"the answer is not a list: {error}") from error
+        yield page
+        if not page.metadata.next_page:
+            return
+        query["continue"] = page.metadata.next_page
+
+
+async def locate(client: Client, kind: Kind[Any]) -> Resource:
+    """Where the cluster serves the kind. Raises a 404 when it does not, which RBAC would hide behind a 403."""
+    declared = kind.resource
+    if declared.group in ("", "apps") and not kind.guessed:
+        return declared
+    builder = DiscoveryBuilder()
+    try:
+        builder.add(await client.get(api_path(declared.group, declared.version), seconds=8))
+    except KeyError as error:
+        raise ApiError(502, f"{declared.api_version} gives no discovery document") from error
+    except ApiError as error:
+        if error.status == 403:
+            return declared
+        raise
+    if served := builder.build(complete=False).find(declared.group, declared.kind):
+        return served.resource
+    raise ApiError(404, f"{declared.api_version} does not serve {declared.kind}")
+
+
+def decoded(decoder: Decoder[T], raw: msgspec.Raw) -> T:
+    try:
+        return decoder.from_json(raw)
+    except msgspec.DecodeError as error:
+        raise ApiError(502, f"an object cannot be decoded: {error}") from error
+
+
+async def list_into(
+    state: ClusterState,
+    client: Client,
+    kind: Kind[Any],
+    resource: Resource,
+    namespace: str = "",
+    on_page: Callable[[], None] = lambda: None,
+) -> str:
+    """Bring the cache up to date in place, and return the version to watch from."""
+    decoder, version = Decoder(kind, resource), ""
+    table = state.tables[kind.id]
+    unseen = {ns: set(names) for ns, names in table.by_namespace.items() if namespace in ("", ns)}
+    async for page in pages(client, resource.path(namespace), kind.page_size):
+        version = page.metadata.version
+        for number, raw in enumerate(page.items or (), 1):
+            obj = decoded(decoder, raw)
+            if names := unseen.get(obj.metadata.namespace):
+                names.discard(obj.metadata.name)
+            state.put(kind.id, obj)
+            if number % _OBJECTS_PER_TURN == 0:
+                await asyncio.sleep(0)
+        on_page()
+    for ns, names in unseen.items():
+        for name in names:
+            state.remove(kind.id, ns, name)
+    return version
+
+
+async def list_once(state: ClusterState, client: Client, kind: Kind[Any], namespace: str = "") -> Sight:
+    try:
+        await list_into(state, client, kind, await locate(client, kind), namespace)
+    except ApiError as error:
+        return sight_after(error)
+    return SEEN
+
+
+def sight_after(error: ApiError) -> Sight:
+    if error.status == 404:
+        return NOT_INSTALLED
+    return Sight("blind", "the bot may not list and watch them (403)" if error.status == 403 else str(error))

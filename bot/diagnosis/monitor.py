@@ -1,0 +1,128 @@
+"""Watches one cluster and keeps its findings current."""
+
+import asyncio
+import time
+from collections.abc import Callable, Hashable
+from datetime import datetime
+
+from bot.clock import Clock
+from bot.cluster.live.check_runner import LONGEST_WAIT, CheckRunner
+from bot.cluster.live.client import Client, advice_for
+from bot.cluster.live.watcher import WATCH_SECONDS, Watcher
+from bot.cluster.state import ClusterState
+from bot.cluster.view import Reading, View
+from bot.diagnosis.engine import Engine
+from bot.diagnosis.library import CLUSTER_UNREACHABLE, Library
+from bot.model.findings import Finding, FindingKey, Origin
+from bot.model.kinds import API_SERVICE, CRD, NAMESPACE, POD
+from bot.model.objects.meta import Object
+from bot.model.refs import Ref
+from bot.model.tuning import Tuning
+
+_SLICE = 0.01  # seconds of evaluation between turns of the event loop, which also has clicks to answer
+_GATHER = 0.05  # a burst of events is evaluated once
+_STALLED_LIST = 10.0
+
+
+class Monitor:
+    def __init__(
+        self,
+        name: str,
+        client: Client,
+        library: Library,
+        tuning: Tuning,
+        clock: Clock,
+        watch_seconds: float = WATCH_SECONDS,
+    ) -> None:
+        self.name = name
+        self.client = client
+        self.library = library
+        self.tuning = tuning
+        self.state = ClusterState(library.kinds.values())
+        self.engine = Engine(self.state, library, tuning)
+        self.watchers = {
+            kind.id: Watcher(client, self.state, kind, watch_seconds) for kind in library.kinds.values()
+        }
+        self.listed = asyncio.Event()  # every kind has been listed, or has failed to be
+        self.diagnosed = False  # and every playbook has had its answers once
+        self.on_findings: Callable[[], None] = lambda: None
+        self._clock = clock
+        self._checks = CheckRunner(client, self.state, library.queried, tuning, self.engine.is_read)
+        self._work = asyncio.Event()
+        self._lost_at: datetime | None = None
+        self._tell_engine = self.state.on_change
+        self.state.on_change = self._on_change
+        self.engine.on_work = self._work.set
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            for watcher in self.watchers.values():
+                tasks.create_task(watcher.run())
+            tasks.create_task(self._checks.run())
+            await self._first_lists()
+            await self._evaluate()
+
+    def view(self) -> View:
+        """For readers other than playbooks; nothing is re-run for them."""
+        return View(self.state, frozenset(self.library.kinds), self.tuning, self._clock.now(), Reading())
+
+    def findings(self) -> dict[FindingKey, tuple[Finding, Origin]]:
+        found = {finding.key: (finding, origin) for finding, origin in self.engine.findings()}
+        if outage := self.outage():
+            found[outage.key] = outage, Origin(CLUSTER_UNREACHABLE.name, outage.subject)
+        return found
+
+    def outage(self) -> Finding | None:
+        error = self.watchers[NAMESPACE.id].error
+        if error is None or self.watchers[POD.id].error is None:
+            self._lost_at = None
+            return None
+        self._lost_at = self._lost_at or self._clock.now()
+        return Finding(
+            code=CLUSTER_UNREACHABLE.name,
+            subject=Ref("Cluster", "", self.name),
+            severity="critical",
+            title="The bot cannot see this cluster",
+            summary=f"The API server at {self.client.host} cannot be watched, so nothing in it is diagnosed.",
+            since=self._lost_at,
+            evidence=(str(error),),
+            advice=f"{advice_for(error)} Open incidents stay open until the bot can see again.",
+            no_fix="Nothing can be written to a cluster that cannot be reached.",
+        )
+
+    def labels_of(self, ref: Ref) -> dict[str, str]:
+        """The object's labels over those of its namespace."""
+        view = self.view()
+        objects = (view.get(NAMESPACE, ref.home), view.resolve(ref))
+        return {key: value for obj in objects if obj for key, value in obj.metadata.labels.items()}
+
+    def _on_change(
+        self, kind_id: str, old: Object | None, new: Object | None, touched: list[Hashable]
+    ) -> None:
+        self._tell_engine(kind_id, old, new, touched)
+        if kind_id in (API_SERVICE.id, CRD.id) and self.listed.is_set():
+            self._checks.apis_changed()
+            for watcher in self.watchers.values():
+                watcher.nudge()
+
+    async def _first_lists(self) -> None:
+        """A half-filled cache would mislead, but a list that hangs must not hold up the rest."""
+        watchers = self.watchers.values()
+        while any(not w.tried and time.monotonic() - w.heard_at < _STALLED_LIST for w in watchers):
+            await asyncio.sleep(_GATHER)
+        self.listed.set()
+
+    async def _evaluate(self) -> None:
+        # In a storm some check is always pending, and that must not keep the bot from ever being ready.
+        ready_by = time.monotonic() + LONGEST_WAIT
+        while True:
+            self.engine.run(self._clock.now(), _SLICE)
+            started = time.monotonic()
+            while self.engine.busy and (not self.diagnosed or time.monotonic() - started < 1):
+                await asyncio.sleep(0)
+                self.engine.run(self._clock.now(), _SLICE)
+            self.diagnosed |= self.engine.settled or time.monotonic() > ready_by
+            self.on_findings()
+            if not self.engine.busy:
+                await self._clock.wait(self._work, self.engine.next_timer)
+                await asyncio.sleep(_GATHER)

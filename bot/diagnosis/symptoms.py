@@ -1,0 +1,81 @@
+"""Follows findings over time: when each has served its hold, and when it has really gone."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from bot.diagnosis.library import Library
+from bot.model.findings import Finding, FindingKey, Origin
+from bot.model.incidents import Symptom
+from bot.model.tuning import Tuning
+
+Found = Mapping[FindingKey, tuple[Finding, Origin]]
+_RECHECK = timedelta(seconds=1)
+
+
+class Eyes(Protocol):
+    def blind_spots(self, origin: Origin) -> frozenset[str]: ...
+    def stale(self, origin: Origin) -> bool: ...
+    def undecided(self, origin: Origin) -> bool: ...
+
+
+class Symptoms:
+    def __init__(self, library: Library, tuning: Tuning) -> None:
+        self.current: dict[FindingKey, Symptom] = {}
+        self.next_deadline: datetime | None = None
+        self._library = library
+        self._tuning = tuning
+
+    def update(self, found: Found, eyes: Eyes, now: datetime, pinned: set[FindingKey]) -> bool:
+        """Whether anything changed. A `pinned` symptom is being fixed, and is kept until that ends."""
+        self.next_deadline = None
+        following = {}
+        for key, (finding, origin) in found.items():
+            old = self.current.get(key)
+            # Hygiene that leads nowhere is for the digest, and needs no lifecycle.
+            if old or finding.severity != "info" or finding.plans or finding.blames:
+                following[key] = self._present(finding, origin, old, eyes, now)
+        for key, old in self.current.items():
+            if key not in found and (lingering := self._absent(old, eyes, now, key in pinned)):
+                following[key] = lingering
+        changed = following != self.current
+        self.current = following
+        return changed
+
+    def _present(
+        self, finding: Finding, origin: Origin, old: Symptom | None, eyes: Eyes, now: datetime
+    ) -> Symptom:
+        stale = eyes.stale(origin)
+        # Hygiene that turns into an alert has a hold to serve first.
+        served = bool(old and old.served and (old.finding.severity != "info" or finding.severity == "info"))
+        since = finding.since or (old.since if old else now)
+        if old and served:
+            since = min(since, old.since)
+        elif not stale:  # a frozen cache shows everything lasting for ever
+            hold = self._library.hold(finding, self._tuning)
+            served = not hold or self._reached(since + hold, now)
+        blind = eyes.blind_spots(origin)
+        fresh = Symptom(finding, origin, since, served, None, blind & old.blind if old else blind, stale)
+        return old if old is not None and fresh == old else fresh
+
+    def _absent(self, old: Symptom, eyes: Eyes, now: datetime, pinned: bool) -> Symptom | None:
+        if not old.served:
+            return None
+        if eyes.stale(old.origin) or eyes.blind_spots(old.origin) - old.blind:
+            return replace(old, gone_since=None, out_of_sight=True)
+        if eyes.undecided(old.origin) and old.gone_since is None:
+            self._reached(now + _RECHECK, now)
+            return old
+        gone_since = old.gone_since or now
+        if self._reached(gone_since + self._library.clear(old.finding.code, self._tuning), now):
+            if not pinned:
+                return None
+            self._reached(now + _RECHECK, now)
+        return replace(old, gone_since=gone_since, out_of_sight=False)
+
+    def _reached(self, moment: datetime, now: datetime) -> bool:
+        if moment > now:
+            self.next_deadline = min(moment, self.next_deadline or moment)
+        return moment <= now

@@ -1,0 +1,70 @@
+"""Sends each digest's slot once. APScheduler only wakes this up; the database says what is owed."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from zoneinfo import ZoneInfo
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from apscheduler.triggers.base import BaseTrigger
+from cronsim import CronSim
+
+from bot.digest.report import compile_digest
+from bot.settings import schema
+from bot.store import facts, outbox
+from bot.store.database import Database, Tx
+
+
+class CronTrigger(BaseTrigger):  # type: ignore[misc]
+    """APScheduler's own takes day 0 for Monday, and fires twice when the clocks go back."""
+
+    def __init__(self, digest: schema.Digest) -> None:
+        self._digest = digest
+
+    def get_next_fire_time(self, previous: datetime | None, now: datetime) -> datetime | None:
+        return next(slots(self._digest, previous or now), None)
+
+
+def slots(digest: schema.Digest, moment: datetime, *, backwards: bool = False) -> Iterator[datetime]:
+    """Those after the moment, or going back, those up to and including it."""
+    start = moment + timedelta(seconds=1) if backwards else moment
+    for slot in CronSim(digest.cron, start.astimezone(ZoneInfo(digest.timezone)), reverse=backwards):
+        # In the hour that the clocks repeat, cronsim can name a slot on the wrong side of the moment.
+        if (slot.astimezone(UTC) <= moment) == backwards:
+            yield slot.astimezone(UTC)
+
+
+def usual_period(digest: schema.Digest, now: datetime) -> timedelta:
+    last, before = islice(slots(digest, now, backwards=True), 2)
+    return last - before
+
+
+def start_scheduler(database: Database, settings: schema.Settings) -> AsyncIOScheduler:
+    scheduler = AsyncIOScheduler(timezone=UTC)
+    for digest in settings.digests:
+        scheduler.add_job(
+            send_due, CronTrigger(digest), (database, settings), misfire_grace_time=None, coalesce=True
+        )
+    scheduler.start()
+    return scheduler
+
+
+async def send_due(database: Database, settings: schema.Settings) -> None:
+    """Slots that were missed are caught up in one digest that covers them all."""
+
+    async def queue(tx: Tx) -> None:
+        for digest in settings.digests:
+            channel = digest.channel or settings.slack.channel
+            name = f"digest/{channel}/{digest.timezone}/{digest.cron}/{','.join(digest.clusters)}"
+            slot, stored = next(slots(digest, tx.now, backwards=True)), await facts.get(tx, name)
+            last = datetime.fromisoformat(stored) if stored else None
+            if last is None or slot > last:
+                await facts.put(tx, name, slot.isoformat())
+            if last is not None and slot > last:
+                await outbox.send_digest(
+                    tx, channel, await compile_digest(tx, last, slot, digest.timezone, digest.clusters)
+                )
+                await tx.audit("digest", channel=channel, slot=slot.isoformat())
+
+    if settings.digests:
+        await database.write_eventually(queue)

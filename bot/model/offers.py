@@ -1,0 +1,98 @@
+"""A frozen batch of one fix's plans, behind one button."""
+
+import hashlib
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from bot.model.findings import FindingKey, Origin
+from bot.model.plans import Plan, Risk
+from bot.model.refs import Ref
+
+OfferState = Literal[
+    "advice",  # shown without a button; the remark says why
+    "offered",
+    "running",
+    "verifying",
+    "fixed",
+    "ineffective",
+    "unverified",
+    "refused",  # the plan no longer held, and nothing ran
+    "failed",
+    "interrupted",
+    "undone",
+]
+ACTIVE = ("running", "verifying")
+UNUSED = ("advice", "offered")
+
+
+class Proposal(Struct, frozen=True):
+    """A plan, with what it takes to diagnose its symptom again."""
+
+    plan: Plan
+    code: str
+    subject: Ref
+    origin: Origin
+    blind: frozenset[str] = frozenset()
+    other_codes: frozenset[str] = frozenset()  # what else was already wrong with the subject
+
+    @property
+    def key(self) -> FindingKey:
+        return self.code, self.subject
+
+    @property
+    def target_id(self) -> str:
+        """With the UID where the plan knows it, so that a new object of the same name starts afresh."""
+        uid = next((step.uid for step in self.plan.steps if step.target == self.plan.target), "")
+        return f"{self.plan.target.slashed} {uid}".strip()
+
+
+class Offer(Struct, frozen=True, kw_only=True):
+    id: str
+    incident: str
+    cluster: str
+    fix: str
+    state: OfferState
+    proposals: tuple[Proposal, ...]
+    created_at: datetime
+    shown: bool = True
+    position: int = 0
+    remark: str = ""
+    approvers: tuple[str, ...] = ()
+    results: tuple[str, ...] = ()  # per plan: skipped, ran, fixed, ineffective or unverified
+    undoes: str = ""
+    runner: str = ""
+    runner_alive_until: datetime | None = None
+    approved_at: datetime | None = None
+    ended_at: datetime | None = None
+
+    @property
+    def plans(self) -> list[Plan]:
+        return [proposal.plan for proposal in self.proposals]
+
+    @property
+    def hash(self) -> str:
+        return batch_hash(self.proposals)
+
+    @property
+    def risk(self) -> Risk:
+        return "high" if any(plan.risk == "high" for plan in self.plans) else "low"
+
+    @property
+    def undoable(self) -> bool:
+        return all(plan.undoable for plan in self.plans)
+
+    @property
+    def title(self) -> str:
+        first, more = self.plans[0].title, len(self.proposals) - 1
+        return f"{first}, and {more} more like it" if more else first
+
+    @property
+    def targets(self) -> set[Ref]:
+        return {ref for plan in self.plans for ref in (plan.target, *(step.target for step in plan.steps))}
+
+
+def batch_hash(proposals: tuple[Proposal, ...]) -> str:
+    hashes = [proposal.plan.hash for proposal in proposals]
+    return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()

@@ -1,0 +1,126 @@
+"""Runs approved steps: a dry run, the intent, the write, the outcome."""
+
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+from functools import partial
+
+from bot.clock import Clock
+from bot.cluster.live.client import ApiError, Client
+from bot.model.plans import Plan, Step
+from bot.remediation import waits
+from bot.remediation.journal import Journal, Stopped
+from bot.remediation.patches import Diverged, Json
+from bot.remediation.writer import Gone, Writer, saved_for_undo
+from bot.store.offers import StepRecord, StepState
+
+_RETRY_TIME = timedelta(seconds=45)  # a disruption budget can lag behind the pod that satisfies it
+_LOOK_UP_TIME = timedelta(minutes=2)
+_CONFLICTS = 5
+
+
+async def rehearse(client: Client, plan: Plan) -> None:
+    """Dry-run every step that can be. Raises `Diverged` or `ApiError`."""
+    for step in plan.steps:
+        if not step.unblocked_earlier:
+            await Writer(client).rehearse(step)
+
+
+class Executor:
+    def __init__(self, client: Client, journal: Journal, clock: Clock) -> None:
+        self._client = client
+        self._writer = Writer(client)
+        self._journal = journal
+        self._clock = clock
+        self._before_next_step: Callable[[], Awaitable[None]] | None = None
+
+    async def run(self, number: int, plan: Plan) -> None:
+        """Raises `Stopped` at the first step that cannot be done."""
+        for position, step in enumerate(plan.steps):
+            try:
+                await self._run_step(StepRecord(self._journal.offer.id, number, position, "started"), step)
+            except Gone as error:
+                # The step's purpose was to make it go.
+                if not step.irreversible:
+                    raise Stopped(str(error)) from error
+            except (Diverged, ApiError) as error:
+                raise Stopped(f"{step}: {error}") from error
+
+    async def look_up(self, record: StepRecord, step: Step, why: str) -> StepState:
+        """Settle a step whose outcome is not known. It is never tried again."""
+        deadline = self._clock.now() + _LOOK_UP_TIME
+        applied: bool | None = None
+        current: Json = {}
+        while self._clock.now() < deadline:
+            try:
+                applied, current = await self._writer.look_up(step)
+                break
+            except ApiError:
+                await self._clock.sleep(2)
+        state: StepState = "unknown" if applied is None else "done" if applied else "not-done"
+        await self._journal.outcome(record, step, state, current, f"looked up after {why}")
+        return state
+
+    async def _run_step(self, record: StepRecord, step: Step) -> None:
+        if self._before_next_step:
+            wait, self._before_next_step = self._before_next_step, None
+            await wait()
+        if step.unblocked_earlier:
+            await self._rehearse_patiently(step)
+        if step.verb == "finalize":
+            await self._writer.inspect(step)
+            await waits.prove_empty(self._client, self._clock, step.target.name)
+        current = await self._writer.inspect(step)
+        replacement = await self._replacement_of(step, current) if step.verb == "evict" and current else None
+
+        record = StepRecord(record.offer, record.plan, record.step, "started", saved_for_undo(step, current))
+        await self._journal.intent(record, step)
+        try:
+            result = await self._write(step, current, record)
+        except (ApiError, Diverged, Stopped) as error:
+            if not isinstance(error, ApiError) or 400 <= error.status < 500:
+                await self._journal.outcome(record, step, "not-done", {}, str(error))
+                if isinstance(error, ApiError) and error.status == 404:
+                    raise Gone(f"{step.target} no longer exists") from error
+                raise
+            if await self.look_up(record, step, str(error)) != "done":
+                raise
+        else:
+            await self._journal.outcome(record, step, "done", result)
+        self._before_next_step = replacement
+
+    async def _write(self, step: Step, current: Json | None, record: StepRecord) -> Json:
+        """Tried again only after answers which say for certain that nothing was written."""
+        deadline, conflicts = self._clock.now() + _RETRY_TIME, 0
+        while True:
+            try:
+                return await self._writer.write(step, current, dry_run=False)
+            except ApiError as error:
+                conflicts += error.status == 409
+                if error.status not in (409, 429) or conflicts > _CONFLICTS or self._clock.now() >= deadline:
+                    raise
+                await self._clock.sleep(min(error.retry_after, 3) if error.status == 429 else 0.1)
+            try:
+                current = await self._writer.inspect(step)
+            except ApiError as error:
+                raise Stopped(f"{step}: {error}") from error
+            if saved_for_undo(step, current) != record.saved:
+                raise Diverged(f"{step.target} has been changed since")
+            await self._journal.confirm()
+
+    async def _rehearse_patiently(self, step: Step) -> None:
+        """The API server takes a moment to act on the removal of a webhook, or on a new role."""
+        for tries_left in range(5, -1, -1):
+            try:
+                return await self._writer.rehearse(step)
+            except ApiError:
+                if not tries_left:
+                    raise
+                await self._clock.sleep(1)
+        return None
+
+    async def _replacement_of(self, step: Step, pod: Json) -> Callable[[], Awaitable[None]]:
+        controller = next(
+            owner["uid"] for owner in pod["metadata"]["ownerReferences"] if owner.get("controller")
+        )
+        known = {each.metadata.uid for each in await waits.siblings(self._client, step.target, controller)}
+        return partial(waits.await_replacement, self._client, self._clock, step.target, controller, known)

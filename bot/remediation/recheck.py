@@ -1,0 +1,69 @@
+"""At the click: diagnoses again from live reads, and holds the result against what was approved."""
+
+from datetime import datetime
+
+from bot.cluster.live.client import ApiError
+from bot.cluster.view import Reading, View
+from bot.diagnosis.fresh import FreshState, rediagnose
+from bot.diagnosis.guards import upgrade_freeze, violation
+from bot.diagnosis.monitor import Monitor
+from bot.model.offers import Offer
+from bot.remediation.executor import rehearse
+from bot.remediation.patches import Diverged
+
+
+class NoLongerHolds(Exception):
+    pass
+
+
+async def recheck(monitor: Monitor, offer: Offer, most_steps: int, now: datetime) -> list[int]:
+    """The positions of the plans to run: a target whose symptom has gone is skipped."""
+    state = FreshState(monitor.client, monitor.library)
+    if offer.undoes:
+        await _recheck_undo(state, monitor, offer, now)
+        standing = list(range(len(offer.proposals)))
+    else:
+        standing = await _still_diagnosed(state, monitor, offer, most_steps, now)
+    for number in standing:
+        try:
+            await rehearse(monitor.client, offer.plans[number])
+        except Diverged as error:
+            raise NoLongerHolds(f"{error}.") from error
+        except ApiError as error:
+            raise NoLongerHolds(f"The dry run failed: {error}.") from error
+    return standing
+
+
+async def _still_diagnosed(
+    state: FreshState, monitor: Monitor, offer: Offer, most_steps: int, now: datetime
+) -> list[int]:
+    fix, standing = monitor.library.fixes.get(offer.fix), []
+    for number, proposal in enumerate(offer.proposals):
+        plan = proposal.plan
+        if why := violation(plan, fix) if fix else f"the fix {offer.fix} is no longer loaded":
+            raise NoLongerHolds(f"It breaks a safety rule: {why}.")
+        if len(plan.steps) > most_steps:
+            raise NoLongerHolds(f"It has more than {most_steps} steps (limits.steps_per_plan).")
+        cached = monitor.engine.found(proposal.key)
+        origins = dict.fromkeys([proposal.origin, *cached[1:]] if cached else [proposal.origin])
+        findings, blind = await rediagnose(state, monitor.library, monitor.tuning, origins, now)
+        mine = [finding for finding in findings if finding.key == proposal.key]
+        if any(each.hash == plan.hash for finding in mine for each in finding.plans):
+            standing.append(number)
+        elif lost := blind - proposal.blind:
+            raise NoLongerHolds(f"The bot cannot see {', '.join(sorted(lost))} to check it again.")
+        elif mine:
+            changed = (
+                f"{proposal.subject} has changed since the card was written, and calls for another plan."
+            )
+            raise NoLongerHolds(f"{changed} {'' if mine[0].plans else mine[0].no_fix}".strip())
+    if not standing:
+        raise NoLongerHolds("The symptom has gone, or is no longer what the card said.")
+    return standing
+
+
+async def _recheck_undo(state: FreshState, monitor: Monitor, offer: Offer, now: datetime) -> None:
+    view = View(state, frozenset(monitor.library.kinds), monitor.tuning, now, Reading())
+    reasons = await state.settle(lambda: [upgrade_freeze(p.plan, p.subject, view) for p in offer.proposals])
+    if why := next(filter(None, reasons), None):
+        raise NoLongerHolds(f"Not now: {why}.")

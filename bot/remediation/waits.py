@@ -1,0 +1,59 @@
+"""What must be true between two writes."""
+
+from datetime import timedelta
+
+from bot.clock import Clock
+from bot.cluster.decoding import Decoder
+from bot.cluster.live.asking import Asker
+from bot.cluster.live.client import ApiError, Client
+from bot.cluster.live.listing import decoded, pages
+from bot.model.kinds import POD
+from bot.model.objects.pods import Pod
+from bot.model.refs import Ref
+from bot.model.words import listing, span
+from bot.remediation.journal import Stopped
+
+REPLACEMENT_TIME = timedelta(minutes=5)
+EMPTYING_TIME = timedelta(seconds=45)
+
+
+async def siblings(client: Client, pod: Ref, controller_uid: str) -> list[Pod]:
+    decoder, found = Decoder(POD), []
+    async for page in pages(client, POD.resource.path(pod.namespace), POD.page_size):
+        pods = (decoded(decoder, raw) for raw in page.items or ())
+        found += [
+            each for each in pods if any(o.uid == controller_uid for o in each.metadata.owner_references)
+        ]
+    return found
+
+
+async def await_replacement(
+    client: Client, clock: Clock, evicted: Ref, controller_uid: str, known: set[str]
+) -> None:
+    """`known` holds the UIDs of the controller's pods before the eviction."""
+    deadline = clock.now() + REPLACEMENT_TIME
+    while clock.now() < deadline:
+        try:
+            pods = await siblings(client, evicted, controller_uid)
+        except ApiError:
+            pods = []
+        if any(pod.ready and pod.metadata.uid not in known for pod in pods):
+            return
+        await clock.sleep(1)
+    raise Stopped(f"no ready pod replaced {evicted} within {span(REPLACEMENT_TIME)}")
+
+
+async def prove_empty(client: Client, clock: Clock, namespace: str) -> None:
+    """The namespace's own conditions prove nothing, so the bot lists every type itself."""
+    deadline = clock.now() + EMPTYING_TIME
+    while True:
+        contents = await Asker(client, {}).contents(namespace)
+        if contents.unlisted:
+            types = listing(f"{name} ({why})" for name, why in contents.unlisted)
+            raise Stopped(f"namespace {namespace} cannot be proven empty, since the bot cannot list {types}")
+        if contents.proven_empty:
+            return
+        if clock.now() >= deadline or not any(obj.deleting for obj in contents.objects):
+            left = listing(f"{obj.resource.kind} {obj.name}" for obj in contents.objects)
+            raise Stopped(f"namespace {namespace} still holds {left}")
+        await clock.sleep(2)

@@ -1,0 +1,43 @@
+"""Builds the parts that the service and the commands share, from the settings."""
+
+from bot.clock import Clock
+from bot.cluster.live.client import Client
+from bot.cluster.live.credentials import Source
+from bot.diagnosis.library import Library
+from bot.diagnosis.loading import load_library
+from bot.diagnosis.monitor import Monitor
+from bot.errors import UserError
+from bot.settings.schema import Settings
+from bot.slack.parsing import suggestion
+
+
+def library_for(settings: Settings) -> Library:
+    library = load_library(settings.playbooks)
+    named = [*settings.fixes, *(fix for rule in settings.approvers for fix in rule.fixes if "*" not in fix)]
+    for fix in named:
+        if fix != "all" and fix not in library.fixes:
+            hint = suggestion(fix, library.fixes) or " `svcat-bot playbook list` shows them."
+            raise UserError(f"The settings name the fix {fix}, and there is none of that id.{hint}")
+    return library
+
+
+def sources_for(settings: Settings) -> dict[str, Source]:
+    """By cluster name, which is the context's unless the settings give one."""
+    sources = {}
+    for cluster in settings.clusters:
+        source = Source(cluster.kubeconfig, cluster.context)
+        context = source.context_name()
+        # The context is fixed now, so that `kubectl config use-context` cannot redirect a running bot.
+        sources[cluster.name or context] = (
+            source if source.in_cluster else Source(cluster.kubeconfig, context)
+        )
+    return sources
+
+
+def monitors_for(settings: Settings, clock: Clock) -> dict[str, Monitor]:
+    library = library_for(settings)
+    seconds = settings.watch_timeout.total_seconds()
+    return {
+        name: Monitor(name, Client(source), library, settings.tuning, clock, seconds)
+        for name, source in sources_for(settings).items()
+    }

@@ -1,0 +1,123 @@
+"""Follows one cluster's findings, and records what becomes of its incidents."""
+
+import asyncio
+from datetime import datetime, timedelta
+from functools import partial
+
+from bot.diagnosis.matching import matches
+from bot.diagnosis.monitor import Monitor
+from bot.diagnosis.symptoms import Found
+from bot.diagnosis.tracker import Tracker, Transition
+from bot.remediation.desk import Desk
+from bot.service.transitions import Scribe
+from bot.settings.schema import Settings
+from bot.store import facts, incidents, offers, tables
+from bot.store.database import Database, Tx
+
+_PER_TRANSACTION = 50  # a click must not wait behind a whole storm
+_HYGIENE_EVERY = timedelta(seconds=30)
+_LARGEST_SHARE = 0.2  # of the event loop's time, however fast findings change
+
+
+class Recorder:
+    def __init__(self, database: Database, settings: Settings, monitor: Monitor, desk: Desk) -> None:
+        self._database = database
+        self._clock = database.clock
+        self._settings = settings
+        self._monitor = monitor
+        self._desk = desk
+        self._scribe = Scribe(settings, monitor.name, monitor.labels_of)
+        self._wake = asyncio.Event()
+        self._tracker = Tracker(monitor.library, monitor.tuning)
+        self._hygiene: list[tuple[str, int, list[str]]] | None = None
+        self._hygiene_at = self._clock.now()
+
+    async def run(self) -> None:
+        monitor, revision = self._monitor, -1
+
+        def on_findings() -> None:
+            if monitor.diagnosed and monitor.engine.revision != revision:
+                self._wake.set()
+
+        await self._database.write_eventually(self._load)
+        monitor.on_findings = on_findings
+        while not monitor.diagnosed:
+            await self._clock.wait(self._wake, None)
+        for incident, tree in self._tracker.incidents.items():
+            self._desk.consider(incident, tree)
+        while True:
+            revision = monitor.engine.revision
+            await self._clock.wait(self._wake, await self.step())
+
+    async def step(self) -> datetime | None:
+        """Returns when time alone will next change something."""
+        being_fixed: list[str] = []
+        if any(symptom.gone_since for symptom in self._tracker.symptoms.current.values()):
+            await self._database.write_eventually(partial(self._find_runs, into=being_fixed))
+        loop = asyncio.get_running_loop()
+        started, now, found = loop.time(), self._clock.now(), self._not_ignored()
+        transitions = self._tracker.update(found, self._monitor.engine, now, being_fixed)
+        spent = loop.time() - started
+        for first in range(0, len(transitions), _PER_TRANSACTION):
+            batch = transitions[first : first + _PER_TRANSACTION]
+            await self._database.write_eventually(partial(self._record, batch=batch, now=now))
+        for transition in transitions:
+            self._desk.consider(transition.incident, transition.tree)
+        moments = (self._tracker.symptoms.next_deadline, await self._record_hygiene(found))
+        await asyncio.sleep(spent / _LARGEST_SHARE - spent)
+        return min(filter(None, moments), default=None)
+
+    def _not_ignored(self) -> Found:
+        monitor, found = self._monitor, self._monitor.findings()
+        for rule in self._settings.ignore:
+            applies = partial(matches, rule, monitor.name, labels=monitor.labels_of)
+            found = {key: pair for key, pair in found.items() if not applies(pair[0], pair[0].severity)}
+        return found
+
+    async def _load(self, tx: Tx) -> None:
+        monitor, column = self._monitor, tables.incidents.c
+        still_open = await incidents.find(tx, incidents.IS_OPEN, column.cluster == monitor.name)
+        self._tracker = Tracker(
+            monitor.library, monitor.tuning, [(each.id, each.tree) for each in still_open]
+        )
+        lately = (column.state == "resolved", column.ended_at > tx.now - self._settings.reopen_within)
+        for incident in await incidents.find(tx, column.cluster == monitor.name, *lately):
+            await self._allow_reopening(tx, incident.id)
+
+    async def _find_runs(self, tx: Tx, into: list[str]) -> None:
+        into[:] = [offer.incident for offer in await offers.find(tx, offers.IS_ACTIVE)]
+
+    async def _record(self, tx: Tx, batch: list[Transition], now: datetime) -> None:
+        for transition in batch:
+            await self._scribe.record(tx, transition, now)
+            if transition.tree is None and not transition.merged_into:
+                await self._allow_reopening(tx, transition.incident)
+
+    async def _allow_reopening(self, tx: Tx, id: str) -> None:
+        """What comes back after a fix is a new incident, which says what was tried. The rest is flapping."""
+        incident = await incidents.get(tx, id)
+        if (
+            incident
+            and incident.ended_at
+            and not any(offer.approved_at for offer in await offers.of_incident(tx, id))
+        ):
+            self._tracker.allow_reopening(
+                id, incident.tree.root.key, incident.ended_at + self._settings.reopen_within
+            )
+
+    async def _record_hygiene(self, found: Found) -> datetime | None:
+        library, by_code = self._monitor.library, dict[str, list[str]]()
+        for finding, _ in found.values():
+            if finding.severity == "info" and finding.code in library.codes:
+                by_code.setdefault(finding.code, []).append(finding.subject.qualified_name)
+        hygiene = [(code, len(names), sorted(names)[:3]) for code, names in sorted(by_code.items())]
+        if hygiene == self._hygiene:
+            return None
+        if self._clock.now() < self._hygiene_at:
+            return self._hygiene_at
+        await self._database.write_eventually(
+            partial(facts.put, name=facts.hygiene(self._monitor.name), value=hygiene)
+        )
+        self._hygiene = hygiene
+        self._hygiene_at = self._clock.now() + self._monitor.tuning.overridden(_HYGIENE_EVERY)
+        return None

@@ -1,0 +1,170 @@
+"""`svcat-bot run`: checks what it was given, watches, and leads when it can."""
+
+import asyncio
+import gc
+import signal
+from contextlib import AsyncExitStack, suppress
+
+import structlog
+
+from bot.clock import Clock
+from bot.diagnosis.fresh import check_reachable
+from bot.diagnosis.monitor import Monitor
+from bot.errors import UserError
+from bot.service.assembly import monitors_for
+from bot.service.term import Term
+from bot.settings.loading import Tokens
+from bot.settings.schema import Settings
+from bot.slack.api import SlackApi, SlackError
+from bot.store import facts, leadership
+from bot.store.chain import Entry
+from bot.store.database import Database, Unavailable
+from bot.web.heartbeat import beat
+from bot.web.metrics import Metrics, Vitals
+from bot.web.routes import serving
+
+log = structlog.get_logger()
+
+
+class Service:
+    def __init__(self, settings: Settings, tokens: Tokens, clock: Clock) -> None:
+        self._settings = settings
+        self._clock = clock
+        self._monitors = monitors_for(settings, clock)
+        self._database = Database(settings.database, clock)
+        self._api = SlackApi(settings.slack, tokens)
+        self._metrics = Metrics(self._database, self._monitors, self._vitals)
+        self._term: Term | None = None
+        self._database.on_commit = self._on_commit
+
+    async def run(self) -> None:
+        settings = self._settings
+        async with AsyncExitStack() as stack:
+            for closable in (
+                self._api,
+                self._database,
+                *(monitor.client for monitor in self._monitors.values()),
+            ):
+                stack.push_async_callback(closable.close)
+            await self._database.open()
+            await self._check_slack()
+            await self._check_clusters()
+            await stack.enter_async_context(serving(settings.http, self._metrics))
+            log.info("started", clusters=list(self._monitors), database=self._database.name)
+            gc.freeze()  # what was imported lives for ever, so the collector need not walk it again
+            async with asyncio.TaskGroup() as tasks:
+                for monitor in self._monitors.values():
+                    tasks.create_task(monitor.run())
+                    tasks.create_task(self._remember_reaching(monitor))
+                tasks.create_task(self._metrics.measure_lag())
+                tasks.create_task(self._campaign())
+                if settings.heartbeat:
+                    tasks.create_task(beat(settings.heartbeat, self._metrics))
+
+    async def _check_slack(self) -> None:
+        try:
+            await self._api.identify()
+        except SlackError as error:
+            log.error(
+                "Slack cannot be reached; cards will wait. Check slack.api_url and the proxy",
+                reason=str(error),
+            )
+
+    async def _check_clusters(self) -> None:
+        """On a first start, reaching nothing is a mistake in the set-up. Later it is the outage the bot is for."""
+        async with self._database.read() as tx:
+            if self._monitors.keys() & (await facts.under(tx, facts.reached(""))).keys():
+                return None
+        checks = [
+            asyncio.create_task(check_reachable(each.client, name)) for name, each in self._monitors.items()
+        ]
+        problems = []
+        try:
+            for check in asyncio.as_completed(checks):
+                try:
+                    return await check
+                except UserError as error:
+                    problems.append(str(error))
+        finally:
+            for task in checks:
+                task.cancel()
+            await asyncio.gather(*checks, return_exceptions=True)
+        raise UserError("\n".join(problems))
+
+    async def _remember_reaching(self, monitor: Monitor) -> None:
+        await monitor.listed.wait()
+        if outage := monitor.outage():
+            log.error(
+                "a cluster cannot be reached",
+                cluster=monitor.name,
+                reason=outage.evidence[0],
+                cure=outage.advice,
+            )
+        while monitor.outage():
+            await self._clock.sleep(10)
+        with suppress(Unavailable):
+            async with self._database.write(fenced=False) as tx:
+                await facts.put(tx, facts.reached(monitor.name), True)
+
+    async def _campaign(self) -> None:
+        database = self._database
+        while True:
+            try:
+                leads = await leadership.try_to_lead(database)
+            except Unavailable as error:
+                log.error("the database cannot be reached", reason=str(error))
+                leads = False
+            if leads:
+                await self._lead()
+                if database.is_sqlite:
+                    raise UserError(
+                        f"Another process has taken over {database.name}. Replicas need PostgreSQL."
+                    )
+                log.warning("no longer leading")
+            await self._clock.sleep(1)
+
+    async def _lead(self) -> None:
+        log.info("leading", epoch=self._database.epoch)
+        self._term = Term(self._database, self._api, self._settings, self._monitors)
+        try:
+            await self._term.run()
+        finally:
+            self._term = None
+            with suppress(Unavailable, TimeoutError):
+                async with asyncio.timeout(3):
+                    await leadership.resign(self._database)
+
+    def _on_commit(self, entries: list[Entry]) -> None:
+        self._metrics.count(entries)
+        if self._term:
+            self._term.delivery.wake.set()
+
+    async def _vitals(self) -> Vitals:
+        if self._term is None:
+            return Vitals()
+        socket = self._term.socket
+        return Vitals(
+            True, await socket.is_connected(), socket.other_connections, self._term.delivery.problem
+        )
+
+
+async def serve(settings: Settings, tokens: Tokens, stop: asyncio.Event | None = None) -> None:
+    """Run until SIGTERM or SIGINT, or until `stop` is set."""
+    if stop is None:
+        stop = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    running = asyncio.create_task(Service(settings, tokens, Clock()).run())
+    stopping = asyncio.create_task(stop.wait())
+    await asyncio.wait([running, stopping], return_when=asyncio.FIRST_COMPLETED)
+    running.cancel()
+    stopping.cancel()
+    try:
+        await running
+    except asyncio.CancelledError:
+        log.info("stopped")
+    except ExceptionGroup as group:
+        error: BaseException | None = group.subgroup(UserError)
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        raise error or group from None

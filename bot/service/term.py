@@ -1,0 +1,129 @@
+"""Everything that only the leader does, for as long as it leads."""
+
+import asyncio
+from collections.abc import Mapping
+from datetime import timedelta
+from functools import partial
+
+import structlog
+
+from bot.backoff import backoff
+from bot.diagnosis.monitor import Monitor
+from bot.digest.schedule import send_due, start_scheduler
+from bot.model.offers import Offer
+from bot.remediation.desk import Desk
+from bot.remediation.runner import Runner
+from bot.service import chores
+from bot.service.recorder import Recorder
+from bot.settings.schema import Settings
+from bot.slack.api import SlackApi, SlackError
+from bot.slack.clicks import Clicks
+from bot.slack.commands import Commands
+from bot.slack.delivery import Delivery
+from bot.slack.people import People
+from bot.slack.queries import Queries
+from bot.slack.socket import Socket
+from bot.store import incidents, leadership
+from bot.store.database import Database, Deposed, Unavailable
+
+log = structlog.get_logger()
+
+_STOP_GRACE = 10.0
+_RETENTION_EVERY = timedelta(hours=1)
+
+
+class Term:
+    def __init__(
+        self, database: Database, api: SlackApi, settings: Settings, monitors: Mapping[str, Monitor]
+    ) -> None:
+        self._database = database
+        self._clock = database.clock
+        self._api = api
+        self._settings = settings
+        self._monitors = monitors
+        self._desks = {name: Desk(database, settings, monitor) for name, monitor in monitors.items()}
+        self._runner = Runner(database, settings, monitors, f"leader/{database.epoch}")
+        self._runner.on_finished = self._offer_afresh
+        people, queries = People(api, settings), Queries(database, api, settings, monitors)
+        queries.warnings = self._warnings
+        clicks = Clicks(database, api, settings, people, queries, self._runner)
+        self.delivery = Delivery(database, api, settings, monitors)
+        self.socket = Socket(api, people, queries, Commands(database, settings, people, queries), clicks)
+
+    async def run(self) -> None:
+        """Returns when another process has taken over."""
+        database, grace = self._database, _STOP_GRACE
+        scheduler = start_scheduler(database, self._settings)
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._hold_lease())
+                tasks.create_task(self._talk())
+                tasks.create_task(self._do_chores())
+                for name, monitor in self._monitors.items():
+                    tasks.create_task(Recorder(database, self._settings, monitor, self._desks[name]).run())
+                    tasks.create_task(self._desks[name].run())
+        except* Deposed:
+            grace = 0
+        finally:
+            scheduler.shutdown(wait=False)
+            await self._runner.stop(grace)
+
+    async def _hold_lease(self) -> None:
+        renewed_at = self._clock.now()
+        while True:
+            await self._clock.sleep(leadership.RENEW_EVERY.total_seconds())
+            try:
+                async with asyncio.timeout(leadership.LEASE.total_seconds()):
+                    if not await leadership.still_leading(self._database):
+                        raise Deposed
+                renewed_at = self._clock.now()
+            except (Unavailable, TimeoutError) as error:
+                log.error("the lease cannot be renewed", reason=str(error))
+                if not self._database.is_sqlite and self._clock.now() - renewed_at > leadership.LEASE:
+                    raise Deposed from error
+
+    async def _talk(self) -> None:
+        """Incidents are recorded while Slack is away, and posted when it is back."""
+        failures = 0
+        while not self._api.identity.team:
+            try:
+                await self._api.identify()
+                break
+            except SlackError as error:
+                failures += 1
+                log.error("Slack cannot be reached", reason=str(error))
+                await self._clock.sleep(backoff(failures, 15))
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self.socket.run())
+            tasks.create_task(self.delivery.run())
+
+    async def _do_chores(self) -> None:
+        database, settings = self._database, self._settings
+        await send_due(database, settings)
+        await database.write_eventually(partial(incidents.close_elsewhere, clusters=list(self._monitors)))
+        tidy_at = self._clock.now()
+        while True:
+            try:
+                await self._runner.recover()
+                async with database.write() as tx:
+                    await chores.do_chores(tx, settings, self._monitors)
+                    if settings.retention and tx.now >= tidy_at:
+                        await incidents.forget_ended(tx, tx.now - settings.retention)
+                        tidy_at = tx.now + _RETENTION_EVERY
+            except Unavailable as error:
+                log.error("chores have to wait for the database", reason=str(error))
+            await self._clock.sleep(chores.interval(settings).total_seconds())
+
+    def _offer_afresh(self, ended: Offer) -> None:
+        if desk := self._desks.get(ended.cluster):
+            desk.look_again(ended.incident)
+
+    def _warnings(self) -> list[str]:
+        warnings = (
+            [f"Messages are not getting through to {self.delivery.problem}"] if self.delivery.problem else []
+        )
+        if self.socket.other_connections:
+            warnings.append(
+                "Something else was connected with this Slack app's token when the bot connected. It may take clicks."
+            )
+        return warnings

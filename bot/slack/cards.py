@@ -1,0 +1,238 @@
+"""An incident's card: the cause first, then what it breaks, why the bot believes it, and what the button does."""
+
+from dataclasses import dataclass
+
+from bot.model.incidents import CauseTree
+from bot.model.words import count, listing, shorten, span
+from bot.settings.schema import Settings
+from bot.slack import blocks as b
+from bot.slack.blocks import Block, Message
+from bot.slack.fix_blocks import approve_button, offer_blocks, run_blocks, undo_button
+from bot.slack.story import SEVERITY_MARKS, Story, postable_logs
+
+SNOOZES = {"1h": "1 hour", "4h": "4 hours", "1d": "A day", "change": "Until it changes"}
+_STATES = {
+    "running": ("⏳", "Running"),
+    "verifying": ("⏳", "Checking"),
+    "ineffective": ("", "Did not help"),
+    "unverified": ("", "Unverified"),
+}
+
+
+@dataclass(frozen=True)
+class _Room:
+    items: int
+    characters: int
+    offers: int
+
+
+_ROOMS = (
+    _Room(4, 600, 3),
+    _Room(3, 240, 2),
+    _Room(2, 160, 1),
+    _Room(1, 100, 1),
+    _Room(2, 160, 0),
+    _Room(0, 60, 0),
+)
+
+
+def incident_card(story: Story, settings: Settings) -> Message:
+    for room in _ROOMS:
+        blocks = _blocks(story, settings, room)
+        if b.fits(blocks):
+            return Message(_notification(story), blocks)
+    return minimal_card(story)
+
+
+def minimal_card(story: Story) -> Message:
+    """For when the card cannot be sent as it is. The alert must still arrive."""
+    text = _notification(story)
+    hint = f"The full card could not be shown. Try `/svcat explain {story.incident.id}`."
+    return Message(text, [b.section(b.plain(_headline(story), 400)), b.context(b.mrkdwn(hint))])
+
+
+def _headline(story: Story) -> str:
+    incident, run = story.incident, story.last_run
+    mark, state = _STATES.get(run.state if run else "", ("", ""))
+    if incident.state == "merged":
+        mark, state = "↪️", "Folded"
+    elif run and run.state == "undone" and not story.standing:
+        mark, state = "↩️", "Undone"
+    elif _cured(story):
+        mark, state = "✅", "Fixed"
+    elif incident.state == "resolved" and not story.busy:
+        mark, state = "✅", "Resolved"
+    elif incident.dismissed_by or incident.snoozed_by:
+        mark, state = "🔕", "Dismissed" if incident.dismissed_by else "Snoozed"
+    parts = (state, shorten(incident.cluster, 40), incident.title)
+    return f"{mark or SEVERITY_MARKS[incident.severity]} {' · '.join(filter(None, parts))}"
+
+
+def _notification(story: Story) -> str:
+    return " ".join([b.escaped(_headline(story)), *map(b.mention, story.mentions)])
+
+
+def _cured(story: Story) -> bool:
+    fix, incident = story.last_fix, story.incident
+    if not fix or fix.state != "fixed" or story.busy:
+        return False
+    root_gone = incident.tree.symptom.gone_since is not None
+    return incident.state == "resolved" or (root_gone and not story.standing)
+
+
+def _blocks(story: Story, settings: Settings, room: _Room) -> list[Block]:
+    incident, run = story.incident, story.last_run
+    details = b.button("Details", "details", incident.id)
+    if incident.state == "merged":
+        words = (
+            f"↪️ {shorten(incident.title, 200)}: this has a deeper cause. See ",
+            b.link(story.heir_link, f"incident {incident.merged_into}"),
+            ".",
+        )
+        return [b.rich(b.line(*words))]
+    if incident.state == "abandoned":
+        return [
+            b.rich(
+                b.line(f"⚫ {shorten(incident.title, 200)}: the bot no longer watches {incident.cluster}.")
+            )
+        ]
+    blocks = [b.header(_headline(story))]
+    over = incident.state == "resolved" or _cured(story)
+    if not over and (quiet := _quieted(story)):
+        return [*blocks, quiet, b.actions(b.button("Reopen", "reopen", incident.id), details), _footer(story)]
+
+    blocks.append(b.rich(b.line(shorten(incident.tree.root.summary, room.characters))))
+    if not over:
+        blocks += _diagnosis(story, settings, room)
+    if run:
+        blocks += run_blocks(run, room.characters)
+    elif over:
+        blocks.append(b.rich(b.line("It cleared without a fix from the bot.")))
+    buttons = [undo_button(story.undo)] if story.undo else []
+    if not over and not story.busy:
+        fixes, approve = _fixes(story, settings, room)
+        blocks += fixes
+        claim = [] if incident.owner else [b.button("I'm on it", "own", incident.id)]
+        buttons = [
+            *approve,
+            *buttons,
+            *claim,
+            b.button("Dismiss", "dismiss", incident.id),
+            _snooze(incident.id),
+        ]
+    return [*blocks, b.actions(*buttons, details), _footer(story)]
+
+
+def _diagnosis(story: Story, settings: Settings, room: _Room) -> list[Block]:
+    tree, blocks = story.incident.tree, []
+    if any(symptom.out_of_sight for symptom in tree.symptoms):
+        blocks.append(b.context("👁 The bot cannot see this at the moment. What follows is the last it knew."))
+    elif all(symptom.gone_since for symptom in tree.symptoms) and not story.busy:
+        blocks.append(b.context("The symptom has gone. This is resolved once it has stayed away."))
+    blocks += b.labelled("Breaks", [shorten(text, room.characters) for text in _effects(tree, room.items)])
+    blocks += b.labelled(
+        "Evidence", [shorten(text, min(room.characters, 300)) for text in tree.root.evidence[: room.items]]
+    )
+    logs = postable_logs(tree.root, settings)
+    if logs and room.items:
+        blocks.append(
+            b.rich(
+                b.preformatted(shorten(text, room.characters // 2) for text in logs[0].lines[-room.items :])
+            )
+        )
+    elif tree.root.excerpts and not logs:
+        blocks.append(
+            b.context("Its log lines stay out of Slack (see log_namespaces). Details has the command.")
+        )
+    if past := story.last_time:
+        blocks.append(b.rich(b.line(b.bold("Seen before  "), *_last_time(past))))
+    return blocks
+
+
+def _effects(tree: CauseTree, most: int) -> list[str]:
+    effects = [symptom.finding for symptom in tree.symptoms[1:] if symptom.gone_since is None]
+    if len(effects) <= most:
+        return [finding.title for finding in effects]
+    lines = []
+    for code in dict.fromkeys(finding.code for finding in effects):
+        alike = [finding for finding in effects if finding.code == code]
+        others = listing((finding.subject.qualified_name for finding in alike[1:]), 4)
+        lines.append(f"{alike[0].title}; likewise {others}" if others else alike[0].title)
+    return lines[:most] + (
+        [f"and {count(len(lines) - most, 'more kind')} of symptom"] if len(lines) > most else []
+    )
+
+
+def _last_time(past: Story) -> list[b.Span]:
+    fix, ago = past.last_fix, span(past.now - (past.incident.ended_at or past.now))
+    if fix is None:
+        helped = "It cleared without a fix from the bot."
+    elif fix.state == "fixed":
+        helped = f"What helped then: {shorten(fix.title, 150)}."
+    else:
+        helped = f"Tried then, {'and undone' if fix.state == 'undone' else 'without success'}: {shorten(fix.title, 150)}."
+    return [b.link(past.link, f"{ago} ago"), f". {helped}"]
+
+
+def _fixes(story: Story, settings: Settings, room: _Room) -> tuple[list[Block], list[Block]]:
+    """The blocks, and the Approve button if it is to join the card's other buttons."""
+    root, run = story.incident.tree.root, story.last_run
+    standing = [
+        o
+        for o in story.standing
+        if not (run and run.state == "ineffective" and o.fix == run.fix and o.remark)
+    ]
+    shown, blocks = standing[: room.offers], []
+    offered = [offer for offer in shown if offer.state == "offered"]
+    if not offered:
+        if root.no_fix:
+            blocks.append(b.rich(b.line(b.bold("No safe fix  "), shorten(root.no_fix, room.characters))))
+        if root.advice:
+            blocks.append(b.rich(b.line(b.bold("Advice  "), shorten(root.advice, room.characters))))
+    for number, offer in enumerate(shown):
+        blocks += offer_blocks(offer, settings, "Or" if number else "Fix")
+        if offer.state == "offered" and len(shown) > 1:
+            blocks.append(b.actions(approve_button(offer)))
+    if hidden := standing[room.offers :]:
+        how = f"see Details, or run `svcat-bot fix {story.incident.id}`"
+        blocks.append(
+            b.context(f"No room here for every step of {listing(offer.fix for offer in hidden)}: {how}.")
+        )
+    return blocks, [approve_button(offer) for offer in offered if len(shown) == 1]
+
+
+def _quieted(story: Story) -> Block | None:
+    incident = story.incident
+    if story.busy:
+        return None
+    if incident.dismissed_by:
+        return b.rich(
+            b.line("Dismissed by ", b.person(incident.dismissed_by), ". It returns if it gets worse.")
+        )
+    if incident.snoozed_by:
+        until = b.when(incident.snoozed_until) if incident.snoozed_until else "it changes"
+        return b.rich(b.line("Snoozed by ", b.person(incident.snoozed_by), f" until {until}."))
+    return None
+
+
+def _snooze(incident: str) -> Block:
+    options = [{"text": b.plain(label, 75), "value": f"{incident}:{key}"} for key, label in SNOOZES.items()]
+    return {
+        "type": "static_select",
+        "action_id": "snooze",
+        "placeholder": b.plain("Snooze", 75),
+        "options": options,
+    }
+
+
+def _footer(story: Story) -> Block:
+    incident = story.incident
+    if incident.ended_at:
+        time = f"lasted {span(incident.ended_at - incident.since)}, until {b.when(incident.ended_at)}"
+    else:
+        time = f"since {b.when(incident.since)} ({span(story.now - incident.since)})"
+    returns = f"came back {count(incident.reopened, 'time')}" if incident.reopened else ""
+    people = [f"{b.mention(incident.owner)} is on it"] if incident.owner else []
+    people += [" ".join(map(b.mention, story.mentions))] if story.mentions else []
+    facts = " · ".join(filter(None, (incident.severity, incident.code, time, returns, incident.id)))
+    return b.context(facts, *map(b.mrkdwn, people))

@@ -1,0 +1,134 @@
+"""What the buttons do. Each returns a private reply, or nothing when the card itself shows the result."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from bot.model.words import parse_duration
+from bot.remediation import policy
+from bot.remediation.runner import Runner
+from bot.settings.schema import Settings
+from bot.slack import blocks as b
+from bot.slack.api import SlackApi, SlackError
+from bot.slack.blocks import Message
+from bot.slack.cards import SNOOZES
+from bot.slack.commands import NOT_FOR_YOU
+from bot.slack.details import details_blocks, details_view
+from bot.slack.people import People, Person
+from bot.slack.queries import Queries
+from bot.slack.story import load_story
+from bot.store import incidents, offers, outbox
+from bot.store.database import Database
+from bot.store.incidents import Incident
+from bot.store.outbox import Note
+
+_UNKNOWN = "This is no longer on record. If another install shares this Slack app, the click may have been meant for it."
+_REFUSAL = "You are not an approver for this, so nothing was changed. The attempt is in the audit log."
+
+
+@dataclass(frozen=True)
+class Click:
+    person: Person
+    action: str
+    value: str
+    trigger: str = ""
+
+
+class Clicks:
+    def __init__(
+        self,
+        database: Database,
+        api: SlackApi,
+        settings: Settings,
+        people: People,
+        queries: Queries,
+        runner: Runner,
+    ) -> None:
+        self._database = database
+        self._api = api
+        self._settings = settings
+        self._people = people
+        self._queries = queries
+        self._runner = runner
+
+    async def answer(self, click: Click) -> Message | None:
+        if click.action in ("approve", "undo"):
+            return await self._approve(click)
+        if click.action == "goto":  # a link; Slack has opened it
+            return None
+        quiets = click.action in ("dismiss", "snooze", "reopen")
+        if not quiets and not await self._people.may_view(click.person):
+            return b.reply(NOT_FOR_YOU)
+        if click.action == "list":
+            return await self._queries.incidents(click.value)
+        async with self._database.read() as tx:
+            incident = await incidents.surviving(tx, click.value.partition(":")[0])
+        if incident is None:
+            return b.reply(_UNKNOWN)
+        if quiets:
+            return await self._quiet(click, incident)
+        if click.action == "details":
+            return await self._details(click, incident)
+        if click.action == "own":
+            await self._change(click, incident, "owned", Note("{0} is on it."), owner=click.person.id)
+        elif click.action == "show":
+            async with self._database.write() as tx:
+                await outbox.request_card(tx, incident.id, self._settings.slack.channel)
+            return b.reply("Its card is on its way to its channel.")
+        return None
+
+    async def _approve(self, click: Click) -> Message | None:
+        async with self._database.read() as tx:
+            offer = await offers.get(tx, click.value)
+        if offer is None:
+            return b.reply(_UNKNOWN)
+        if not await self._people.is_among(click.person, policy.for_offer(self._settings, offer)):
+            return await self._deny(click, offer.cluster, offer.incident, offer=offer.id, fix=offer.fix)
+        claimed = await self._runner.approve(offer.id, click.person.id)
+        return b.reply(claimed.reply) if claimed.reply else None
+
+    async def _quiet(self, click: Click, incident: Incident) -> Message | None:
+        entitled = policy.for_incident(self._settings, incident.cluster, incident.tree.root.subject)
+        if not await self._people.is_among(click.person, entitled):
+            return await self._deny(click, incident.cluster, incident.id)
+        if incident.state != "open":
+            return b.reply("This incident is already over.")
+        who, choice = click.person.id, click.value.partition(":")[2]
+        if click.action == "dismiss":
+            await self._change(click, incident, "dismissed", Note("{0} dismissed this."), dismissed_by=who)
+        elif click.action == "reopen":
+            await self._change(click, incident, "reopened", Note("{0} reopened this."), **incidents.AWAKE)
+        elif choice in SNOOZES:
+            until = None if choice == "change" else self._database.clock.now() + parse_duration(choice)
+            note = Note(f"{{0}} snoozed this until {b.when(until) if until else 'it changes'}.")
+            await self._change(click, incident, "snoozed", note, snoozed_by=who, snoozed_until=until)
+        return None
+
+    async def _details(self, click: Click, incident: Incident) -> Message | None:
+        async with self._database.read() as tx:
+            story = await load_story(tx, incident.id, self._api.identity.url)
+        if story is None:
+            return b.reply(_UNKNOWN)
+        try:
+            await self._api.call(
+                "views.open", trigger_id=click.trigger, view=details_view(story, self._settings)
+            )
+        except SlackError:
+            return Message(b.escaped(incident.title), b.cut_to_fit(details_blocks(story, self._settings)))
+        return None
+
+    async def _change(self, click: Click, incident: Incident, event: str, note: Note, **columns: Any) -> None:
+        async with self._database.write() as tx:
+            await incidents.change(tx, incident.id, **columns)
+            until = {"until": columns["snoozed_until"].isoformat()} if columns.get("snoozed_until") else {}
+            await tx.audit(
+                event, cluster=incident.cluster, incident=incident.id, actor=click.person.id, **until
+            )
+            await outbox.note(tx, incident.id, Note(note.text, (click.person.id,)))
+            await outbox.touch(tx, incident.id)
+
+    async def _deny(self, click: Click, cluster: str, incident: str, **detail: str) -> Message:
+        person = click.person
+        async with self._database.write() as tx:
+            about = {"team": person.team, "action": click.action, **detail}
+            await tx.audit("denied", cluster=cluster, incident=incident, actor=person.id, **about)
+        return b.reply(_REFUSAL)

@@ -1,0 +1,80 @@
+"""The whole of an incident: its cause tree, all evidence, the commands, and every step."""
+
+from bot.diagnosis.equivalents import equivalent_commands
+from bot.model.diffs import plan_lines
+from bot.model.incidents import CauseTree, Symptom
+from bot.model.offers import Offer
+from bot.model.words import shorten
+from bot.settings.schema import Settings
+from bot.slack import blocks as b
+from bot.slack.blocks import Block
+from bot.slack.story import SEVERITY_MARKS, Story, postable_logs
+
+_MOST_IN_TREE = 30
+_MOST_EXPLAINED = 8
+_MODAL_BLOCKS = 100
+_MODAL_CHARACTERS = 100_000
+
+
+def details_view(story: Story, settings: Settings) -> Block:
+    blocks = b.cut_to_fit(details_blocks(story, settings), _MODAL_BLOCKS, _MODAL_CHARACTERS)
+    title = b.plain(f"Incident {story.incident.id}", 24)
+    return {"type": "modal", "title": title, "close": b.plain("Close", 24), "blocks": blocks}
+
+
+def details_blocks(story: Story, settings: Settings) -> list[Block]:
+    first, *rest = explanation(story.incident.cluster, story.incident.tree, settings)
+    ran = [story.last_fix] if story.last_fix else []
+    plans = [block for offer in (*story.standing, *ran) for block in _offer(offer)]
+    return [*first, *plans, *(block for part in rest for block in part)]
+
+
+def explanation(cluster: str, tree: CauseTree, settings: Settings) -> list[list[Block]]:
+    """In parts: the root with the tree, then one for each effect."""
+    head = [b.header(f"{SEVERITY_MARKS[tree.severity]} {cluster} · {tree.root.title}")]
+    walked = list(tree.walk())
+    if len(walked) > 1:
+        branches = [
+            f"{'   ' * (depth - 1)}{'└ ' if depth else ''}{shorten(str(symptom.finding.subject), 100)} ({symptom.finding.code})"
+            for depth, symptom in walked[:_MOST_IN_TREE]
+        ]
+        more = [f"… and {len(walked) - _MOST_IN_TREE} more"] if len(walked) > _MOST_IN_TREE else []
+        head.append(b.rich(b.line(b.bold("Cause tree")), b.preformatted([*branches, *more])))
+    effects = [
+        [b.divider(), b.rich(b.line(b.bold(symptom.finding.title))), *_finding(symptom, settings)]
+        for _, symptom in walked[1:_MOST_EXPLAINED]
+    ]
+    return [[*head, *_finding(tree.symptom, settings)], *effects]
+
+
+def _finding(symptom: Symptom, settings: Settings) -> list[Block]:
+    finding = symptom.finding
+    state = "gone" if symptom.gone_since else "" if symptom.served else "still under its hold time"
+    blocks = [
+        b.rich(b.line(finding.summary)),
+        b.context(" · ".join(filter(None, (str(finding.subject), f"since {b.when(symptom.since)}", state)))),
+        *b.labelled("Evidence", [shorten(text, 700) for text in finding.evidence[:20]]),
+    ]
+    for excerpt in postable_logs(finding, settings)[:3]:
+        blocks.append(
+            b.rich(
+                b.line(b.bold(excerpt.source)), b.preformatted(shorten(t, 400) for t in excerpt.lines[-15:])
+            )
+        )
+    for label, text in (("No safe fix", finding.no_fix), ("Advice", finding.advice)):
+        if text:
+            blocks.append(b.rich(b.line(b.bold(f"{label}  "), text)))
+    if finding.commands:
+        blocks.append(b.rich(b.line(b.bold("See for yourself")), b.preformatted(finding.commands)))
+    return blocks
+
+
+def _offer(offer: Offer) -> list[Block]:
+    label = "What was approved" if offer.approved_at else "Fix"
+    commands = [command for plan in offer.plans for command in equivalent_commands(plan)]
+    return [
+        b.divider(),
+        b.rich(b.line(b.bold(f"{label}  "), offer.title), b.preformatted(plan_lines(offer.plans))),
+        b.rich(b.line(b.bold("The same by hand")), b.preformatted(commands)),
+        b.context(f"{offer.fix} · {offer.risk} risk · plan {offer.hash[:12]}", offer.remark),
+    ]

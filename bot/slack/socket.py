@@ -1,0 +1,145 @@
+"""slack-bolt in Socket Mode: acknowledges everything at once, and hands it on."""
+
+import asyncio
+import logging
+import os
+import re
+from collections.abc import Awaitable, Coroutine
+from typing import Any
+
+import structlog
+from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
+from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+
+from bot.slack import blocks as b
+from bot.slack.api import SlackApi, SlackError
+from bot.slack.blocks import Message
+from bot.slack.clicks import Click, Clicks
+from bot.slack.commands import NOT_FOR_YOU, Commands
+from bot.slack.people import People, Person
+from bot.slack.queries import Queries
+from bot.store.database import Deposed, Unavailable
+
+log = structlog.get_logger()
+
+_ANSWER_WITH_ACK = 0.1  # seconds; a slower answer follows the acknowledgement
+Body = dict[str, Any]
+
+
+class Socket:
+    def __init__(
+        self, api: SlackApi, people: People, queries: Queries, commands: Commands, clicks: Clicks
+    ) -> None:
+        self.other_connections = 0
+        self._api = api
+        self._people = people
+        self._queries = queries
+        self._commands = commands
+        self._clicks = clicks
+        self._tasks: set[asyncio.Task[Any]] = set()
+        os.environ.pop("SLACK_CLIENT_ID", None)  # with it set, Bolt switches itself to OAuth
+        quiet = logging.getLogger("slack_bolt")
+        quiet.setLevel(logging.ERROR)
+        app = AsyncApp(
+            client=api.new_client(None),
+            authorize=self._authorize,
+            logger=quiet,
+            request_verification_enabled=False,
+        )
+        app.action(re.compile(".*"))(self._on_action)
+        app.command(re.compile(".*"))(self._on_command)
+        app.event("app_home_opened")(self._on_home)
+        self._handler = AsyncSocketModeHandler(app, api.tokens.app, logger=logging.getLogger("slack_sdk"))
+        self._handler.client.proxy = api.proxy
+        self._handler.client.message_listeners.append(self._on_message)
+
+    async def run(self) -> None:
+        try:
+            await self._handler.connect_async()  # type: ignore[no-untyped-call]
+            await asyncio.Event().wait()
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            await self._handler.close_async()  # type: ignore[no-untyped-call]
+
+    async def is_connected(self) -> bool:
+        return await self._handler.client.is_connected()
+
+    async def _authorize(self, enterprise_id: str | None, team_id: str | None) -> AuthorizeResult:
+        """Bolt's default would call Slack inside the first click's three seconds."""
+        identity = self._api.identity
+        return AuthorizeResult(
+            enterprise_id=enterprise_id, team_id=team_id, bot_user_id=identity.user, bot_id=identity.bot
+        )
+
+    async def _on_message(self, client: Any, message: Body, raw: str | None) -> None:
+        if message.get("type") == "hello":
+            self.other_connections = int(message.get("num_connections") or 1) - 1
+            if self.other_connections:
+                log.warning(
+                    "something else is connected with this app token and will take some of the clicks; "
+                    "give each install a Slack app of its own",
+                    connections=self.other_connections + 1,
+                )
+
+    async def _on_action(self, ack: AsyncAck, body: Body) -> None:
+        await ack()
+        user, action = body["user"], body["actions"][0]
+        # `team` is the app's workspace. In a shared channel only `user.team_id` tells whose user this is.
+        person = Person(user["id"], user.get("team_id") or "")
+        value = action.get("value") or (action.get("selected_option") or {}).get("value") or ""
+        click = Click(person, action["action_id"].partition(":")[0], value, body.get("trigger_id", ""))
+        channel = (body.get("channel") or {}).get("id")
+        self._spawn(
+            self._follow_up(_safely(self._clicks.answer(click)), person, channel, body.get("response_url"))
+        )
+
+    async def _on_command(self, ack: AsyncAck, body: Body) -> None:
+        person = Person(body["user_id"], body.get("team_id") or "")
+        answer = self._spawn(_safely(self._commands.answer(person, body.get("text") or "")))
+        await asyncio.wait([answer], timeout=_ANSWER_WITH_ACK)
+        if answer.done() and (message := answer.result()):
+            await ack(text=message.text, blocks=message.blocks)
+        else:
+            await ack()
+            self._spawn(self._follow_up(answer, person, body.get("channel_id"), body.get("response_url")))
+
+    async def _on_home(self, body: Body, event: Body) -> None:
+        if event.get("tab", "home") == "home":
+            person = Person(event["user"], event.get("user_team") or body.get("team_id") or "")
+            self._spawn(_safely(self._publish_home(person)))
+
+    async def _publish_home(self, person: Person) -> None:
+        blocks = (
+            await self._queries.home() if await self._people.may_view(person) else b.reply(NOT_FOR_YOU).blocks
+        )
+        await self._api.call("views.publish", user_id=person.id, view={"type": "home", "blocks": blocks})
+
+    async def _follow_up(
+        self, answer: Awaitable[Message | None], person: Person, channel: str | None, url: str | None
+    ) -> None:
+        if message := await answer:
+            try:
+                await self._api.whisper(message, person.id, channel, url)
+            except SlackError as error:
+                log.warning("a private reply was not delivered", reason=str(error))
+
+    def _spawn(self, work: Coroutine[Any, Any, Message | None]) -> asyncio.Task[Message | None]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+
+async def _safely(answer: Awaitable[Message | None]) -> Message | None:
+    try:
+        return await answer
+    except Unavailable as error:
+        log.error("a request was turned down, as the database is unavailable", reason=str(error))
+        return b.reply("The bot's database is unavailable, so nothing was changed. Try again in a moment.")
+    except Deposed:
+        return b.reply("Another replica has just taken over, so nothing was changed. Try again.")
+    except Exception:
+        log.exception("a request from Slack failed")
+        return b.reply("That failed inside the bot. Its log has the details.")

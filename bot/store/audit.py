@@ -1,0 +1,86 @@
+"""Reads and verifies the audit log."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sqlalchemy import select
+
+from bot.store.chain import GENESIS, Entry
+from bot.store.database import Database, Tx
+from bot.store.tables import audit
+
+_PAGE = 2000
+
+
+@dataclass(frozen=True)
+class Verdict:
+    entries: int
+    head: str
+    problem: str = ""
+
+
+async def entries(
+    database: Database,
+    *,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    actor: str | None = None,
+    incidents: list[str] | None = None,
+) -> AsyncIterator[Entry]:
+    query = select(audit).order_by(audit.c.seq).limit(_PAGE)
+    if since:
+        query = query.where(audit.c.time >= _as_stored(since))
+    if until:
+        query = query.where(audit.c.time < _as_stored(until))
+    if actor:
+        query = query.where(audit.c.actor == actor)
+    if incidents:
+        query = query.where(audit.c.incident.in_(incidents))
+    page = query
+    while True:
+        async with database.read() as tx:
+            rows = (await tx.execute(page)).all()
+        for row in rows:
+            yield Entry(*row)
+        if len(rows) < _PAGE:
+            return
+        page = query.where(audit.c.seq > rows[-1].seq)
+
+
+async def latest(tx: Tx, incident: str | None, most: int) -> list[Entry]:
+    query = select(audit).order_by(audit.c.seq.desc()).limit(most)
+    rows = await tx.execute(query.where(audit.c.incident == incident) if incident else query)
+    return [Entry(*row) for row in reversed(rows.all())]
+
+
+def gist(entry: Entry) -> str:
+    """The entry's detail in a few words."""
+    detail = entry.details if isinstance(entry.details, dict) else {}
+    keys = ("title", "verb", "target", "outcome", "pattern", "action", "into", "reason")
+    return " ".join(str(detail[key]) for key in keys if detail.get(key))
+
+
+async def verify(database: Database, witnessed: str | None = None) -> Verdict:
+    """`witnessed` is a hash, or its beginning, that was seen elsewhere and so must still be in the chain."""
+    count, head, found = 0, GENESIS, witnessed is None
+    async for entry in entries(database):
+        if entry.seq != count + 1:
+            return Verdict(count, head, f"entry {count + 1} is missing; the next one is entry {entry.seq}")
+        if entry.hash != entry.expected_hash():
+            return Verdict(count, head, f"entry {entry.seq} does not match its hash, so it was changed")
+        if entry.prev != head:
+            return Verdict(count, head, f"entry {entry.seq} does not follow from the entry before it")
+        count, head = entry.seq, entry.hash
+        found = found or entry.hash.startswith(witnessed or "")
+    if not found:
+        return Verdict(
+            count,
+            head,
+            f"no entry has the hash {witnessed}: the log was cut off after entry {count}, or rewritten",
+        )
+    return Verdict(count, head)
+
+
+def _as_stored(moment: datetime) -> str:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")

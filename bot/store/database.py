@@ -1,0 +1,183 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import asyncio
+import itertools
+import sqlite3
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import structlog
+from msgspec.structs import asdict, replace
+from sqlalchemy import URL, event, insert, make_url, select
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+
+from bot.backoff import backoff
+from bot.clock import Clock
+from bot.errors import UserError
+from bot.store import tables
+from bot.store.chain import GENESIS, Entry, canonical
+from bot.store.migrate import migrate
+
+log = structlog.get_logger()
+
+BOT = "svcat-bot"
+_DRIVERS = {
+    "sqlite": "sqlite+aiosqlite",
+    "postgresql": "postgresql+asyncpg",
+    "postgres": "postgresql+asyncpg",
+}
+_POSTGRES = {
+    "timeout": 5,
+    "command_timeout": 15,
+    # A leader frozen inside a transaction must not keep the lock that its successor needs.
+    "server_settings": {"idle_in_transaction_session_timeout": "8000", "application_name": BOT},
+}
+
+
+class Unavailable(Exception):
+    """The database is down, full or locked. The transaction may be tried again."""
+
+
+class Deposed(Exception):
+    """Another process leads now, so this one may write nothing more."""
+
+
+class Tx:
+    def __init__(self, connection: AsyncConnection, now: datetime) -> None:
+        self.execute = connection.execute
+        self.scalar = connection.scalar
+        self.now = now
+        self.entries: list[Entry] = []
+
+    async def audit(
+        self, event: str, *, cluster: str = "", incident: str = "", actor: str = BOT, **detail: Any
+    ) -> Entry:
+        """Append to the chain, with whatever else this transaction writes or not at all."""
+        if self.entries:
+            seq, prev = self.entries[-1].seq, self.entries[-1].hash
+        else:
+            newest = (
+                select(tables.audit.c.seq, tables.audit.c.hash).order_by(tables.audit.c.seq.desc()).limit(1)
+            )
+            seq, prev = (await self.execute(newest)).first() or (0, GENESIS)
+        time = self.now.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        entry = Entry(seq + 1, time, cluster, incident, event, actor, canonical(detail), prev)
+        self.entries.append(replace(entry, hash=entry.expected_hash()))
+        return self.entries[-1]
+
+
+class Database:
+    def __init__(self, address: str, clock: Clock) -> None:
+        self.url = _parse(address)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.clock = clock
+        self.epoch: int | None = None  # set while this process leads; its writes are then fenced
+        self.on_commit: Callable[[list[Entry]], None] = lambda entries: None
+        self._writing = asyncio.Lock()
+        if self.is_sqlite:
+            self.engine = create_async_engine(self.url, connect_args={"timeout": 10})
+            event.listen(self.engine.sync_engine, "connect", _prepare_sqlite)
+        else:
+            self.engine = create_async_engine(
+                self.url, connect_args=_POSTGRES, pool_pre_ping=True, pool_timeout=10
+            )
+
+    @property
+    def name(self) -> str:
+        return str(self.url.database) if self.is_sqlite else f"{self.url.host}/{self.url.database}"
+
+    async def open(self, *, create: bool = True) -> None:
+        if self.is_sqlite and not create and not Path(self.name).is_file():
+            raise UserError(
+                f"There is no database at {self.name}. Give the settings that the service runs with."
+            )
+        try:
+            async with self._transaction(write=True) as connection:
+                await connection.run_sync(migrate)
+        except Unavailable as error:
+            await self.close()
+            cure = (
+                "its folder exists and can be written"
+                if self.is_sqlite
+                else "the server, user and password are right"
+            )
+            raise UserError(f"Cannot open the database {self.name}: {error}. Check that {cure}.") from error
+
+    async def close(self) -> None:
+        await self.engine.dispose()
+
+    @asynccontextmanager
+    async def read(self) -> AsyncIterator[Tx]:
+        async with self._transaction(write=False) as connection:
+            yield Tx(connection, self.clock.now())
+
+    @asynccontextmanager
+    async def write(self, *, fenced: bool = True) -> AsyncIterator[Tx]:
+        """Writers take turns across all processes, so a read made in here holds until the commit."""
+        async with self._writing, self._transaction(write=True) as connection:
+            epoch = await connection.scalar(select(tables.leader.c.epoch).with_for_update())
+            if fenced and self.epoch not in (None, epoch):
+                raise Deposed
+            tx = Tx(connection, self.clock.now())
+            yield tx
+            if tx.entries:
+                await tx.execute(insert(tables.audit), [asdict(entry) for entry in tx.entries])
+        for entry in tx.entries:
+            # A copy outside the database is what proves that no tail was cut off.
+            log.info(
+                "audit", seq=entry.seq, hash=entry.hash, entry=entry.event, incident=entry.incident or None
+            )
+        self.on_commit(tx.entries)
+
+    async def write_eventually(self, write: Callable[[Tx], Awaitable[None]]) -> None:
+        """For what has already happened: it must be recorded, however long the database is away."""
+        for failures in itertools.count(1):
+            try:
+                async with self.write() as tx:
+                    return await write(tx)
+            except Unavailable as error:
+                log.error("the database cannot be written; trying again", reason=str(error))
+                await self.clock.sleep(backoff(failures, 5))
+
+    @asynccontextmanager
+    async def _transaction(self, *, write: bool) -> AsyncIterator[AsyncConnection]:
+        try:
+            async with self.engine.begin() as connection:
+                if self.is_sqlite and write:
+                    await connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+        except DBAPIError as error:
+            raise Unavailable(str(error.orig).strip()) from error
+        except (OSError, PoolTimeout, sqlite3.Error) as error:
+            raise Unavailable(str(error) or type(error).__name__) from error
+        except Exception as error:
+            if type(error).__module__.startswith("asyncpg"):  # raised bare while connecting
+                raise Unavailable(str(error)) from error
+            raise
+
+
+def _parse(address: str) -> URL:
+    try:
+        url = make_url(address)
+        driver = _DRIVERS[url.get_backend_name()]
+    except (ArgumentError, KeyError, ValueError) as error:
+        raise UserError(
+            "database: expected sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME."
+        ) from error
+    if driver.startswith("sqlite") and (not url.database or url.database.endswith(":memory:")):
+        raise UserError("database: the audit log needs a file, as in sqlite:///svcat-bot.db.")
+    query = {"ssl" if key == "sslmode" else key: value for key, value in url.query.items()}
+    return url.set(drivername=driver, query=query)
+
+
+def _prepare_sqlite(connection: Any, _: Any) -> None:
+    connection.isolation_level = None  # transactions are begun explicitly
+    cursor = connection.cursor()
+    cursor.execute("PRAGMA journal_mode=WAL")
+    cursor.execute("PRAGMA synchronous=FULL")  # an intent must outlive a power cut
+    cursor.close()

@@ -1,0 +1,130 @@
+"""Incidents as stored."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+from sqlalchemy import ColumnElement, case, delete, insert, select, update
+
+from bot.model.findings import SEVERITY_ORDER, Severity
+from bot.model.incidents import CauseTree
+from bot.store import outbox, tables
+from bot.store.database import Tx
+from bot.store.tables import incidents
+
+WORST_FIRST = (case(SEVERITY_ORDER, value=incidents.c.severity), incidents.c.since, incidents.c.id)
+AWAKE: dict[str, Any] = {"dismissed_by": "", "snoozed_by": "", "snoozed_until": None}
+IS_OPEN = incidents.c.state == "open"
+IS_ALERT = incidents.c.severity != "info"
+
+
+class Headline(Struct, frozen=True):
+    """An incident without its tree, which is too heavy to load by the thousand."""
+
+    id: str
+    cluster: str
+    state: Literal["open", "resolved", "merged", "abandoned"]
+    code: str
+    subject: str
+    severity: Severity
+    title: str
+    since: datetime
+    opened_at: datetime
+    ended_at: datetime | None
+    merged_into: str
+    previous: str
+    reopened: int
+    owner: str
+    dismissed_by: str
+    snoozed_by: str
+    snoozed_until: datetime | None  # unset while `snoozed_by` is set: until it changes
+    reminded: bool
+
+
+class Incident(Headline, frozen=True):
+    tree: CauseTree
+
+
+def columns_for(tree: CauseTree) -> dict[str, Any]:
+    root = tree.root
+    described = {"code": root.code, "subject": root.subject.slashed, "title": root.title.replace("\0", "")}
+    return {**described, "severity": tree.severity, "tree": tree, "since": tree.since}
+
+
+async def get(tx: Tx, id: str) -> Incident | None:
+    return next(iter(await find(tx, incidents.c.id == id)), None)
+
+
+async def surviving(tx: Tx, id: str) -> Incident | None:
+    """The incident, or the one that it was merged into."""
+    incident = await get(tx, id)
+    while incident and incident.merged_into and (heir := await get(tx, incident.merged_into)):
+        incident = heir
+    return incident
+
+
+async def family(tx: Tx, id: str) -> list[str]:
+    """The id, and those of all incidents that were merged into it."""
+    ids, newest = [id], [id]
+    while newest:
+        newest = list(
+            (await tx.execute(select(incidents.c.id).where(incidents.c.merged_into.in_(newest)))).scalars()
+        )
+        ids += newest
+    return ids
+
+
+async def find(tx: Tx, *conditions: ColumnElement[bool]) -> list[Incident]:
+    rows = await tx.execute(
+        select(incidents).where(*conditions).order_by(incidents.c.opened_at, incidents.c.id)
+    )
+    return [Incident(**row) for row in rows.mappings()]
+
+
+async def headlines(tx: Tx, *conditions: ColumnElement[bool]) -> list[Headline]:
+    columns = [incidents.c[name] for name in Headline.__struct_fields__]
+    return [
+        Headline(*row) for row in await tx.execute(select(*columns).where(*conditions).order_by(*WORST_FIRST))
+    ]
+
+
+async def add(tx: Tx, id: str, cluster: str, tree: CauseTree) -> None:
+    columns = columns_for(tree)
+    last_time = (
+        select(incidents.c.id)
+        .where(incidents.c.subject == columns["subject"], incidents.c.code == columns["code"])
+        .where(incidents.c.cluster == cluster, incidents.c.state == "resolved")
+        .order_by(incidents.c.ended_at.desc())
+        .limit(1)
+    )
+    row = {"id": id, "cluster": cluster, "state": "open", "opened_at": tx.now, **columns}
+    await tx.execute(insert(incidents), {**row, "previous": await tx.scalar(last_time) or ""})
+
+
+async def change(tx: Tx, id: str, **columns: Any) -> None:
+    await tx.execute(update(incidents).where(incidents.c.id == id).values(columns))
+
+
+async def close_elsewhere(tx: Tx, clusters: list[str]) -> None:
+    """Incidents of a cluster that has left the settings would stay open for ever."""
+    for incident in await headlines(tx, IS_OPEN, incidents.c.cluster.not_in(clusters)):
+        await change(tx, incident.id, state="abandoned", ended_at=tx.now)
+        await tx.audit(
+            "abandoned",
+            cluster=incident.cluster,
+            incident=incident.id,
+            reason="the cluster is no longer watched",
+        )
+        await outbox.touch(tx, incident.id)
+
+
+async def forget_ended(tx: Tx, before: datetime) -> None:
+    """The audit log and the record of fixes that did not help are left whole."""
+    old = select(incidents.c.id).where(incidents.c.ended_at < before)
+    their_offers = select(tables.offers.c.id).where(tables.offers.c.incident.in_(old))
+    await tx.execute(delete(tables.steps).where(tables.steps.c.offer.in_(their_offers)))
+    await tx.execute(delete(tables.offers).where(tables.offers.c.incident.in_(old)))
+    await tx.execute(delete(tables.outbox).where(tables.outbox.c.topic.in_(old)))
+    await tx.execute(delete(tables.cards).where(tables.cards.c.topic.in_(old)))
+    await tx.execute(delete(incidents).where(incidents.c.ended_at < before))
+    await tx.execute(delete(tables.silences).where(tables.silences.c.until < before))

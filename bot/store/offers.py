@@ -1,0 +1,87 @@
+"""Offers, the steps run for them, and the fixes known not to help."""
+
+import secrets
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import asdict
+from sqlalchemy import ColumnElement, delete, insert, select, update
+
+from bot.model.offers import ACTIVE, Offer, Proposal
+from bot.store.database import Tx
+from bot.store.tables import ineffective, offers, steps
+
+IS_ACTIVE = offers.c.state.in_(ACTIVE)
+StepState = Literal["started", "done", "not-done", "unknown"]
+
+
+class StepRecord(Struct, frozen=True):
+    offer: str
+    plan: int
+    step: int
+    state: StepState
+    saved: Any = None
+    created_uid: str = ""
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+def has_id(id: str) -> ColumnElement[bool]:
+    return offers.c.id == id
+
+
+async def add(tx: Tx, offer: Offer) -> None:
+    await tx.execute(insert(offers), asdict(offer))
+
+
+async def get(tx: Tx, id: str) -> Offer | None:
+    return next(iter(await find(tx, has_id(id))), None)
+
+
+async def find(tx: Tx, *conditions: ColumnElement[bool]) -> list[Offer]:
+    rows = await tx.execute(
+        select(offers).where(*conditions).order_by(offers.c.created_at, offers.c.position)
+    )
+    return [Offer(**row) for row in rows.mappings()]
+
+
+async def of_incident(tx: Tx, incident: str) -> list[Offer]:
+    return await find(tx, offers.c.incident == incident)
+
+
+async def change(tx: Tx, id: str, **columns: Any) -> None:
+    await tx.execute(update(offers).where(offers.c.id == id).values(columns))
+
+
+async def remove(tx: Tx, id: str) -> None:
+    await tx.execute(delete(offers).where(offers.c.id == id))
+
+
+async def hand_over(tx: Tx, incident: str, heir: str) -> None:
+    await tx.execute(update(offers).where(offers.c.incident == incident).values(incident=heir, shown=False))
+
+
+async def save_step(tx: Tx, record: StepRecord) -> None:
+    same = (steps.c.offer == record.offer, steps.c.plan == record.plan, steps.c.step == record.step)
+    await tx.execute(delete(steps).where(*same))
+    await tx.execute(insert(steps), asdict(record))
+
+
+async def steps_of(tx: Tx, offer: str) -> list[StepRecord]:
+    rows = await tx.execute(select(steps).where(steps.c.offer == offer).order_by(steps.c.plan, steps.c.step))
+    return [StepRecord(**row) for row in rows.mappings()]
+
+
+async def did_not_help(tx: Tx, cluster: str, proposal: Proposal) -> bool:
+    return await tx.scalar(select(ineffective.c.at).filter_by(**_attempt(cluster, proposal))) is not None
+
+
+async def mark_ineffective(tx: Tx, cluster: str, proposal: Proposal) -> None:
+    if not await did_not_help(tx, cluster, proposal):
+        await tx.execute(insert(ineffective), {**_attempt(cluster, proposal), "at": tx.now})
+
+
+def _attempt(cluster: str, proposal: Proposal) -> dict[str, str]:
+    return {"cluster": cluster, "fix": proposal.plan.fix, "target": proposal.target_id}

@@ -1,0 +1,207 @@
+"""The schema as it is today. A change here needs a migration beside it."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+from bot.model.incidents import CauseTree
+from bot.model.offers import Proposal
+
+
+class Moment(TypeDecorator[datetime]):
+    """Stored as UTC without an offset, because SQLite would drop an offset without converting."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Json(TypeDecorator[Any]):
+    """Stored as text. The structs kept this way may gain fields with defaults, and may lose none."""
+
+    impl = Text
+    cache_ok = True
+
+    def __init__(self, shape: Any = Any) -> None:
+        super().__init__()
+        self.shape = shape
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        return None if value is None else msgspec.json.encode(value).decode()
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return None if value is None else msgspec.json.decode(value, type=self.shape)
+
+
+def _text(name: str) -> Column[str]:
+    return Column(name, Text, nullable=False, default="")
+
+
+def _number(name: str) -> Column[int]:
+    return Column(name, Integer, nullable=False, default=0)
+
+
+def _flag(name: str) -> Column[bool]:
+    return Column(name, Boolean, nullable=False, default=False)
+
+
+metadata = MetaData()
+
+# One row. Every write transaction locks it, which orders the audit chain and fences a deposed leader.
+leader = Table(
+    "leader",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    _number("epoch"),
+    _text("holder"),
+    Column("expires_at", Moment),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("seq", BigInteger, primary_key=True, autoincrement=False),
+    _text("time"),
+    _text("cluster"),
+    _text("incident"),
+    _text("event"),
+    _text("actor"),
+    _text("detail"),
+    _text("prev"),
+    _text("hash"),
+    Index("audit_by_incident", "incident"),
+)
+
+incidents = Table(
+    "incidents",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _text("cluster"),
+    _text("state"),
+    _text("code"),
+    _text("subject"),
+    _text("severity"),
+    _text("title"),
+    Column("tree", Json(CauseTree), nullable=False),
+    Column("since", Moment, nullable=False),
+    Column("opened_at", Moment, nullable=False),
+    Column("ended_at", Moment),
+    _text("merged_into"),
+    _text("previous"),
+    _number("reopened"),
+    _text("owner"),
+    _text("dismissed_by"),
+    _text("snoozed_by"),
+    Column("snoozed_until", Moment),
+    _flag("reminded"),
+    Index("incidents_by_state", "state", "cluster"),
+    Index("incidents_by_root", "subject", "code"),
+)
+
+offers = Table(
+    "offers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _text("incident"),
+    _text("cluster"),
+    _text("fix"),
+    _text("state"),
+    _flag("shown"),
+    _number("position"),
+    Column("proposals", Json(tuple[Proposal, ...]), nullable=False),
+    _text("remark"),
+    Column("approvers", Json(tuple[str, ...]), nullable=False),
+    Column("results", Json(tuple[str, ...]), nullable=False),
+    _text("undoes"),
+    _text("runner"),
+    Column("runner_alive_until", Moment),
+    Column("created_at", Moment, nullable=False),
+    Column("approved_at", Moment),
+    Column("ended_at", Moment),
+    Index("offers_by_incident", "incident"),
+    Index("offers_by_state", "state"),
+)
+
+steps = Table(
+    "steps",
+    metadata,
+    Column("offer", Text, primary_key=True),
+    Column("plan", Integer, primary_key=True),
+    Column("step", Integer, primary_key=True),
+    _text("state"),
+    Column("saved", Json()),
+    _text("created_uid"),
+)
+
+ineffective = Table(
+    "ineffective",
+    metadata,
+    Column("cluster", Text, primary_key=True),
+    Column("fix", Text, primary_key=True),
+    Column("target", Text, primary_key=True),
+    Column("at", Moment, nullable=False),
+)
+
+# A card is owed to Slack while `revision` is ahead of `sent_revision`, so edits coalesce by themselves.
+cards = Table(
+    "cards",
+    metadata,
+    Column("topic", Text, primary_key=True),
+    Column("channel", Text, primary_key=True),
+    Column("mentions", Json(tuple[str, ...]), nullable=False),
+    _number("priority"),
+    Column("due_at", Moment, nullable=False),
+    _number("revision"),
+    _number("sent_revision"),
+    _number("failures"),
+    _flag("summarised"),
+    _flag("requested"),
+    Column("attempted_at", Moment),
+    Column("posted_at", Moment),
+    _text("channel_id"),
+    _text("ts"),
+    _text("content_hash"),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _text("topic"),
+    _text("channel"),
+    _text("kind"),
+    Column("content", Json(), nullable=False),
+    Column("due_at", Moment, nullable=False),
+    _number("failures"),
+)
+
+silences = Table(
+    "silences",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _text("pattern"),
+    _text("reason"),
+    _text("actor"),
+    Column("until", Moment, nullable=False),
+)
+
+facts = Table("facts", metadata, Column("name", Text, primary_key=True), Column("value", Json()))

@@ -1,0 +1,122 @@
+"""The bot's own health, as Prometheus metrics."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
+from sqlalchemy import func, select
+
+from bot.diagnosis.monitor import Monitor
+from bot.store import incidents, outbox, tables
+from bot.store.chain import Entry
+from bot.store.database import Database, Unavailable
+
+_OUTCOMES = {"verified": "fixed"} | {
+    e: e for e in ("ineffective", "unverified", "refused", "failed", "interrupted", "undone")
+}
+_LAG_EVERY = 0.5
+
+
+@dataclass(frozen=True)
+class Vitals:
+    leader: bool = False
+    slack_connected: bool = False
+    other_connections: int = 0
+    delivery_problem: str = ""
+
+
+class Metrics:
+    def __init__(
+        self, database: Database, monitors: Mapping[str, Monitor], vitals: Callable[[], Awaitable[Vitals]]
+    ) -> None:
+        self.monitors = monitors
+        self.vitals = vitals
+        self._database = database
+        self._registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+
+        def gauge(name: str, about: str, *labels: str) -> Gauge:
+            return Gauge(f"svcat_{name}", about, labels, registry=registry)
+
+        self._open = gauge("incidents_open", "Open incidents.", "cluster", "severity")
+        self._watch_age = gauge(
+            "watch_age_seconds", "Time since the API server was heard on a watch.", "cluster", "kind"
+        )
+        self._visible = gauge(
+            "kind_visible", "0 while an installed kind cannot be watched.", "cluster", "kind"
+        )
+        self._objects = gauge("cached_objects", "Objects in the cache.", "cluster", "kind")
+        self._lists = gauge("lists", "Full lists made since the start.", "cluster", "kind")
+        self._events = gauge("watch_events", "Watch events taken in since the start.", "cluster", "kind")
+        self._set_aside = gauge("playbooks_set_aside", "Playbooks that failed or ran long.", "cluster")
+        self._outbox = gauge("outbox_depth", "Messages and edits owed to Slack.")
+        self._database_up = gauge("database_up", "1 while the database answers.")
+        self._leader = gauge("leader", "1 on the replica that acts.")
+        self._connected = gauge("slack_connected", "1 while the Socket Mode connection is up.")
+        self._others = gauge(
+            "slack_other_connections", "Other connections with the app token, when the bot connected."
+        )
+        self._detected = Counter(
+            "svcat_incidents", "Incidents detected.", ["cluster", "code"], registry=registry
+        )
+        self._fixes = Counter(
+            "svcat_fixes", "Approved fixes, by outcome.", ["cluster", "fix", "outcome"], registry=registry
+        )
+        self._lag = Histogram(
+            "svcat_event_loop_lag_seconds",
+            "How late the event loop wakes a sleeper.",
+            buckets=(0.005, 0.025, 0.1, 0.25, 1, 3),
+            registry=registry,
+        )
+
+    def count(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            if entry.event == "detected":
+                self._detected.labels(entry.cluster, entry.details["code"]).inc()
+            elif entry.event in _OUTCOMES:
+                self._fixes.labels(entry.cluster, entry.details["fix"], _OUTCOMES[entry.event]).inc()
+
+    async def measure_lag(self) -> None:
+        while True:
+            started = time.monotonic()
+            await asyncio.sleep(_LAG_EVERY)
+            self._lag.observe(max(0, time.monotonic() - started - _LAG_EVERY))
+
+    async def exposition(self) -> bytes:
+        vitals = await self.vitals()
+        self._leader.set(vitals.leader)
+        self._connected.set(vitals.slack_connected)
+        self._others.set(vitals.other_connections)
+        for name, monitor in self.monitors.items():
+            self._set_aside.labels(name).set(len(monitor.engine.set_aside))
+            for kind, watcher in monitor.watchers.items():
+                table = monitor.state.tables[kind]
+                installed = table.sight.state != "not-installed"
+                self._watch_age.labels(name, kind).set(
+                    time.monotonic() - watcher.heard_at if installed else 0
+                )
+                self._visible.labels(name, kind).set(table.sight.state != "blind")
+                self._objects.labels(name, kind).set(len(table))
+                self._lists.labels(name, kind).set(watcher.lists)
+                self._events.labels(name, kind).set(watcher.events)
+        self._database_up.set(await self.read_database())
+        return generate_latest(self._registry)
+
+    async def read_database(self) -> bool:
+        column = tables.incidents.c
+        counts = select(column.cluster, column.severity, func.count()).where(incidents.IS_OPEN)
+        with suppress(Unavailable, TimeoutError):
+            async with asyncio.timeout(3), self._database.read() as tx:
+                found = {
+                    (row[0], row[1]): row[2]
+                    for row in await tx.execute(counts.group_by(column.cluster, column.severity))
+                }
+                self._outbox.set(await outbox.depth(tx))
+            for name in self.monitors:
+                for severity in ("critical", "warning", "info"):
+                    self._open.labels(name, severity).set(found.get((name, severity), 0))
+            return True
+        return False
