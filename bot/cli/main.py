@@ -1,24 +1,44 @@
 """The `svcat-bot` program."""
 
+import io
 import sys
+from typing import Annotated
 
 import typer
 
-from bot.cli import diagnose
+from bot.cli import diagnose, fix, records, service
+from bot.cli.plain_text import printable
 from bot.errors import UserError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(diagnose.diagnose)
+for command in (service.run, service.demo, diagnose.diagnose, fix.fix, records.digest, fix.doctor):
+    app.command()(command)
+app.add_typer(records.audit, name="audit")
+app.add_typer(records.database, name="database")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"svcat-bot {version('svcat-bot')}")
+        raise typer.Exit
 
 
 @app.callback()
-def about() -> None:
+def about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
     """Finds the root cause of Kubernetes and OpenShift failures, and fixes them on approval in Slack."""
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal that lacks a character must not end the command
     try:
         app(prog_name="svcat-bot")
     except UserError as error:
-        print(f"svcat-bot: {error}", file=sys.stderr)
+        print(f"svcat-bot: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -22,12 +22,11 @@ def _command(step: Step) -> str:
         eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": target.name}}
         return _piped(eviction, "create", "--raw", f"{path}/eviction", "-f", "-")
     if step.verb == "finalize":
-        left = step.changes[0].after if step.changes else []
         namespace = {
             "apiVersion": "v1",
             "kind": "Namespace",
             "metadata": {"name": target.name},
-            "spec": {"finalizers": left},
+            "spec": {"finalizers": []},
         }
         return (
             f"# only once it is empty\n{_piped(namespace, 'replace', '--raw', f'{path}/finalize', '-f', '-')}"

@@ -53,6 +53,9 @@ class Symptoms:
         since = finding.since or (old.since if old else now)
         if old and served:
             since = min(since, old.since)
+            if (old.finding.severity, finding.severity) == ("critical", "warning"):
+                # A crash loop is down and up by turns, and each turn must not read as an escalation.
+                finding = replace(finding, severity="critical")
         elif not stale:  # a frozen cache shows everything lasting for ever
             hold = self._library.hold(finding, self._tuning)
             served = not hold or self._reached(since + hold, now)

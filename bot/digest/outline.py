@@ -45,7 +45,8 @@ def outline(digest: Digest) -> Outline:
         if duration is not None
     ]
     lead = [
-        f"{digest.new} new · {digest.fixed} fixed · {digest.self_healed} self-healed · {digest.did_not_help} did not help",
+        f"{digest.new} new · {digest.fixed} fixed · {digest.self_healed} self-healed · "
+        f"{digest.did_not_help} did not help",
         f"{sparkline(digest.trend)}  {versus} in the period before",
         *([f"Median time: {' · '.join(medians)}"] if medians else []),
     ]

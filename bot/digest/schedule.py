@@ -9,7 +9,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.base import BaseTrigger
 from cronsim import CronSim
 
-from bot.digest.report import compile_digest
+from bot.digest.report import Digest, compile_digest
 from bot.settings import schema
 from bot.store import facts, outbox
 from bot.store.database import Database, Tx
@@ -34,9 +34,16 @@ def slots(digest: schema.Digest, moment: datetime, *, backwards: bool = False) -
             yield slot.astimezone(UTC)
 
 
-def usual_period(digest: schema.Digest, now: datetime) -> timedelta:
-    last, before = islice(slots(digest, now, backwards=True), 2)
-    return last - before
+async def current_digests(tx: Tx, settings: schema.Settings) -> list[tuple[str, Digest]]:
+    """For each channel, the digest of one period that ends now. Without a schedule, the period is a day."""
+    digests = []
+    for digest in settings.digests or [schema.Digest(cron="0 0 * * *")]:
+        last, before = islice(slots(digest, tx.now, backwards=True), 2)
+        compiled = await compile_digest(
+            tx, tx.now - (last - before), tx.now, digest.timezone, digest.clusters
+        )
+        digests.append((digest.channel or settings.slack.channel, compiled))
+    return digests
 
 
 def start_scheduler(database: Database, settings: schema.Settings) -> AsyncIOScheduler:

@@ -87,7 +87,11 @@ def create(resource: Resource, body: dict[str, Any], *, unblocked_earlier: bool 
     return Step("create", resource, target, body=whole, unblocked_earlier=unblocked_earlier)
 
 
-def finalize(namespace: Object) -> Step:
-    """Release a namespace. The executor first lists every type in it, and stops unless all are empty."""
+def finalize(namespace: Object, *dead_finalizers: str) -> Step:
+    """Release a namespace. The executor first lists every type in it, and stops unless all are empty.
+
+    It removes the namespace controller's own entry from `spec.finalizers`, and the named ones.
+    """
     lost = "a finalized namespace is gone for good"
-    return Step("finalize", namespace.resource, namespace.ref, namespace.metadata.uid, irreversible=lost)
+    changes = tuple(Change("/spec/finalizers", name, None) for name in sorted(dead_finalizers))
+    return Step("finalize", namespace.resource, namespace.ref, namespace.metadata.uid, changes, None, lost)

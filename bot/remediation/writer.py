@@ -97,7 +97,7 @@ class Writer:
             # Removing the last finalizer is the one patch that makes its target vanish.
             return True if step.verb != "patch" or step.irreversible else None, {}
         if step.verb == "finalize":
-            return _CONTROLLER_FINALIZER not in current["spec"].get("finalizers", ()), current
+            return _remaining_finalizers(step, current) == current["spec"].get("finalizers", []), current
         if step.verb != "patch":
             return bool(current["metadata"].get("deletionTimestamp")), current
         values = [(value_at(current, change.path), change) for change in step.changes]
@@ -136,9 +136,5 @@ def _unchanged(current: Json, written: Json) -> bool:
 
 def _remaining_finalizers(step: Step, namespace: Json) -> list[str]:
     """Another controller's finalizer stays, unless the step names it."""
-    now = namespace["spec"].get("finalizers", [])
-    for change in step.changes:
-        if not same(now, change.before):
-            raise Diverged(f"the finalizers of {step.target} have been changed since")
-        return list(change.after or ())
-    return [name for name in now if name != _CONTROLLER_FINALIZER]
+    removed = {_CONTROLLER_FINALIZER, *(change.before for change in step.changes)}
+    return [name for name in namespace["spec"].get("finalizers", ()) if name not in removed]

@@ -40,12 +40,10 @@ class Service:
     async def run(self) -> None:
         settings = self._settings
         async with AsyncExitStack() as stack:
-            for closable in (
-                self._api,
-                self._database,
-                *(monitor.client for monitor in self._monitors.values()),
-            ):
-                stack.push_async_callback(closable.close)
+            stack.push_async_callback(self._api.aclose)
+            stack.push_async_callback(self._database.aclose)
+            for monitor in self._monitors.values():
+                stack.push_async_callback(monitor.client.aclose)
             await self._database.open()
             await self._check_slack()
             await self._check_clusters()

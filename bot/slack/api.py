@@ -20,7 +20,7 @@ CURES = {
     "not_in_channel": "Invite the bot to the channel: /invite @svcat.",
     "channel_not_found": "Use the channel's id (C…, under its details), and invite the bot if the channel is private.",
     "is_archived": "Unarchive the channel, or choose another.",
-    "missing_scope": "Add the scopes of slack-app-manifest.yaml and reinstall the app; the app token needs connections:write.",
+    "missing_scope": "Add the manifest's scopes and reinstall the app. The app token needs connections:write.",
     **dict.fromkeys(
         ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"), _BAD_TOKEN
     ),
@@ -59,7 +59,7 @@ class SlackApi:
         client.proxy = self.proxy  # the SDK would take HTTPS_PROXY and ignore NO_PROXY
         return client
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._session.close()
 
     async def call(
@@ -99,7 +99,7 @@ class SlackApi:
                 )
 
     async def post(self, channel: str, message: Message, **more: Any) -> tuple[str, str]:
-        quiet = {"unfurl_links": False, "unfurl_media": False}
+        quiet: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
         answer = await self.call("chat.postMessage", channel=channel, **_content(message), **quiet, **more)
         return answer["channel"], answer["ts"]
 

@@ -145,7 +145,9 @@ def cut_to_fit(
 ) -> list[Block]:
     if fits(blocks, most_blocks, most_characters):
         return blocks
-    notice, kept, size = context("Cut to fit Slack's limits. `svcat-bot diagnose` shows everything."), [], 200
+    notice = context("Cut to fit Slack's limits. `svcat-bot diagnose` shows everything.")
+    kept: list[Block] = []
+    size = len(json.dumps([notice]))
     for block in blocks:
         length = len(json.dumps(block)) + 2
         if size + length <= most_characters and len(kept) < most_blocks - 1:

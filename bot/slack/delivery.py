@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import takewhile
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import structlog
@@ -131,7 +131,7 @@ class Delivery:
     async def _send_card(self, card: Card) -> None:
         versions = await self._render(card)
         content_hash = hashlib.sha256(msgspec.json.encode(versions[:1])).hexdigest()
-        sent: dict[str, object] = {
+        sent: dict[str, Any] = {
             "sent_revision": card.revision,
             "failures": 0,
             "content_hash": content_hash,
@@ -167,7 +167,7 @@ class Delivery:
             log.exception("a card cannot be built", incident=card.topic)
             return [minimal_card(story)]
 
-    async def _post_card(self, card: Card, versions: list[Message]) -> dict[str, object]:
+    async def _post_card(self, card: Card, versions: list[Message]) -> dict[str, Any]:
         if card.attempted_at and (ts := await self._find_earlier_post(card, card.attempted_at)):
             return {
                 "channel_id": card.channel,

@@ -35,7 +35,8 @@ def explanation(cluster: str, tree: CauseTree, settings: Settings) -> list[list[
     walked = list(tree.walk())
     if len(walked) > 1:
         branches = [
-            f"{'   ' * (depth - 1)}{'└ ' if depth else ''}{shorten(str(symptom.finding.subject), 100)} ({symptom.finding.code})"
+            f"{'   ' * (depth - 1)}{'└ ' if depth else ''}"
+            f"{shorten(str(symptom.finding.subject), 100)} ({symptom.finding.code})"
             for depth, symptom in walked[:_MOST_IN_TREE]
         ]
         more = [f"… and {len(walked) - _MOST_IN_TREE} more"] if len(walked) > _MOST_IN_TREE else []

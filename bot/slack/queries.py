@@ -1,13 +1,11 @@
 """The commands that only read. They answer from the cache and the database, never from a cluster."""
 
 from collections.abc import Callable, Mapping
-from datetime import timedelta
 
 from sqlalchemy import select
 
 from bot.diagnosis.monitor import Monitor
-from bot.digest.report import compile_digest
-from bot.digest.schedule import usual_period
+from bot.digest.schedule import current_digests
 from bot.model.words import count, listing, shorten, span
 from bot.settings.schema import Settings
 from bot.slack import blocks as b
@@ -174,12 +172,8 @@ class Queries:
         )
 
     async def digest(self, _: str) -> Message:
-        first = next(iter(self._settings.digests), None)
         async with self._database.read() as tx:
-            period = usual_period(first, tx.now) if first else timedelta(days=1)
-            return digest_message(
-                await compile_digest(tx, tx.now - period, tx.now, first.timezone if first else "UTC")
-            )
+            return digest_message((await current_digests(tx, self._settings))[0][1])
 
     async def _health(self, tx: Tx, monitors: list[Monitor]) -> list[Block]:
         found = await incidents.headlines(tx, incidents.IS_OPEN)

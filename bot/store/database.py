@@ -1,7 +1,6 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import asyncio
-import itertools
 import sqlite3
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -100,7 +99,7 @@ class Database:
             async with self._transaction(write=True) as connection:
                 await connection.run_sync(migrate)
         except Unavailable as error:
-            await self.close()
+            await self.aclose()
             cure = (
                 "its folder exists and can be written"
                 if self.is_sqlite
@@ -108,7 +107,7 @@ class Database:
             )
             raise UserError(f"Cannot open the database {self.name}: {error}. Check that {cure}.") from error
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self.engine.dispose()
 
     @asynccontextmanager
@@ -136,11 +135,13 @@ class Database:
 
     async def write_eventually(self, write: Callable[[Tx], Awaitable[None]]) -> None:
         """For what has already happened: it must be recorded, however long the database is away."""
-        for failures in itertools.count(1):
+        failures = 0
+        while True:
             try:
                 async with self.write() as tx:
                     return await write(tx)
             except Unavailable as error:
+                failures += 1
                 log.error("the database cannot be written; trying again", reason=str(error))
                 await self.clock.sleep(backoff(failures, 5))
 

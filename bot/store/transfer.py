@@ -30,6 +30,7 @@ async def transfer(source: Database, target: Database) -> audit.Verdict:
                 offset += len(rows)
         epoch = await old.scalar(select(tables.leader.c.epoch))
         await new.execute(update(tables.leader).values(epoch=epoch))
-        # A service still running on the source is fenced, so that the two logs cannot part ways unnoticed.
-        await old.execute(update(tables.leader).values(epoch=tables.leader.c.epoch + 1))
+        if source.is_sqlite and not target.is_sqlite:
+            # A service still running on the source is fenced, so that the two logs cannot part ways unnoticed.
+            await old.execute(update(tables.leader).values(epoch=tables.leader.c.epoch + 1))
     return await audit.verify(target, verdict.head if verdict.entries else None)

@@ -18,7 +18,11 @@ FIX = Fix(
     "remove-finalizers",
     "Removes finalizers whose controller is gone from a deleted namespace's content, or from the namespace. "
     "Never those that guard cloud, storage or broker resources.",
-    (Write("patch", CONTENT, (_PATH,)), Write("patch", NAMESPACE, (_PATH,)), Write("finalize", NAMESPACE)),
+    (
+        Write("patch", CONTENT, (_PATH,)),
+        Write("patch", NAMESPACE, (_PATH,)),
+        Write("finalize", NAMESPACE, ("/spec/finalizers",)),
+    ),
     rests_on_absence=True,
 )
 _SKIPPED = "the clean-up that the finalizer stands for is skipped for good"
@@ -39,7 +43,7 @@ def from_content(view: View, namespace: Namespace, holds: Sequence[Hold], owed: 
 def from_namespace(
     view: View, namespace: Namespace, holds: Sequence[Hold], contents: Contents | Unknown
 ) -> Plan | str:
-    """For when nothing else blocks: only `finalize` writes spec.finalizers, and it removes them all."""
+    """For when nothing else blocks: only `finalize` writes spec.finalizers."""
     if not all(hold.dead for hold in holds):
         return ""
     steps = [_without(namespace, holds)] if namespace.metadata.finalizers else []
@@ -49,7 +53,7 @@ def from_namespace(
     if not foreign and not forced:
         return _plan(view, namespace, holds, steps, ())
     if foreign:
-        steps.append(finalize(namespace))
+        steps.append(finalize(namespace, *foreign))
     if refusal := clear_namespace.unprovable(view, contents):
         return refusal
     if clear_namespace.leftovers(view, contents):

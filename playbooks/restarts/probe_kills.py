@@ -42,15 +42,19 @@ class ProbeKill:
         member = self.member
         if self.kind == "startup":
             return True
-        has_readiness = member.container.readiness_probe is not None
-        if self.probe is None or member.container.startup_probe or (has_readiness and member.status.ready):
-            return False
         ready = member.pod.status.condition("Ready")
         started = member.last.started_at if member.last else None
-        never_ready = (
-            ready.false and ready.last_transition_time and started and ready.last_transition_time < started
-        )
-        return _killed_at_first_chance(member, self.probe) or bool(self.refused and never_ready)
+        unready_since = ready.last_transition_time if ready.false else None
+        # Ready now, or during the last run: the answer must not change while the container backs off.
+        was_ready = member.status.ready or bool(unready_since and started and unready_since > started)
+        if (
+            self.probe is None
+            or member.container.startup_probe
+            or (member.container.readiness_probe and was_ready)
+        ):
+            return False
+        never_ready = bool(unready_since and started and unready_since < started)
+        return _killed_at_first_chance(member, self.probe) or (self.refused and never_ready)
 
     @property
     def misdirected(self) -> str:

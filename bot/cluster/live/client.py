@@ -50,7 +50,7 @@ class Client:
     def host(self) -> str:
         return str(self._configuration.host) if self._configuration else "the API server"
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         for transport in self._transports:
             await transport.close()
 
@@ -81,10 +81,16 @@ class Client:
         body: Any = None,
         accept: str = JSON,
         content_type: str = JSON,
+        headers: Mapping[str, str] | None = None,
         seconds: float = 15,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         configuration = await self._credentials()
-        headers = {"Accept": accept, "Content-Type": content_type, "User-Agent": "svcat-bot"}
+        headers = {
+            "Accept": accept,
+            "Content-Type": content_type,
+            "User-Agent": "svcat-bot",
+            **(headers or {}),
+        }
         if token := configuration.api_key.get("BearerToken"):
             headers["Authorization"] = token.strip()
         try:

@@ -1,0 +1,43 @@
+"""`svcat-bot run` and `svcat-bot demo`"""
+
+from typing import Annotated
+
+import typer
+
+from bot.cli.options import Config
+from bot.errors import UserError
+
+
+def run(config: Config) -> None:
+    """Watch the clusters, post diagnoses to Slack, and run approved fixes."""
+    import asyncio
+
+    from bot.logs import configure_logs
+    from bot.settings.loading import load_settings, load_tokens
+
+    settings = load_settings(config)
+    tokens = load_tokens(settings.slack)
+    configure_logs(settings.log_level)
+
+    from bot.service.service import serve
+
+    asyncio.run(serve(settings, tokens))
+
+
+def demo(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="For the page. Default: a free one.")] = 0,
+    storm: Annotated[bool, typer.Option("--storm", help="Also break 60 workloads at once.")] = False,
+    two_approvers: Annotated[
+        bool, typer.Option("--two-approvers", help="High-risk fixes take two people.")
+    ] = False,
+) -> None:
+    """Run the service against a local control plane with staged faults, and a stand-in for Slack."""
+    import asyncio
+
+    try:
+        from bot.sandbox.demo import run_demo
+    except ModuleNotFoundError as error:
+        raise UserError(
+            "The demo needs the sandbox extra: pip install '.[sandbox]', or run `make demo`."
+        ) from error
+    asyncio.run(run_demo(port, storm, two_approvers))

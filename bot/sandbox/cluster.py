@@ -1,0 +1,27 @@
+"""A sandbox cluster: the control plane with its stand-in kubelet, in a folder that goes with it."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from bot.sandbox.admin import Admin
+from bot.sandbox.control_plane import ControlPlane
+from bot.sandbox.kubelet import Kubelet
+
+
+@asynccontextmanager
+async def sandbox_cluster(*, controllers: bool = True) -> AsyncIterator[ControlPlane]:
+    with tempfile.TemporaryDirectory(prefix="svcat-sandbox-") as folder:
+        plane, tasks = ControlPlane(Path(folder)), []
+        try:
+            await plane.start(controllers=controllers)
+            if controllers:
+                tasks.append(asyncio.create_task(Kubelet(Admin(plane.client), plane.certificate).run()))
+            yield plane
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            await plane.stop()

@@ -1,0 +1,88 @@
+"""`svcat-bot demo`: the real service, a real control plane, and the five founding incidents."""
+
+import asyncio
+import signal
+from contextlib import AsyncExitStack, suppress
+
+from bot.errors import UserError
+from bot.sandbox import faults
+from bot.sandbox.bot_process import BotProcess
+from bot.sandbox.cluster import sandbox_cluster
+from bot.sandbox.slack.server import SlackServer
+from bot.sandbox.slack.workspace import APPROVER, SECOND_APPROVER
+from bot.sandbox.stage import Stage, container
+
+_TEAM_CHANNEL, _ON_CALL_GROUP = "C0SHOP", "S0ONCALL"
+_STORM = 60
+_SETTINGS = {
+    "hold": "4s",
+    "group_wait": "3s",
+    "remind_after": "3m",
+    "approvers": [_ON_CALL_GROUP],
+    "cli_approvers": ["svcat-bot"],
+    "log_namespaces": ["*"],
+    "routes": [{"namespaces": ["shop", "tenant-*"], "channel": _TEAM_CHANNEL, "mention": [SECOND_APPROVER]}],
+    "digests": [{"cron": "*/10 * * * *"}],
+}
+
+
+async def run_demo(port: int, storm: bool, two_approvers: bool) -> None:
+    task = asyncio.current_task()
+    assert task
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    with suppress(asyncio.CancelledError):
+        await _demo(port, storm, two_approvers)
+    print("\nStopped, and the sandbox is gone.")
+
+
+async def _demo(port: int, storm: bool, two_approvers: bool) -> None:
+    async with AsyncExitStack() as stack:
+        slack = SlackServer()
+        slack.workspace.channels[_TEAM_CHANNEL] = "team-shop"
+        slack.workspace.groups[_ON_CALL_GROUP] = [APPROVER, SECOND_APPROVER]
+        stack.push_async_callback(slack.stop)
+        try:
+            await slack.start(port)
+        except OSError as error:
+            raise UserError(f"Cannot listen on port {port}: {error.strerror}. Leave out --port.") from error
+        print("Starting etcd, the API server, the controller manager and the scheduler…", flush=True)
+        plane = await stack.enter_async_context(sandbox_cluster())
+        bot = BotProcess(
+            plane.folder,
+            plane.bot_kubeconfig,
+            slack.api_url,
+            **_SETTINGS,
+            two_approvers_for_high_risk=two_approvers,
+        )
+        stack.push_async_callback(bot.kill)
+        process = await bot.start()
+        print(
+            f"\n    Open {slack.url}\n\n"
+            f"Look at the cluster:  kubectl --kubeconfig {plane.admin_kubeconfig} get pods -A\n"
+            f"Read the audit log:   svcat-bot audit export --config {bot.config}\n"
+            "Ctrl-C stops everything.\n",
+            flush=True,
+        )
+        stage = Stage(plane)
+        stack.push_async_callback(stage.stop)
+        await _stage_incidents(stage, storm)
+        print("All faults are staged.", flush=True)
+        await process.wait()
+        raise UserError(f"The bot stopped:\n{bot.log.read_text()[-1500:]}")
+
+
+async def _stage_incidents(stage: Stage, storm: bool) -> None:
+    await faults.placeholder_version(stage)
+    await faults.liveness_restarts(
+        stage, "kube-service-catalog", "broker", image="registry.example.com/service-catalog:v3.10"
+    )
+    hungry = container("search", behaviour={"MEMORY": 300}, resources={"limits": {"memory": "256Mi"}})
+    await stage.deployment("shop", hungry)
+    catalog = await faults.catalog(stage)
+    await faults.stale_operator(stage)
+    await faults.renamed_resources(stage)
+    await faults.undeletable_content(stage, catalog, ("team-a", "team-b", "team-c"))
+    for number in range(_STORM if storm else 0):
+        crashing = container("worker", behaviour={"EXIT": 1, "LOG": "fatal: cannot reach the queue"})
+        await stage.deployment(f"tenant-{number}", crashing)

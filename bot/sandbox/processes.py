@@ -1,0 +1,64 @@
+"""Child processes on loopback that never outlive their parent."""
+
+import asyncio
+import ctypes
+import signal
+import socket
+import ssl
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from aiohttp import web
+
+LOOPBACK = "127.0.0.1"
+_PR_SET_PDEATHSIG = 1
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind((LOOPBACK, 0))
+        return int(probe.getsockname()[1])
+
+
+async def spawn(*command: object, log: Path, **options: Any) -> asyncio.subprocess.Process:
+    prctl = ctypes.CDLL(None).prctl
+    with log.open("ab") as output:
+        return await asyncio.create_subprocess_exec(
+            *map(str, command),
+            stdin=asyncio.subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,  # Ctrl-C reaches only the parent, which stops things in order
+            preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGKILL),
+            **options,
+        )
+
+
+async def kill(process: asyncio.subprocess.Process) -> None:
+    with suppress(ProcessLookupError):
+        process.kill()
+    await process.wait()
+
+
+async def listen(
+    app: web.Application, host: str = LOOPBACK, port: int = 0, tls: ssl.SSLContext | None = None
+) -> tuple[web.AppRunner, int]:
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1, handler_cancellation=True)
+    await runner.setup()
+    await web.TCPSite(runner, host, port, ssl_context=tls).start()
+    return runner, runner.addresses[0][1]
+
+
+async def until(look: Callable[[], Any], what: str, seconds: float = 60) -> Any:
+    """Poll until `look`, which may be async, gives something true."""
+    deadline = asyncio.get_running_loop().time() + seconds
+    while True:
+        found: Any = look()
+        found = await found if isinstance(found, Awaitable) else found
+        if found:
+            return found
+        if asyncio.get_running_loop().time() > deadline:
+            raise TimeoutError(f"waited {seconds:g} s for {what}")
+        await asyncio.sleep(0.1)

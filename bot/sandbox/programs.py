@@ -1,0 +1,65 @@
+"""Installs the programs that the sandbox runs from conda-forge, once, into the user's cache."""
+
+import asyncio
+import hashlib
+import os
+import platform
+import shutil
+import sys
+from pathlib import Path
+
+from bot.errors import UserError
+
+CONTROL_PLANE = ("kubernetes-server=1.34.3", "etcd=3.4.16")
+HELM = ("kubernetes-helm=4.2.0",)
+POSTGRESQL = ("postgresql=18.6",)
+
+_ELSEWHERE = (
+    "Try it in a Linux x86-64 virtual machine or container (WSL 2 will do). "
+    "`svcat-bot diagnose` and `svcat-bot run` need none of these programs."
+)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "svcat-bot"
+
+
+async def installed(specs: tuple[str, ...]) -> Path:
+    """The folder with the programs."""
+    if sys.platform != "linux":
+        raise UserError(f"conda-forge builds the Kubernetes control plane for Linux only. {_ELSEWHERE}")
+    import fcntl
+
+    prefix = cache_folder() / hashlib.sha256(" ".join(specs).encode()).hexdigest()[:12]
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    with prefix.with_suffix(".lock").open("w") as lock:
+        await asyncio.to_thread(fcntl.flock, lock, fcntl.LOCK_EX)
+        if not (prefix / "complete").exists():
+            shutil.rmtree(prefix, ignore_errors=True)
+            await _install(specs, prefix)
+            (prefix / "complete").touch()
+    return prefix / "bin"
+
+
+async def _install(specs: tuple[str, ...], prefix: Path) -> None:
+    try:
+        import rattler
+        from rattler.exceptions import SolverError
+    except ImportError as error:
+        raise UserError(
+            "The sandbox needs its extra: pip install '.[sandbox]', or run `make demo`."
+        ) from error
+    print(f"Installing {', '.join(specs)} from conda-forge into {prefix}", file=sys.stderr)
+    try:
+        records = await rattler.solve(
+            ["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect()
+        )
+        await rattler.install(records, prefix, cache_dir=cache_folder() / "packages", show_progress=True)
+    except SolverError as error:
+        raise UserError(
+            f"conda-forge has no {' and '.join(specs)} for {platform.machine()}. {_ELSEWHERE}"
+        ) from error
+    except Exception as error:
+        raise UserError(
+            f"The download from conda-forge failed: {error}. Check the network and the free space."
+        ) from error

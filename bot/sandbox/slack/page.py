@@ -1,0 +1,47 @@
+"""The routes behind the page that shows the channel."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aiohttp import web
+
+from bot.sandbox.slack.workspace import USERS
+
+if TYPE_CHECKING:
+    from bot.sandbox.slack.server import SlackServer
+
+_FILES = Path(__file__).with_name("static")
+
+
+def add_page(app: web.Application, slack: "SlackServer") -> None:
+    workspace = slack.workspace
+
+    async def index(_: web.Request) -> web.FileResponse:
+        return web.FileResponse(_FILES / "index.html")
+
+    async def state(request: web.Request) -> web.Response:
+        user = request.query.get("user", "")
+        visible = [message for message in workspace.messages if message.get("visible_to", user) == user]
+        views = {"modal": workspace.modals.pop(user, None), "home": workspace.homes.get(user)}
+        directory = {"users": USERS, "channels": workspace.channels, "connected": bool(slack.sockets)}
+        return web.json_response({"messages": visible, **views, **directory})
+
+    async def act(request: web.Request) -> web.Response:
+        if request.content_type != "application/json":  # which another site's page cannot send unasked
+            raise web.HTTPUnsupportedMediaType
+        deed = await request.json()
+        try:
+            if "element" in deed:
+                await slack.click(
+                    workspace.find(deed.get("ts") or ""), deed["element"], deed["user"], deed.get("option")
+                )
+            elif "command" in deed:
+                await slack.command(deed["command"], deed["user"], deed["channel"])
+            else:
+                await slack.open_home(deed["user"])
+        except TimeoutError:
+            return web.json_response({"error": "The app did not respond in time."})
+        return web.json_response({})
+
+    app.add_routes([web.get("/", index), web.get("/archives/{channel}/{message}", index)])
+    app.add_routes([web.get("/state", state), web.post("/act", act), web.static("/static", _FILES)])

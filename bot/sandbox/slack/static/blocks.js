@@ -1,0 +1,62 @@
+// Draws Block Kit. All text goes through text nodes, never through innerHTML.
+
+export function el(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children.flat().filter((child) => child !== null && child !== undefined && child !== false));
+  return node;
+}
+
+const unescape = (text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+const mention = (id, scene) => el("span", "mention", `@${scene.users[id]?.name ?? id}`);
+
+export function mrkdwn(text, scene) {
+  return text.split(/(<[@!][^<>]*>|`[^`\n]+`)/).map((part) => {
+    if (/^<[@!]/.test(part)) return mention(part.slice(2, -1).replace("subteam^", ""), scene);
+    return /^`.+`$/.test(part) ? el("code", "", unescape(part.slice(1, -1))) : unescape(part);
+  });
+}
+
+const text = (object, scene) => (object.type === "mrkdwn" ? mrkdwn(object.text, scene) : object.text);
+
+function rich(node, scene) {
+  const children = (node.elements ?? []).map((child) => rich(child, scene));
+  switch (node.type) {
+    case "rich_text_section": return el("div", "line", children);
+    case "rich_text_list": return el("ul", "", children.map((child) => el("li", "", child)));
+    case "rich_text_preformatted": return el("pre", "", children);
+    case "user": return mention(node.user_id, scene);
+    case "link": return Object.assign(el("a", "", node.text ?? node.url), { href: node.url });
+    case "text": return el(node.style?.code ? "code" : node.style?.bold ? "strong" : "span", "", node.text);
+    default: return el("div", "block", children);
+  }
+}
+
+function control(element, scene) {
+  if (element.type === "button") {
+    const button = el("button", element.style ?? "", element.text.text);
+    button.onclick = () => scene.use(element);
+    return button;
+  }
+  const options = element.options.map((option) => new Option(option.text.text, option.value));
+  const select = el("select", "", new Option(element.placeholder.text, ""), options);
+  select.ariaLabel = element.placeholder.text;
+  select.onchange = () => {
+    if (select.value) scene.use(element, select.value);
+    select.value = "";
+  };
+  return select;
+}
+
+// `scene` holds the users, and `use(element, option)`, which is called for a click.
+export function draw(block, scene) {
+  switch (block.type) {
+    case "header": return el("h3", "block", block.text.text);
+    case "divider": return el("hr");
+    case "context": return el("div", "block context", block.elements.map((each) => el("span", "", text(each, scene))));
+    case "actions": return el("div", "block actions", block.elements.map((each) => control(each, scene)));
+    case "section":
+      return el("div", "block section", el("div", "line", text(block.text, scene)), block.accessory && control(block.accessory, scene));
+    default: return rich(block, scene);
+  }
+}

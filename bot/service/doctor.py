@@ -1,0 +1,169 @@
+"""Checks an install piece by piece. It posts nothing and writes to no cluster."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable
+from contextlib import aclosing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from bot.clock import Clock
+from bot.cluster.live.client import ApiError, Client
+from bot.diagnosis.fresh import check_reachable
+from bot.diagnosis.library import Library
+from bot.errors import UserError
+from bot.model.words import count, listing
+from bot.remediation import permissions, policy
+from bot.remediation.permissions import Right
+from bot.service.assembly import library_for, sources_for
+from bot.settings.loading import load_tokens
+from bot.settings.schema import Settings
+from bot.slack.api import SlackApi, SlackError
+from bot.store import audit
+from bot.store.database import Database
+
+_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+
+
+@dataclass(frozen=True)
+class Result:
+    state: Literal["ok", "warn", "FAIL"]
+    topic: str
+    text: str
+
+
+async def examine(settings: Settings) -> AsyncIterator[Result]:
+    if settings.fixes and not (settings.approvers or settings.cli_approvers):
+        yield Result("warn", "Approvers", "there are none, so no fix can run. Add Slack ids to `approvers`.")
+    for topic, part in (("Slack", _slack), ("Clusters", _clusters), ("Database", _database)):
+        try:
+            async for result in part(settings):
+                yield result
+        except (UserError, SlackError) as error:
+            yield Result("FAIL", topic, str(error))
+
+
+async def _slack(settings: Settings) -> AsyncIterator[Result]:
+    async with aclosing(SlackApi(settings.slack, load_tokens(settings.slack))) as api:
+        await api.identify()
+        yield Result("ok", "Slack tokens", f"both are accepted, for workspace {api.identity.team}")
+        groups = [id for id in (*policy.for_anything(settings), *settings.viewers) if id.startswith("S")]
+        needed = {"chat:write", "commands", *(["usergroups:read"] if groups else [])}
+        if not api.identity.scopes:
+            yield Result(
+                "warn", "Slack scopes", f"Slack did not name them. The bot needs {listing(sorted(needed))}."
+            )
+        elif missing := sorted(needed - set(api.identity.scopes)):
+            yield Result(
+                "FAIL",
+                "Slack scopes",
+                f"{listing(missing)} missing. Add under OAuth & Permissions, and reinstall the app.",
+            )
+        else:
+            yield Result("ok", "Slack scopes", listing(sorted(needed)))
+        routed = [each.channel for each in settings.routes] + [each.channel for each in settings.digests]
+        for channel in dict.fromkeys(filter(None, [settings.slack.channel, *routed])):
+            yield await _channel(api, channel)
+        for group in dict.fromkeys(groups):
+            try:
+                members = (await api.call("usergroups.users.list", as_form=True, usergroup=group))["users"]
+                yield Result("ok", f"User group {group}", count(len(members), "member"))
+            except SlackError as error:
+                yield Result("FAIL", f"User group {group}", f"nobody in it can approve: {error}")
+
+
+async def _channel(api: SlackApi, channel: str) -> Result:
+    """A private note to the bot itself tests the channel without the scope to read it, and nobody sees it."""
+    try:
+        await api.call("chat.postEphemeral", channel=channel, user=api.identity.user, text="svcat-bot doctor")
+    except SlackError as error:
+        cure = " Invite the bot: /invite @svcat." if error.code == "user_not_in_channel" else ""
+        return Result("FAIL", f"Channel {channel}", f"{error}{cure}")
+    return Result("ok", f"Channel {channel}", "the bot can post there")
+
+
+async def _clusters(settings: Settings) -> AsyncIterator[Result]:
+    library = library_for(settings)
+    yield Result("ok", "Playbooks", f"{len(library.playbooks)} loaded")
+    for name, source in sources_for(settings).items():
+        async with aclosing(Client(source)) as client:
+            try:
+                await check_reachable(client, name)
+                yield Result("ok", f"Cluster {name}", f"{client.host} answers")
+                async for result in _rights(client, name, library, settings):
+                    yield result
+            except (UserError, ApiError) as error:
+                yield Result("FAIL", f"Cluster {name}", str(error))
+
+
+async def _rights(
+    client: Client, cluster: str, library: Library, settings: Settings
+) -> AsyncIterator[Result]:
+    if lacking := await _lacking(client, permissions.all_read_rights(library)):
+        cure = "Install the chart's ClusterRole, and add your own playbooks' kinds to rbac.extraRead."
+        yield Result(
+            "FAIL", f"Reading {cluster}", f"not allowed: {'; '.join(permissions.describe(lacking))}. {cure}"
+        )
+    else:
+        yield Result("ok", f"Reading {cluster}", "every playbook has its rights")
+    for fix in library.fixes.values():
+        if not settings.enables(fix.id):
+            continue
+        topic, lacking = f"Fix {fix.id} on {cluster}", await _lacking(client, permissions.fix_rights(fix))
+        if not lacking:
+            content = (
+                "; it can clear only the groups in rbac.clearGroups" if permissions.content_verbs(fix) else ""
+            )
+            yield Result("ok", topic, f"allowed{content}")
+            continue
+        # Rights that were granted in chosen namespaces do not show in a cluster-wide review.
+        chosen = all(namespaced for *_, namespaced in lacking)
+        cure = (
+            "That is as it should be if rbac.fixNamespaces narrows it. Otherwise, name" if chosen else "Name"
+        )
+        missing = "; ".join(permissions.describe(lacking))
+        text = f"not allowed cluster-wide: {missing}. {cure} it in the chart's config.fixes."
+        yield Result("warn" if chosen else "FAIL", topic, text)
+
+
+async def _lacking(client: Client, rights: Iterable[Right]) -> list[Right]:
+    slots = asyncio.Semaphore(8)
+
+    async def allowed(right: Right) -> bool:
+        resource, _, subresource = right[1].partition("/")
+        attributes = {"group": right[0], "resource": resource, "subresource": subresource, "verb": right[2]}
+        review = {
+            "apiVersion": "authorization.k8s.io/v1",
+            "kind": "SelfSubjectAccessReview",
+            "spec": {"resourceAttributes": attributes},
+        }
+        async with slots:
+            return bool((await client.send("POST", _REVIEWS, review))["status"].get("allowed"))
+
+    ordered = sorted(rights)
+    return [
+        right
+        for right, ok in zip(ordered, await asyncio.gather(*map(allowed, ordered)), strict=True)
+        if not ok
+    ]
+
+
+async def _database(settings: Settings) -> AsyncIterator[Result]:
+    async with aclosing(Database(settings.database, Clock())) as database:
+        if database.is_sqlite and not Path(database.name).exists() and Path(database.name).parent.is_dir():
+            yield Result("ok", "Database", f"{database.name} will be created at the first start")
+            return
+        await database.open()
+        verdict = await audit.verify(database)
+    if verdict.problem:
+        yield Result(
+            "FAIL",
+            "Database",
+            f"the audit log is broken: {verdict.problem}. Keep a copy, and restore a backup.",
+        )
+    else:
+        yield Result(
+            "ok",
+            "Database",
+            f"{database.name} can be written, and its {verdict.entries} audit entries verify",
+        )

@@ -1,0 +1,155 @@
+"""A fix approved in a terminal: the same offer, claim, re-check, executor and audit as a click."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+
+from bot.cluster.live.client import ApiError, Client, advice_for
+from bot.cluster.live.credentials import Source
+from bot.diagnosis.monitor import Monitor
+from bot.errors import UserError
+from bot.model.diffs import plan_lines
+from bot.model.offers import Offer
+from bot.remediation.approval import CLI_HEARTBEAT
+from bot.remediation.runner import CLI, Runner
+from bot.service.assembly import monitors_for
+from bot.settings.schema import Settings
+from bot.slack.story import load_story
+from bot.store import incidents, offers
+from bot.store.database import Database, Unavailable
+from bot.store.leadership import HOLDER
+
+_OUTCOMES = {
+    "fixed": "Fixed.",
+    "undone": "Undone.",
+    "ineffective": "It did not help.",
+    "refused": "Nothing ran.",
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    incident: str
+    fix: str | None
+    undo: bool
+    caller: Source | None  # default: whoever the settings' kubeconfig is
+    say: Callable[[str], None]
+    confirm: Callable[[str], bool]
+
+
+async def fix_from_terminal(database: Database, settings: Settings, request: Request) -> bool:
+    offer = await _chosen_offer(database, request)
+    if offer is None:
+        return False
+    monitor = monitors_for(settings, database.clock).get(offer.cluster)
+    if monitor is None:
+        raise UserError(f"The incident is in cluster {offer.cluster}, which these settings do not name.")
+    async with aclosing(monitor.client):
+        user, groups = await _identity(monitor.client, request.caller)
+        if not {user, *(f"group:{group}" for group in groups)} & set(settings.cli_approvers):
+            async with database.write() as tx:
+                await tx.audit(
+                    "denied",
+                    cluster=offer.cluster,
+                    incident=offer.incident,
+                    actor=user,
+                    action="fix",
+                    offer=offer.id,
+                )
+            request.say(f"{user} is not in cli_approvers, so nothing ran. The attempt is in the audit log.")
+            return False
+        notes = dict.fromkeys(note for plan in offer.plans for note in plan.notes)
+        undoable = "can be undone" if offer.undoable and not offer.undoes else "cannot be undone"
+        request.say(
+            "\n".join([f"{offer.title} ({offer.risk} risk, {undoable})", *plan_lines(offer.plans), *notes])
+        )
+        if not request.confirm(f"Run this on {offer.cluster} as {user}?"):
+            request.say("Nothing ran.")
+            return False
+        return await _run(database, settings, monitor, offer, user, request.say)
+
+
+async def _chosen_offer(database: Database, request: Request) -> Offer | None:
+    async with database.read() as tx:
+        incident = await incidents.surviving(tx, request.incident)
+        story = incident and await load_story(tx, incident.id, "")
+        if not story:
+            known = "".join(
+                f"\n  {i.id}  {i.cluster}  {i.title}"
+                for i in (await incidents.headlines(tx, incidents.IS_OPEN))[:20]
+            )
+            raise UserError(f"There is no incident {request.incident}. Open now:{known or ' none'}")
+    candidates = [story.undo] if request.undo and story.undo else [] if request.undo else story.standing
+    candidates = [offer for offer in candidates if request.fix in (None, offer.fix)]
+    if story.busy:
+        request.say("A fix is already at work on this incident.")
+    elif candidates and candidates[0].state == "offered":
+        return candidates[0]
+    else:
+        why = candidates[0].remark if candidates else "" if request.undo else story.incident.tree.root.no_fix
+        request.say(
+            f"There is nothing to {'undo' if request.undo else 'run'} for this incident. {why}".strip()
+        )
+    return None
+
+
+async def _identity(cluster: Client, caller: Source | None) -> tuple[str, list[str]]:
+    review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+    try:
+        if caller is None:
+            answer = await cluster.send("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", review)
+        else:
+            caller.context_name()
+            async with aclosing(Client(caller)) as own:
+                answer = await own.send("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", review)
+                # Any other cluster could be made to vouch for any name.
+                mine, theirs = [
+                    (await each.get("/api/v1/namespaces/kube-system"))["metadata"]["uid"]
+                    for each in (own, cluster)
+                ]
+            if mine != theirs:
+                raise UserError(
+                    "--kubeconfig reaches another cluster than the incident's. Choose its context with --context."
+                )
+    except ApiError as error:
+        raise UserError(f"The cluster cannot say who you are: {error}. {advice_for(error)}") from error
+    info = answer["status"]["userInfo"]
+    return info["username"], info.get("groups", [])
+
+
+async def _run(
+    database: Database,
+    settings: Settings,
+    monitor: Monitor,
+    offer: Offer,
+    user: str,
+    say: Callable[[str], None],
+) -> bool:
+    runner = Runner(database, settings, {monitor.name: monitor}, f"{CLI}/{HOLDER}")
+    claimed = await runner.approve(offer.id, user)
+    if claimed.offer is None:
+        say(claimed.reply)
+        return False
+    run = runner.tasks[offer.id]
+    say("Running, then checking that it worked. If you stop this, the service takes over.")
+    helpers = [asyncio.create_task(monitor.run()), asyncio.create_task(_stay_alive(database, offer))]
+    try:
+        ended = await run
+    finally:
+        for task in helpers:
+            task.cancel()
+        await asyncio.gather(*helpers, return_exceptions=True)
+    if ended is None:
+        say("The run broke off. The service will look up what happened.")
+        return False
+    say(f"{_OUTCOMES.get(ended.state, ended.state.capitalize() + '.')} {ended.remark}".strip())
+    return ended.state in ("fixed", "undone")
+
+
+async def _stay_alive(database: Database, offer: Offer) -> None:
+    while True:
+        await database.clock.sleep(CLI_HEARTBEAT.total_seconds() / 4)
+        with suppress(Unavailable):
+            async with database.write() as tx:
+                await offers.change(tx, offer.id, runner_alive_until=tx.now + CLI_HEARTBEAT)

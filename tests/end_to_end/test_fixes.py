@@ -1,0 +1,25 @@
+"""Every fix, from a fault on the real API server through a click to the cluster's changed state."""
+
+import pytest
+
+from tests.support.channel import control
+from tests.support.diagnosing import library
+from tests.support.scenarios import SCENARIOS
+
+
+def test_every_fix_has_a_scenario():
+    assert SCENARIOS.keys() == library().fixes.keys()
+
+
+@pytest.mark.parametrize("fix", SCENARIOS)
+async def test_fix_works(fix, stage, channel, make_bot):
+    words, check = await SCENARIOS[fix](stage)
+    bot = make_bot()
+    await bot.start()
+
+    card = await channel.fix(words, fix=fix)
+
+    await check()
+    await bot.assert_fixed_on_record()
+    await channel.in_thread(card, (await bot.audited("verified"))["hash"])
+    assert control(card, f"approve:{fix}") is None

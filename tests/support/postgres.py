@@ -1,0 +1,80 @@
+"""A real PostgreSQL on loopback."""
+
+import asyncio
+import itertools
+import os
+import shutil
+import signal
+import tempfile
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import asyncpg
+
+from bot.sandbox.processes import free_port, spawn, until
+from bot.sandbox.programs import POSTGRESQL, installed
+
+NOBODY = 65534
+
+
+class Postgres:
+    def __init__(self, folder, programs):
+        self.folder, self.programs, self.port = folder, programs, free_port()
+        self.process = None
+        self._names = (f"test_{number}" for number in itertools.count())
+        # PostgreSQL refuses to run as root.
+        self._as_user = {"user": NOBODY, "group": NOBODY} if os.geteuid() == 0 else {}
+
+    async def run(self, program, *flags):
+        return await spawn(
+            self.programs / program, *flags, log=self.folder / "log", cwd=self.folder, **self._as_user
+        )
+
+    async def start(self):
+        flags = ("-p", self.port, "-c", "listen_addresses=127.0.0.1", "-c", "unix_socket_directories=", "-F")
+        self.process = await self.run("postgres", "-D", "data", *flags)
+        await until(lambda: self.execute("SELECT 1"), "PostgreSQL")
+
+    async def stop(self):
+        self.process.send_signal(signal.SIGQUIT)
+        await self.process.wait()
+
+    def url(self, name="postgres"):
+        return f"postgresql://bot@127.0.0.1:{self.port}/{name}"
+
+    async def execute(self, statement, url=None):
+        try:
+            connection = await asyncpg.connect(url or self.url())
+        except (OSError, asyncpg.PostgresError):
+            return None
+        try:
+            return await connection.execute(statement)
+        finally:
+            await connection.close()
+
+    async def new_database(self):
+        name = next(self._names)
+        assert await self.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+
+@asynccontextmanager
+async def postgres_server():
+    programs = await installed(POSTGRESQL)
+    with tempfile.TemporaryDirectory(prefix="svcat-postgres-") as name:
+        folder = Path(name)
+        if os.geteuid() == 0:
+            # Another user cannot read root's cache, so it gets a copy.
+            await asyncio.to_thread(shutil.copytree, programs.parent, folder / "copy", symlinks=True)
+            programs = folder / "copy" / "bin"
+            os.chown(folder, NOBODY, NOBODY)
+        server = Postgres(folder, programs)
+        initdb = await server.run(
+            "initdb", "-D", "data", "-U", "bot", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"
+        )
+        assert await initdb.wait() == 0, (folder / "log").read_text()
+        await server.start()
+        try:
+            yield server
+        finally:
+            await server.stop()
