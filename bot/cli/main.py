@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import diagnose, fix, records, service
+from bot.cli import diagnose, fix, playbook, records, service
 from bot.cli.plain_text import printable
 from bot.errors import UserError
 
@@ -14,6 +14,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (service.run, service.demo, diagnose.diagnose, fix.fix, records.digest, fix.doctor):
     app.command()(command)
 app.add_typer(records.audit, name="audit")
+app.add_typer(playbook.playbook, name="playbook")
 app.add_typer(records.database, name="database")
 
 

@@ -4,8 +4,9 @@ import json
 import shlex
 from typing import Any
 
-from bot.model.diffs import concealed, segments
+from bot.model.diffs import concealed
 from bot.model.plans import Change, Plan, Step
+from bot.model.pointers import segments
 
 
 def equivalent_commands(plan: Plan) -> list[str]:

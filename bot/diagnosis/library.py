@@ -1,8 +1,6 @@
 """The loaded playbooks, and what follows from their declarations."""
 
 import dataclasses
-import importlib
-import pkgutil
 from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
@@ -52,9 +50,9 @@ class Library:
         return [name for name, playbook in self.playbooks.items() if kind_id in declared_kinds(playbook)]
 
     def _add(self, playbook: Playbook) -> None:
-        _register(self.playbooks, playbook.name, playbook, "playbook name", playbook)
+        _register(self.playbooks, playbook.name, playbook, "code", playbook)
         for code in playbook.codes:
-            _register(self.codes, code.name, code, "code", playbook)
+            self.codes.setdefault(code.name, code)
         for fix in playbook.fixes:
             _register(self.fixes, fix.id, fix, "fix id", playbook)
         for kind in (*(trigger.kind for trigger in playbook.triggers), *playbook.reads):
@@ -65,17 +63,6 @@ class Library:
 
 def declared_kinds(playbook: Playbook) -> dict[str, Kind[Any]]:
     return {kind.id: kind for kind in (*(trigger.kind for trigger in playbook.triggers), *playbook.reads)}
-
-
-def python_playbooks() -> list[Playbook]:
-    """Every family under `playbooks/` names its own in `PLAYBOOKS`."""
-    package = importlib.import_module("playbooks")
-    families = sorted(module.name for module in pkgutil.iter_modules(package.__path__))
-    return [
-        playbook
-        for family in families
-        for playbook in getattr(importlib.import_module(f"playbooks.{family}"), "PLAYBOOKS", ())
-    ]
 
 
 def _register(registry: dict[str, Any], name: str, value: Any, what: str, playbook: Playbook) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from bot.model.masking import MASK, SECRET_NAME, mask
 from bot.model.plans import Change, Plan, Step
+from bot.model.pointers import segments
 
 
 def plan_lines(plans: Iterable[Plan]) -> list[str]:
@@ -34,10 +35,6 @@ def _change_lines(change: Change) -> Iterator[str]:
             "."
         )
         yield f"{name}: {_shown(path, before)} → {_shown(path, after)}"
-
-
-def segments(pointer: str) -> tuple[str, ...]:
-    return tuple(part.replace("~1", "/").replace("~0", "~") for part in pointer.split("/")[1:])
 
 
 def _differences(

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from bot.model.diffs import step_details
 from bot.model.offers import Offer, OfferState
 from bot.model.plans import Step
-from bot.remediation.patches import Json, value_at
+from bot.model.pointers import value_at
+from bot.remediation.patches import Json
 from bot.remediation.undo import offer_undo
 from bot.store import facts, offers, outbox
 from bot.store.chain import Entry

@@ -5,23 +5,14 @@ from typing import Any
 
 import msgspec
 
-from bot.model.diffs import segments
 from bot.model.plans import Change
+from bot.model.pointers import key_in, segments, value_at
 
 Json = dict[str, Any]
 
 
 class Diverged(Exception):
     """The object is not what the plan was made for."""
-
-
-def value_at(document: Any, pointer: str) -> Any:
-    for segment in segments(pointer):
-        key = _key(document, segment)
-        if key is None:
-            return None
-        document = document[key]
-    return document
 
 
 def same(left: Any, right: Any) -> bool:
@@ -53,7 +44,7 @@ def json_patch(current: Json, changes: tuple[Change, ...]) -> list[Json]:
 def _apply(holder: Any, change: Change) -> list[Json]:
     path, pointer, value = segments(change.path), "", msgspec.to_builtins(change.after)
     for depth, segment in enumerate(path):
-        key = _key(holder, segment)
+        key = key_in(holder, segment)
         if key is None:
             return [] if value is None else [_add(holder, pointer, path[depth:], value)]
         pointer += f"/{_escaped(str(key))}"
@@ -77,19 +68,6 @@ def _add(holder: Any, pointer: str, missing: tuple[str, ...], value: Any) -> Jso
         return {"op": "add", "path": f"{pointer}/-", "value": value}
     holder[missing[0]] = copy.deepcopy(value)
     return {"op": "add", "path": f"{pointer}/{_escaped(missing[0])}", "value": value}
-
-
-def _key(holder: Any, segment: str) -> Any:
-    if isinstance(holder, dict):
-        return segment if holder.get(segment) is not None else None
-    if not isinstance(holder, list):
-        return None
-    if segment.isdecimal():
-        return int(segment) if int(segment) < len(holder) else None
-    field, _, wanted = segment.strip("[]").partition("=")
-    return next(
-        (n for n, item in enumerate(holder) if isinstance(item, dict) and item.get(field) == wanted), None
-    )
 
 
 def _escaped(key: str) -> str:

@@ -5,7 +5,8 @@ from typing import Any
 from bot.cluster.answers import restorable
 from bot.cluster.live.client import JSON, METADATA, ApiError, Client
 from bot.model.plans import Step
-from bot.remediation.patches import Diverged, Json, holds, json_patch, same, value_at
+from bot.model.pointers import value_at
+from bot.remediation.patches import Diverged, Json, holds, json_patch, same
 
 _MANAGER = {"fieldManager": "svcat-bot"}
 _CONTROLLER_FINALIZER = "kubernetes"

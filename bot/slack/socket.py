@@ -41,9 +41,19 @@ class Socket:
         os.environ.pop("SLACK_CLIENT_ID", None)  # with it set, Bolt switches itself to OAuth
         quiet = logging.getLogger("slack_bolt")
         quiet.setLevel(logging.ERROR)
+
+        async def authorize(enterprise_id: str | None, team_id: str | None) -> AuthorizeResult:
+            """Bolt's default would call Slack inside the first click's three seconds."""
+            return AuthorizeResult(
+                enterprise_id=enterprise_id,
+                team_id=team_id,
+                bot_user_id=api.identity.user,
+                bot_id=api.identity.bot,
+            )
+
         app = AsyncApp(
             client=api.new_client(None),
-            authorize=self._authorize,
+            authorize=authorize,
             logger=quiet,
             request_verification_enabled=False,
         )
@@ -65,13 +75,6 @@ class Socket:
 
     async def is_connected(self) -> bool:
         return await self._handler.client.is_connected()
-
-    async def _authorize(self, enterprise_id: str | None, team_id: str | None) -> AuthorizeResult:
-        """Bolt's default would call Slack inside the first click's three seconds."""
-        identity = self._api.identity
-        return AuthorizeResult(
-            enterprise_id=enterprise_id, team_id=team_id, bot_user_id=identity.user, bot_id=identity.bot
-        )
 
     async def _on_message(self, client: Any, message: Body, raw: str | None) -> None:
         if message.get("type") == "hello":

@@ -6,7 +6,7 @@ from bot.cluster.dumps.dump import Dump
 from bot.cluster.dumps.state import DumpState
 from bot.cluster.state import SEEN, Sight
 from bot.diagnosis.engine import Engine
-from bot.diagnosis.library import Library, python_playbooks
+from bot.diagnosis.loading import load_library
 from bot.diagnosis.report import plans_of, report
 from bot.model import checks
 from bot.model.tuning import Tuning
@@ -15,7 +15,7 @@ from tests.support.objects import NOW
 
 @cache
 def library():
-    return Library(python_playbooks())
+    return load_library()
 
 
 class AsIfLive(DumpState):
