@@ -1,0 +1,119 @@
+"""Nodes that are not ready. All with one complaint are judged at once, since a whole zone can fail."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+from bot.diagnosis.interface import Code, Playbook, Trigger, View
+from bot.model.findings import Finding
+from bot.model.kinds import DAEMON_SET, NODE, POD, Index
+from bot.model.objects.core import Node
+from bot.model.objects.pods import Pod
+from bot.model.refs import Ref
+from bot.model.words import count, listing
+from playbooks.common import commands
+from playbooks.common.workloads import PODS_BY_NODE, parent_of
+from playbooks.nodes.complaints import NO_NETWORK, SILENT, complaint_of
+from playbooks.nodes.lifecycle import excuse_for, is_control_plane, is_down
+from playbooks.nodes.quoting import quote
+from playbooks.nodes.signing_requests import CLIENT_REQUESTS, SIGNING_REQUEST, awaits_client_certificate
+
+NOT_READY = Code(
+    "node-not-ready",
+    about="A node is not ready. One that is joining, leaving, cordoned or being updated gets longer.",
+    evidence="Its Ready condition, its taints and annotations, and its network plugin's pod.",
+    depth=5,
+)
+
+_DOWN = Index(NODE, lambda node: [complaint_of(node).name] if is_down(node) else [])
+_NETWORK_PLUGIN = re.compile(
+    r"cni|calico|cilium|flannel|canal|weave|antrea|multus|ovn|sdn|aws-node$|kube-router|kindnet|anetd"
+)
+_FEWEST_IN_OUTAGE = 3
+_GAP_BETWEEN_OUTAGES = timedelta(minutes=10)
+
+
+def down_since(node: Node) -> datetime | None:
+    return node.status.condition("Ready").last_transition_time
+
+
+def _select(node: Node) -> Ref | None:
+    return NODE.ref(f"({complaint_of(node).name})") if is_down(node) else None
+
+
+def _diagnose(view: View, complaint: Ref) -> Iterator[Finding]:
+    nodes = view.lookup(_DOWN, complaint.name.strip("()"))
+    excused = {node.name for node in nodes if excuse_for(view, node)}
+    for alike in ([n for n in nodes if n.name in excused], [n for n in nodes if n.name not in excused]):
+        for outage in _outages(alike):
+            for node in outage:
+                yield _finding(view, node, outage if len(outage) >= _FEWEST_IN_OUTAGE else [node])
+
+
+def _outages(nodes: Sequence[Node]) -> list[list[Node]]:
+    """Split by time, so that a node that has long been dead does not hide a new outage."""
+    outages: list[list[Node]] = []
+    previous = None
+    for moment, node in sorted(((m, n) for n in nodes if (m := down_since(n))), key=lambda pair: pair[0]):
+        if previous is None or moment - previous > _GAP_BETWEEN_OUTAGES:
+            outages.append([])
+        outages[-1].append(node)
+        previous = moment
+    return [*outages, [node for node in nodes if down_since(node) is None]]
+
+
+def _finding(view: View, node: Node, outage: Sequence[Node]) -> Finding:
+    complaint, excuse, first = complaint_of(node), excuse_for(view, node), outage[0]
+    leads = node is first and len(outage) > 1
+    plugins = _failing_network_pods(view, node) if complaint is NO_NETWORK else []
+    locked_out = complaint is SILENT and awaits_client_certificate(view, node.name)
+    evidence = [
+        quote(node.status.condition("Ready")),
+        *(f"The network plugin's {pod.ref} is not ready" for pod in plugins),
+        *(["Its kubelet's request for a client certificate is pending"] if locked_out else []),
+        *([excuse.fact] if excuse else []),
+        *(_extent(outage) if leads else ()),
+        *(["It is a control plane node"] if is_control_plane(node) else []),
+    ]
+    return Finding(
+        code=NOT_READY.name,
+        subject=node.ref,
+        severity="critical" if leads or is_control_plane(node) else "warning",
+        title=f"{len(outage):,} nodes are not ready" if leads else f"Node {node.name} is not ready",
+        summary=f"{node.ref} is not ready: {complaint.meaning}.",
+        since=down_since(node),
+        evidence=tuple(evidence),
+        commands=(
+            commands.describe(view, node.ref),
+            commands.command(view, "get", "pods", "-A", "--field-selector", f"spec.nodeName={node.name}"),
+        ),
+        advice=complaint.advice,
+        no_fix="The fault is on the machine, out of the bot's reach. It never deletes a Node or force-deletes "
+        "a pod: a node that is only cut off may still be running its pods.",
+        blames=(
+            *map(parent_of, plugins),
+            *([CLIENT_REQUESTS] if locked_out else []),
+            *([] if node is first else [first.ref]),
+        ),
+        hold=excuse.hold if excuse else None,
+    )
+
+
+def _extent(outage: Sequence[Node]) -> Iterator[str]:
+    yield f"{count(len(outage), 'node')} fail in the same way: {listing(node.name for node in outage)}"
+    zones = {node.metadata.labels.get("topology.kubernetes.io/zone") for node in outage}
+    if len(zones) == 1 and (zone := zones.pop()):
+        yield f"All of them are in zone {zone}"
+
+
+def _failing_network_pods(view: View, node: Node) -> list[Pod]:
+    return [
+        pod
+        for pod in view.lookup(PODS_BY_NODE, node.name)
+        if not pod.ready
+        and (owner := parent_of(pod)).kind_id == DAEMON_SET.id
+        and _NETWORK_PLUGIN.search(owner.name)
+    ]
+
+
+PLAYBOOK = Playbook("nodes", (NOT_READY,), (Trigger(NODE, _select),), _diagnose, reads=(POD, SIGNING_REQUEST))

@@ -1,0 +1,14 @@
+"""A condition as a line of evidence."""
+
+from bot.model.objects.meta import Condition
+from bot.model.words import shorten
+
+
+def quote(condition: Condition) -> str:
+    reason = f" ({condition.reason})" if condition.reason else ""
+    message = f": {one_line(condition.message)}" if condition.message else ""
+    return f"{condition.type}={condition.status}{reason}{message}"
+
+
+def one_line(message: str) -> str:
+    return shorten(" ".join(message.split()), 600)

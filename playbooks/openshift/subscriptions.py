@@ -1,0 +1,112 @@
+"""A Subscription that OLM cannot resolve, unpack or install."""
+
+import re
+from collections.abc import Iterator
+
+from bot.diagnosis.interface import Code, Playbook, Trigger, View
+from bot.model.findings import Finding
+from bot.model.objects.meta import Condition, earliest
+from bot.model.refs import Ref
+from playbooks.common import commands
+from playbooks.nodes.quoting import quote
+from playbooks.openshift.olm import CATALOG_SOURCE, HOLD, SERVICE_VERSION, SUBSCRIPTION, Subscription, hold_in
+
+SUBSCRIPTION_FAILED = Code(
+    "olm-subscription-failed",
+    about="OLM cannot resolve, unpack or install what a Subscription asks for. Awaiting approval is healthy.",
+    evidence="Its failure conditions, and the catalogs and subscriptions that they name.",
+    hold=HOLD,
+    depth=58,
+)
+
+_FAILURES = {
+    "ResolutionFailed": "no set of operators satisfies its namespace's subscriptions",
+    "BundleUnpackFailed": "its bundle cannot be unpacked",
+    "InstallPlanFailed": "its InstallPlan failed",
+}
+_ADVICE = {
+    r"failed to populate resolver cache|error using catalog": "Mend or remove the catalog that it names.",
+    r"not referenced by a subscription": (
+        "The ClusterServiceVersion that it names is left from an earlier install. Reinstall that operator."
+    ),
+    r"no operators found": "Compare the package, channel and source with what the catalog offers.",
+    r"DeadlineExceeded|BundleUnpackFailed": (
+        "Check that the bundle's image can be pulled, then delete the failed unpack Job and its ConfigMap."
+    ),
+    r"(?i)operator ?group": "The namespace needs exactly one OperatorGroup.",
+}
+_NAMED_CATALOG = re.compile(r"(?:from source|using catalog(?:source)?) ([a-z0-9./-]+)")
+_NAMED_SUBSCRIPTION = re.compile(r"subscription ([a-z0-9.-]*[a-z0-9])")
+
+
+def _failures(subscription: Subscription) -> list[Condition]:
+    found = (subscription.status.condition(name) for name in _FAILURES)
+    return [] if subscription.deleting else [each for each in found if each.true]
+
+
+def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
+    subscription = view.get(SUBSCRIPTION, ref.name, ref.namespace)
+    if subscription is None or not (failures := _failures(subscription)):
+        return
+    spec, current = subscription.spec, subscription.status.current_csv
+    catalog = CATALOG_SOURCE.ref(spec.source, spec.source_namespace)
+    evidence = [quote(each) for each in failures]
+    text = "\n".join(evidence)
+    evidence.append(f"It asks for {spec.name}, channel {spec.channel or '(default)'}, from {catalog}")
+    if view.live and view.missing(CATALOG_SOURCE, catalog.name, catalog.namespace):
+        evidence.append(f"{catalog} does not exist")
+    yield Finding(
+        code=SUBSCRIPTION_FAILED.name,
+        subject=ref,
+        severity="warning",
+        title=f"Operator {spec.name or ref.name} cannot be installed or updated",
+        summary=f"{ref} is stuck: {_FAILURES[failures[0].type]}.",
+        # ResolutionFailed carries no time. A dump can at least tell that a subscription is new.
+        since=earliest(each.last_transition_time for each in failures)
+        or (None if view.live else subscription.metadata.creation_timestamp),
+        evidence=tuple(evidence),
+        commands=(commands.get(view, ref), commands.command(view, "get", "ip,csv", namespace=ref.namespace)),
+        advice=next(
+            (advice for pattern, advice in _ADVICE.items() if re.search(pattern, text)),
+            "Mend what the message names. A failed InstallPlan is not retried, so then subscribe again.",
+        ),
+        no_fix="Reinstalling an operator can skip its migrations or change its version, so its owner decides.",
+        blames=(
+            *_named_catalogs(text),
+            *_first_alike(view, subscription),
+            *([catalog] if "no operators found" in text else []),
+            *(
+                [SERVICE_VERSION.ref(current, ref.namespace)]
+                if failures[-1].type == "InstallPlanFailed"
+                else []
+            ),
+        ),
+        hold=hold_in(view),
+    )
+
+
+def _named_catalogs(text: str) -> Iterator[Ref]:
+    for found in _NAMED_CATALOG.findall(text):
+        one, _, other = found.partition("/")
+        # Releases differ in whether the name or the namespace comes first.
+        yield from (CATALOG_SOURCE.ref(one, other), CATALOG_SOURCE.ref(other, one))
+
+
+def _first_alike(view: View, subscription: Subscription) -> list[Ref]:
+    """A namespace is resolved as a whole, so one bad subscription marks them all. The message names it."""
+    if not subscription.status.condition("ResolutionFailed").true:
+        return []
+    siblings = view.list(SUBSCRIPTION, subscription.namespace)
+    failed = {s.name: c for s in siblings if (c := s.status.condition("ResolutionFailed")).true}
+    named = {name for each in failed.values() for name in _NAMED_SUBSCRIPTION.findall(each.message)}
+    first = min(named.intersection(failed) or failed)
+    return [] if first == subscription.name else [SUBSCRIPTION.ref(first, subscription.namespace)]
+
+
+PLAYBOOK = Playbook(
+    "olm-subscriptions",
+    (SUBSCRIPTION_FAILED,),
+    (Trigger(SUBSCRIPTION, lambda each: each.ref if _failures(each) else None),),
+    _diagnose,
+    reads=(CATALOG_SOURCE,),
+)
