@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.channel import control
+from tests.support.channel import QUIET_FIXES, control, incident_of
 from tests.support.diagnosing import library
 from tests.support.scenarios import SCENARIOS
 
@@ -20,6 +20,10 @@ async def test_fix_works(fix, stage, channel, make_bot):
     card = await channel.fix(words, fix=fix)
 
     await check()
-    await bot.assert_fixed_on_record()
+    if fix in QUIET_FIXES:
+        events = [entry["event"] for entry in await bot.audit() if entry["incident"] == incident_of(card)]
+        assert events[:5] == ["approved", "step-started", "step-finished", "verifying", "verified"]
+    else:
+        await bot.assert_fixed_on_record()
     await channel.in_thread(card, (await bot.audited("verified"))["hash"])
     assert control(card, f"approve:{fix}") is None

@@ -1,10 +1,13 @@
 """The Slack stand-in, as the people in its channel see and use it."""
 
+import asyncio
 import copy
 
 from bot.sandbox.processes import until
 from bot.sandbox.slack.limits import walk
 from bot.sandbox.slack.workspace import APPROVER
+
+QUIET_FIXES = ("delete-failed-job",)  # offered on info incidents, which get a card only on request
 
 
 def text_of(message):
@@ -81,7 +84,23 @@ class Channel:
     async def ask(self, text, user=APPROVER):
         return text_of(await self.reply_to(self.slack.command(text, user), user))
 
+    async def post_card(self, *words, user=APPROVER):
+        """Finds the incident in `/svcat incidents`, and asks for its card."""
+
+        async def look():
+            reply = await self.reply_to(self.slack.command("incidents", user), user)
+            for row in ({"blocks": [block]} for block in reply.get("blocks", [])):
+                if control(row, "show") and all(word in text_of(row) for word in words):
+                    return reply, control(row, "show")
+            await asyncio.sleep(1)
+            return None
+
+        reply, button = await self._until(look, f"an incident with {words} and no card")
+        await self.slack.click(reply, button, user)
+
     async def approve(self, *words, fix=""):
+        if fix in QUIET_FIXES and not self.cards(*words):
+            await self.post_card(*words)
         card = await self.card(*words, button=f"approve:{fix}")
         await self.click(card, f"approve:{fix}")
         return card

@@ -237,3 +237,44 @@ async def remove_carried_over(stage):
         for obj in await stage.admin.all(kind):
             if "service-catalog-controller-" in obj["metadata"]["name"]:
                 await stage.admin.delete(obj)
+
+
+@scenario
+async def roll_back_deployment(stage):
+    good = container(unique("checkout"))
+    deployment = await stage.deployment("shop", good, replicas=2)
+    await stage.rolled_out(deployment)
+    serving = await uids(stage, deployment)
+    bad = {**good, "image": f"{good['image']}-missing"}
+    await stage.admin.patch(deployment, {"spec": {"template": {"spec": {"containers": [bad]}}}})
+
+    async def check():
+        assert (await main_container(stage, deployment))["image"] == good["image"]
+        assert await uids(stage, deployment) == serving
+
+    return good["name"], check
+
+
+@scenario
+async def delete_failed_job(stage):
+    await stage.namespace("shop")
+    name = unique("export")
+
+    def run(status):
+        pod = {"restartPolicy": "Never", "containers": [container(name, behaviour={"EXIT": status})]}
+        return {"backoffLimit": 0, "template": {"spec": pod}}
+
+    spec = {"schedule": "0 0 29 2 *", "jobTemplate": {"spec": run(0)}}
+    cron_job = await stage.create(manifest("CronJob", name, "shop", spec=spec))
+    owner = {"apiVersion": "batch/v1", "kind": "CronJob", "name": name, "uid": cron_job["metadata"]["uid"]}
+    owned = {"ownerReferences": [{**owner, "controller": True}]}
+    failed = await stage.create(manifest("Job", f"{name}-1", "shop", metadata=owned, spec=run(1)))
+    await stage.has_condition(failed, "Failed")
+    passed = await stage.create(manifest("Job", f"{name}-2", "shop", metadata=owned, spec=run(0)))
+    await stage.has_condition(passed, "Complete")
+
+    async def check():
+        await gone(stage, failed)
+        assert await stage.admin.get(passed)
+
+    return f"{name}-1", check

@@ -71,6 +71,7 @@ class PodSpec(Shape):
     service_account_name: str = "default"
     restart_policy: str = "Always"
     termination_grace_period_seconds: int = 30
+    priority: int = 0
 
     @property
     def claims(self) -> list[str]:

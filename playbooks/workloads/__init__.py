@@ -1,0 +1,10 @@
+"""Workloads whose pods do not start, roll out, finish or go away."""
+
+from playbooks.workloads.cron_jobs import CRON_JOBS
+from playbooks.workloads.jobs import JOBS
+from playbooks.workloads.refused import REFUSED
+from playbooks.workloads.rollouts import ROLLOUTS
+from playbooks.workloads.starting import STARTING
+from playbooks.workloads.terminating import TERMINATING
+
+PLAYBOOKS = (STARTING, REFUSED, ROLLOUTS, TERMINATING, JOBS, CRON_JOBS)

@@ -1,0 +1,103 @@
+"""Gives a Deployment the pod template of its last healthy revision."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from bot.diagnosis.interface import Fix, View, Write
+from bot.model.checks import Unknown
+from bot.model.kinds import DEPLOYMENT
+from bot.model.objects.workloads import Workload
+from bot.model.plans import Change, Plan, patch
+from playbooks.common.ownership import manager_of
+from playbooks.workloads import reporting
+from playbooks.workloads.revision_faults import caused_by_change
+from playbooks.workloads.revisions import Revision, failing, steady
+
+ROLL_BACK_DEPLOYMENT = Fix(
+    "roll-back-deployment",
+    about="Restores the pod template of a Deployment's last healthy revision, when the new one is at fault.",
+    writes=(Write("patch", DEPLOYMENT, ("/spec/template",)),),
+)
+
+_CALM = timedelta(minutes=15)
+_HANDOVER = timedelta(minutes=1)
+
+
+class NoRollBack(Exception):
+    """Says why none is offered."""
+
+
+def roll_back(view: View, deployment: Workload, revisions: Sequence[Revision]) -> Plan:
+    if len(revisions) < 2:
+        raise NoRollBack("No earlier revision is known to roll back to.")
+    new = revisions[0]
+    if any(steady(view, pod) for pod in new.pods):
+        raise NoRollBack(f"Revision {new.number} has pods that work, so it is not shown to be at fault.")
+    ran = any(map(reporting.has_run, new.pods))
+    good = _last_healthy(view, deployment, revisions, ran)
+    manager = manager_of(view, deployment)
+    if manager and manager.reverts:
+        raise NoRollBack(manager.refusal)
+    if "image.openshift.io/triggers" in deployment.metadata.annotations:
+        raise NoRollBack(
+            "An image trigger would undo a rollback. Point its image stream tag at the old image."
+        )
+    current, wanted = _template(view, deployment), _template(view, good.replica_set)
+    pods = failing(view, new) or new.pods
+    if not pods or not all(caused_by_change(view, pod, wanted["spec"], current["spec"]) for pod in pods):
+        raise NoRollBack(
+            f"Nothing that revision {new.number} changed is shown to be the cause, "
+            f"so new pods of revision {good.number} could fail the same way."
+        )
+    notes = ["Only the pod template goes back. ConfigMaps, Secrets and data stay as they are."]
+    if ran:
+        notes.append(f"Revision {new.number} has run. If it migrated data, the old code must cope with that.")
+    return Plan(
+        ROLL_BACK_DEPLOYMENT.id,
+        f"Roll back to revision {good.number}",
+        deployment.ref,
+        (patch(deployment, Change("/spec/template", current, _without_hash(wanted))),),
+        risk="high" if ran else "low",
+        notes=(*notes, *([manager.caveat] if manager else [])),
+        if_ineffective="The old revision fails too, so look outside the template: configuration, registry, nodes.",
+        owed=() if view.live else ("a dry run of the patch",),
+    )
+
+
+def _last_healthy(view: View, deployment: Workload, revisions: Sequence[Revision], ran: bool) -> Revision:
+    """After two bad releases in a row, the one that still serves is further back than the previous one."""
+    for old in revisions[1:]:
+        if old.pods and all(steady(view, pod, _CALM) for pod in old.pods):
+            return old
+        if not view.live and not old.pods and old.replica_set.ready >= old.replica_set.desired > 0:
+            return old  # a dump may hold only the pods that fail
+    if not ran and not any(old.pods for old in revisions[1:]) and _served_until(deployment, revisions):
+        return revisions[1]
+    raise NoRollBack("No earlier revision is shown to have been healthy.")
+
+
+def _served_until(deployment: Workload, revisions: Sequence[Revision]) -> bool:
+    """Recreate leaves no old pod to vouch for its revision, but the Deployment shows when it stopped serving."""
+    available = deployment.status.condition("Available")
+    lost = available.last_transition_time
+    began, previous = (each.replica_set.metadata.creation_timestamp for each in revisions[:2])
+    if not (available.false and lost and began and previous):
+        return False
+    grace = timedelta(seconds=revisions[1].replica_set.template.spec.termination_grace_period_seconds)
+    return previous + _CALM < lost and began - grace - _HANDOVER <= lost <= began + _HANDOVER
+
+
+def _template(view: View, workload: Workload) -> dict[str, Any]:
+    whole = view.whole(workload)
+    template = None if isinstance(whole, Unknown) else whole.get("spec", {}).get("template")
+    if not isinstance(template, dict) or not template.get("spec", {}).get("containers"):
+        raise NoRollBack(f"The bot cannot read the pod template of {workload.ref}.")
+    return template
+
+
+def _without_hash(template: dict[str, Any]) -> dict[str, Any]:
+    """The controller adds that label itself, and finds the old ReplicaSet again by the rest."""
+    metadata = template.get("metadata", {})
+    labels = {key: value for key, value in metadata.get("labels", {}).items() if key != "pod-template-hash"}
+    return {**template, "metadata": {**metadata, "labels": labels}}
