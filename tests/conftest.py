@@ -6,7 +6,9 @@ from bot.sandbox.slack.server import SlackServer
 from bot.sandbox.stage import Stage
 from tests.support.bot import RunningBot
 from tests.support.channel import Channel
+from tests.support.office import Office
 from tests.support.postgres import postgres_server
+from tests.support.proxy import faulty_proxy
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -45,6 +47,7 @@ async def stage(plane):
     staged = Stage(plane)
     yield staged
     await staged.clear()
+    plane.check_running()
 
 
 @pytest.fixture
@@ -85,3 +88,23 @@ async def bot(make_bot):
     started = make_bot()
     await started.start()
     return started
+
+
+@pytest.fixture
+async def open_office(tmp_path, slack):
+    offices = []
+
+    async def open_with(**settings):
+        offices.append(Office(tmp_path, slack, **settings))
+        await offices[-1].open()
+        return offices[-1]
+
+    yield open_with
+    for office in offices:
+        await office.close()
+
+
+@pytest.fixture
+async def proxy(plane):
+    async with faulty_proxy(plane) as running:
+        yield running

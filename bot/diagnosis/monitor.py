@@ -13,6 +13,7 @@ from bot.cluster.state import ClusterState
 from bot.cluster.view import Reading, View
 from bot.diagnosis.engine import Engine
 from bot.diagnosis.library import CLUSTER_UNREACHABLE, Library
+from bot.diagnosis.symptoms import Symptoms
 from bot.model.findings import Finding, FindingKey, Origin
 from bot.model.kinds import API_SERVICE, CRD, NAMESPACE, POD
 from bot.model.objects.meta import Object
@@ -45,6 +46,7 @@ class Monitor:
         }
         self.listed = asyncio.Event()  # every kind has been listed, or has failed to be
         self.diagnosed = False  # and every playbook has had its answers once
+        self.symptoms = Symptoms(library, tuning)  # followed over time by whoever leads
         self.on_findings: Callable[[], None] = lambda: None
         self._clock = clock
         self._checks = CheckRunner(client, self.state, library.queried, tuning, self.engine.is_read)
@@ -60,7 +62,7 @@ class Monitor:
                 tasks.create_task(watcher.run())
             tasks.create_task(self._checks.run())
             await self._first_lists()
-            await self._evaluate()
+            await self.evaluate()
 
     def view(self) -> View:
         """For readers other than playbooks; nothing is re-run for them."""
@@ -112,7 +114,7 @@ class Monitor:
             await asyncio.sleep(_GATHER)
         self.listed.set()
 
-    async def _evaluate(self) -> None:
+    async def evaluate(self) -> None:
         # In a storm some check is always pending, and that must not keep the bot from ever being ready.
         ready_by = time.monotonic() + LONGEST_WAIT
         while True:

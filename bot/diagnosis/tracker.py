@@ -29,7 +29,6 @@ class Tracker:
         self, library: Library, tuning: Tuning, open_incidents: Iterable[tuple[str, CauseTree]] = ()
     ) -> None:
         self.incidents = dict(open_incidents)  # oldest first
-        self.waiting: list[CauseTree] = []  # nothing in these has served its hold yet
         self.symptoms = Symptoms(library, tuning)
         self.symptoms.current = {s.finding.key: s for tree in self.incidents.values() for s in tree.symptoms}
         self._library = library
@@ -48,10 +47,8 @@ class Tracker:
         if not self.symptoms.update(found, eyes, now, pinned):
             return []
         self._reopenable = {key: entry for key, entry in self._reopenable.items() if entry[1] > now}
-        trees: list[CauseTree] = []
-        self.waiting = []
-        for tree in group(self.symptoms.current.values(), self._library.depth, self._fading_links()):
-            (trees if any(symptom.served for symptom in tree.symptoms) else self.waiting).append(tree)
+        grouped = group(self.symptoms.current.values(), self._library.depth, self._fading_links())
+        trees = [tree for tree in grouped if any(symptom.served for symptom in tree.symptoms)]
 
         before, self.incidents = self.incidents, {}
         tree_of = {

@@ -122,7 +122,10 @@ class Desk:
                 None,
             )
         if fix is None or not self._settings.enables(plan.fix):
-            return f"This fix is off. To get a button, add {plan.fix} to the setting `fixes`.", None
+            return (
+                f"This fix is off. For a button, add {plan.fix} to the setting `fixes` (the chart's config.fixes).",
+                None,
+            )
         if len(plan.steps) > limit:
             return f"It takes {len(plan.steps)} steps, and limits.steps_per_plan is {limit}.", None
         if same and same.state == "offered":
@@ -146,7 +149,7 @@ class Desk:
                     content = any(write.kind == CONTENT for write in fix.writes)
                     values = chart_values_for(proposal.plan, clears_content=content)
                     return (
-                        f"The bot lacks the rights for it. To grant them, set the chart's values {values}",
+                        f"The bot lacks the rights for it. To grant them, add to the chart's values: {values}",
                         retry,
                     )
                 return f"Its dry run failed: {error}.", retry

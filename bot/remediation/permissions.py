@@ -75,11 +75,15 @@ def chart_values_for(plan: Plan, *, clears_content: bool) -> str:
     rbac: dict[str, Any] = {}
     inside = [step for step in plan.steps if step.target.namespace]
     if clears_content and inside:
-        rbac["clearGroups"] = sorted({step.resource.group for step in inside})
+        rbac["clearGroups"] = sorted({step.resource.group for step in inside} - {""})
+        rbac["clearCoreResources"] = sorted(
+            {step.resource.plural for step in inside if not step.resource.group}
+        )
     elif inside:
         rbac["fixNamespaces"] = {plan.fix: sorted({step.target.namespace for step in inside})}
     if granted := [rule for step in plan.steps if step.body for rule in step.body.get("rules", ())]:
         rbac["grantableRules"] = granted
+    rbac = {key: value for key, value in rbac.items() if value}
     return json.dumps({"config": {"fixes": [plan.fix]}, **({"rbac": rbac} if rbac else {})})
 
 

@@ -14,14 +14,11 @@ from bot.sandbox.kubelet import Kubelet
 @asynccontextmanager
 async def sandbox_cluster(*, controllers: bool = True) -> AsyncIterator[ControlPlane]:
     with tempfile.TemporaryDirectory(prefix="svcat-sandbox-") as folder:
-        plane, tasks = ControlPlane(Path(folder)), []
+        plane = ControlPlane(Path(folder))
         try:
             await plane.start(controllers=controllers)
             if controllers:
-                tasks.append(asyncio.create_task(Kubelet(Admin(plane.client), plane.certificate).run()))
+                plane.kubelet = asyncio.create_task(Kubelet(Admin(plane.client), plane.certificate).run())
             yield plane
         finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
             await plane.stop()

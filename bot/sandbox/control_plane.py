@@ -41,6 +41,7 @@ class ControlPlane:
         self.bot_kubeconfig = self.kubeconfig(BOT_USER)
         self.client = Client(Source(self.admin_kubeconfig))
         self._etcd = f"http://{LOOPBACK}:{free_port()}"
+        self.kubelet: asyncio.Task[None] | None = None
         self._programs = Path()
         self._processes: dict[str, asyncio.subprocess.Process] = {}
 
@@ -113,6 +114,9 @@ class ControlPlane:
         await kill(self._processes.pop("kube-apiserver"))
 
     async def stop(self) -> None:
+        if self.kubelet:
+            self.kubelet.cancel()
+            await asyncio.gather(self.kubelet, return_exceptions=True)
         await self.client.aclose()
         while self._processes:
             await kill(self._processes.popitem()[1])
@@ -126,11 +130,16 @@ class ControlPlane:
             self._programs / program, *flags, log=log, cwd=self.folder, env=environment
         )
 
-    async def _is_ready(self) -> bool:
+    def check_running(self) -> None:
+        if self.kubelet and self.kubelet.done():
+            self.kubelet.result()
         for program, process in self._processes.items():
             if process.returncode is not None:
                 last_words = (self.folder / f"{program}.log").read_text(errors="replace")[-600:]
                 raise UserError(f"{program} stopped with status {process.returncode}:\n{last_words}")
+
+    async def _is_ready(self) -> bool:
+        self.check_running()
         try:
             await self.client.read("/readyz", accept="*/*", seconds=3)
         except ApiError:

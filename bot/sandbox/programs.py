@@ -36,12 +36,12 @@ async def installed(specs: tuple[str, ...]) -> Path:
         await asyncio.to_thread(fcntl.flock, lock, fcntl.LOCK_EX)
         if not (prefix / "complete").exists():
             shutil.rmtree(prefix, ignore_errors=True)
-            await _install(specs, prefix)
+            await install_into(specs, prefix)
             (prefix / "complete").touch()
     return prefix / "bin"
 
 
-async def _install(specs: tuple[str, ...], prefix: Path) -> None:
+async def install_into(specs: tuple[str, ...], prefix: Path) -> None:
     try:
         import rattler
         from rattler.exceptions import SolverError

@@ -80,6 +80,7 @@ class Recorder:
         self._tracker = Tracker(
             monitor.library, monitor.tuning, [(each.id, each.tree) for each in still_open]
         )
+        monitor.symptoms = self._tracker.symptoms
         lately = (column.state == "resolved", column.ended_at > tx.now - self._settings.reopen_within)
         for incident in await incidents.find(tx, column.cluster == monitor.name, *lately):
             await self._allow_reopening(tx, incident.id)

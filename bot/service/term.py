@@ -29,7 +29,6 @@ from bot.store.database import Database, Deposed, Unavailable
 log = structlog.get_logger()
 
 _STOP_GRACE = 10.0
-_RETENTION_EVERY = timedelta(hours=1)
 
 
 class Term:
@@ -99,7 +98,6 @@ class Term:
 
     async def _do_chores(self) -> None:
         database, settings = self._database, self._settings
-        await send_due(database, settings)
         await database.write_eventually(partial(incidents.close_elsewhere, clusters=list(self._monitors)))
         tidy_at = self._clock.now()
         while True:
@@ -107,9 +105,13 @@ class Term:
                 await self._runner.recover()
                 async with database.write() as tx:
                     await chores.do_chores(tx, settings, self._monitors)
-                    if settings.retention and tx.now >= tidy_at:
+                    hourly = tx.now >= tidy_at
+                    if hourly and settings.retention:
                         await incidents.forget_ended(tx, tx.now - settings.retention)
-                        tidy_at = tx.now + _RETENTION_EVERY
+                if hourly:
+                    # Catches up at the start, and after a jump of the clock that the scheduler slept through.
+                    await send_due(database, settings)
+                    tidy_at = tx.now + timedelta(hours=1)
             except Unavailable as error:
                 log.error("chores have to wait for the database", reason=str(error))
             await self._clock.sleep(chores.interval(settings).total_seconds())

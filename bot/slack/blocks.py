@@ -111,7 +111,7 @@ def section(text: Block, accessory: Block | None = None) -> Block:
 def context(*parts: str | Block) -> Block:
     return {
         "type": "context",
-        "elements": [plain(p, 1000) if isinstance(p, str) else p for p in parts if p][:10],
+        "elements": [plain(p, 1000) if isinstance(p, str) else p for p in parts if p][:10] or [plain("", 1)],
     }
 
 

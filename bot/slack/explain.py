@@ -29,7 +29,10 @@ def explain(monitor: Monitor, pattern: str, now: datetime) -> tuple[list[CauseTr
     def is_meant(finding: Finding) -> bool:
         return finding.subject in related or pattern_matches(pattern, "", finding.code, finding.subject)
 
-    symptoms = [symptom_at(monitor.engine, finding, origin, now) for finding, origin in found.values()]
+    symptoms = [
+        monitor.symptoms.current.get(key) or symptom_at(monitor.engine, *pair, now)
+        for key, pair in found.items()
+    ]
     trees = group(symptoms, monitor.library.depth)
     return [tree for tree in trees if any(is_meant(symptom.finding) for symptom in tree.symptoms)], objects
 

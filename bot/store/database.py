@@ -101,7 +101,7 @@ class Database:
         except Unavailable as error:
             await self.aclose()
             cure = (
-                "its folder exists and can be written"
+                "its folder exists and can be written (in the chart, podSecurityContext.fsGroup)"
                 if self.is_sqlite
                 else "the server, user and password are right"
             )

@@ -50,7 +50,9 @@ def unprovable(view: View, contents: Contents | Unknown) -> str:
         return "The namespace's content cannot be listed, so it cannot be proven empty."
     if view.live and contents.unlisted:
         types = listing((name for name, _ in contents.unlisted), 3)
-        return f"The bot cannot list {count(len(contents.unlisted), 'type')} ({types}), so it cannot prove it empty."
+        refusal = f"The bot cannot list {count(len(contents.unlisted), 'type')} ({types}), so it cannot prove it empty."
+        forbidden = any("403" in why for _, why in contents.unlisted)
+        return refusal + f" Naming {FIX.id} in the chart's config.fixes grants that right." * forbidden
     discovery = None if view.live else view.discovery()
     if discovery is not None and not isinstance(discovery, Unknown) and discovery.failed:
         return f"{listing(discovery.failed)} cannot be discovered, so the namespace cannot be proven empty."

@@ -12,7 +12,7 @@ from pathlib import Path
 import asyncpg
 
 from bot.sandbox.processes import free_port, spawn, until
-from bot.sandbox.programs import POSTGRESQL, installed
+from bot.sandbox.programs import POSTGRESQL, install_into, installed
 
 NOBODY = 65534
 
@@ -60,14 +60,15 @@ class Postgres:
 
 @asynccontextmanager
 async def postgres_server():
-    programs = await installed(POSTGRESQL)
     with tempfile.TemporaryDirectory(prefix="svcat-postgres-") as name:
         folder = Path(name)
         if os.geteuid() == 0:
-            # Another user cannot read root's cache, so it gets a copy.
-            await asyncio.to_thread(shutil.copytree, programs.parent, folder / "copy", symlinks=True)
-            programs = folder / "copy" / "bin"
+            # Another user cannot read root's cache, and the programs know where they were installed.
+            await install_into(POSTGRESQL, folder / "programs")
+            programs = folder / "programs" / "bin"
             os.chown(folder, NOBODY, NOBODY)
+        else:
+            programs = await installed(POSTGRESQL)
         server = Postgres(folder, programs)
         initdb = await server.run(
             "initdb", "-D", "data", "-U", "bot", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Most of the slow tests' time is spent waiting, so more workers than cores pays.
+WORKERS ?= 3
+
+.PHONY: demo test test-fast lint generated chaos bench
+
+demo: .venv/installed
+	@$(BIN)/svcat-bot demo $(ARGS)
+
+test: .venv/installed
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
+
+test-fast: .venv/installed
+	$(BIN)/pytest -n $(WORKERS) -m "not slow" $(ARGS)
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+generated: .venv/installed
+	$(BIN)/svcat-bot playbook list -o markdown > docs/playbooks.md
+	$(BIN)/svcat-bot playbook list -o chart > helm/svcat-bot/files/rights.yaml
+
+chaos: .venv/installed
+	$(BIN)/python -m tests.chaos.suite $(ARGS)
+
+bench: .venv/installed
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	$(BIN)/python -m benchmarks $(ARGS)
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "svcat-bot needs Python 3.11 or later: make PYTHON=python3.12 …")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,sandbox]'
+	@touch $@

@@ -1,0 +1,204 @@
+# Written by `make generated` from the playbooks' declarations.
+read:
+- apiGroups: ['']
+  resources: [events, namespaces, nodes, persistentvolumeclaims, pods, replicationcontrollers, services]
+  verbs: [get, list, watch]
+- apiGroups: ['']
+  resources: [limitranges]
+  verbs: [list]
+- apiGroups: ['']
+  resources: [pods/log]
+  verbs: [get]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+  verbs: [get, list, watch]
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  verbs: [get, list, watch]
+- apiGroups: [apiregistration.k8s.io]
+  resources: [apiservices]
+  verbs: [get, list, watch]
+- apiGroups: [apps]
+  resources: [daemonsets, deployments, replicasets, statefulsets]
+  verbs: [get, list, watch]
+- apiGroups: [argoproj.io]
+  resources: [applications]
+  verbs: [get, list, watch]
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
+- apiGroups: [autoscaling]
+  resources: [horizontalpodautoscalers]
+  verbs: [get, list, watch]
+- apiGroups: [batch]
+  resources: [cronjobs, jobs]
+  verbs: [get, list, watch]
+- apiGroups: [certificates.k8s.io]
+  resources: [certificatesigningrequests]
+  verbs: [get, list, watch]
+- apiGroups: [config.openshift.io]
+  resources: [clusteroperators, clusterversions]
+  verbs: [get, list, watch]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [list]
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices]
+  verbs: [get, list, watch]
+- apiGroups: [machineconfiguration.openshift.io]
+  resources: [machineconfigpools]
+  verbs: [get, list, watch]
+- apiGroups: [operators.coreos.com]
+  resources: [catalogsources, clusterserviceversions, subscriptions]
+  verbs: [get, list, watch]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [get, list, watch]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [clusterrolebindings, clusterroles, rolebindings, roles]
+  verbs: [get, list, watch]
+- apiGroups: [servicecatalog.k8s.io]
+  resources: [clusterservicebrokers, clusterserviceclasses, servicebindings, servicebrokers, serviceclasses, serviceinstances]
+  verbs: [get, list, watch]
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses]
+  verbs: [get, list, watch]
+fixes:
+  add-startup-probe:
+    cluster: []
+    namespaced:
+    - apiGroups: [apps]
+      resources: [daemonsets, deployments, statefulsets]
+      verbs: [get, patch]
+    contentVerbs: []
+    provesEmpty: false
+    grants: false
+  bump-probe:
+    cluster: []
+    namespaced:
+    - apiGroups: [apps]
+      resources: [daemonsets, deployments, statefulsets]
+      verbs: [get, patch]
+    contentVerbs: []
+    provesEmpty: false
+    grants: false
+  carry-over-rule:
+    cluster:
+    - apiGroups: [rbac.authorization.k8s.io]
+      resources: [clusterrolebindings, clusterroles]
+      verbs: [create, delete, get]
+    namespaced:
+    - apiGroups: [rbac.authorization.k8s.io]
+      resources: [rolebindings, roles]
+      verbs: [create, delete, get]
+    contentVerbs: []
+    provesEmpty: false
+    grants: true
+  clear-namespace:
+    cluster:
+    - apiGroups: ['']
+      resources: [namespaces/finalize]
+      verbs: [update]
+    namespaced: []
+    contentVerbs: [delete, get, list]
+    provesEmpty: true
+    grants: false
+  correct-apiservice:
+    cluster:
+    - apiGroups: [apiregistration.k8s.io]
+      resources: [apiservices]
+      verbs: [get, patch]
+    namespaced: []
+    contentVerbs: []
+    provesEmpty: false
+    grants: false
+  delete-apiservice:
+    cluster:
+    - apiGroups: [apiregistration.k8s.io]
+      resources: [apiservices]
+      verbs: [create, delete, get]
+    namespaced: []
+    contentVerbs: []
+    provesEmpty: false
+    grants: false
+  delete-failed-job:
+    cluster: []
+    namespaced:
+    - apiGroups: [batch]
+      resources: [jobs]
+      verbs: [delete, get]
+    contentVerbs: []
+    provesEmpty: false
+    grants: false
+  raise-memory-limit:
+    cluster: []
+    namespaced:
+    - apiGroups: [apps]
+      resources: [daemonsets, deployments, statefulsets]
+      verbs: [get, patch]
+    contentVerbs: []
+    provesEmpty: false
+    grants: false
+  remove-finalizers:
+    cluster:
+    - apiGroups: ['']
+      resources: [namespaces]
+      verbs: [get, patch]
+    - apiGroups: ['']
+      resources: [namespaces/finalize]
+      verbs: [update]
+    namespaced: []
+    contentVerbs: [get, list, patch]
+    provesEmpty: true
+    grants: false
+  remove-webhook:
+    cluster:
+    - apiGroups: [admissionregistration.k8s.io]
+      resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+      verbs: [create, delete, get, patch]
+    namespaced: []
+    contentVerbs: []
+    provesEmpty: false
+    grants: false
+  restart-api-backends:
+    cluster: []
+    namespaced:
+    - apiGroups: ['']
+      resources: [pods]
+      verbs: [get, list]
+    - apiGroups: ['']
+      resources: [pods/eviction]
+      verbs: [create]
+    contentVerbs: []
+    provesEmpty: false
+    grants: false
+  restart-operator:
+    cluster: []
+    namespaced:
+    - apiGroups: ['']
+      resources: [pods]
+      verbs: [get, list]
+    - apiGroups: ['']
+      resources: [pods/eviction]
+      verbs: [create]
+    contentVerbs: []
+    provesEmpty: false
+    grants: false
+  roll-back-deployment:
+    cluster: []
+    namespaced:
+    - apiGroups: [apps]
+      resources: [deployments]
+      verbs: [get, patch]
+    contentVerbs: []
+    provesEmpty: false
+    grants: false
+  split-probes:
+    cluster: []
+    namespaced:
+    - apiGroups: [apps]
+      resources: [daemonsets, deployments, statefulsets]
+      verbs: [get, patch]
+    contentVerbs: []
+    provesEmpty: false
+    grants: false

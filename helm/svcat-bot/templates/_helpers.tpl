@@ -1,0 +1,48 @@
+{{- define "svcat.name" -}}
+{{- ternary .Release.Name (printf "%s-svcat-bot" .Release.Name) (contains "svcat-bot" .Release.Name) | trunc 53 | trimSuffix "-" -}}
+{{- end }}
+
+{{/* For cluster-scoped objects, which two releases of one name in two namespaces must not share. */}}
+{{- define "svcat.globalName" -}}
+{{- printf "%s-%s" (include "svcat.name" .) .Release.Namespace -}}
+{{- end }}
+
+{{/* The playbooks know the bot's own pods by this name label. */}}
+{{- define "svcat.selector" -}}
+app.kubernetes.io/name: svcat-bot
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "svcat.labels" -}}
+{{ include "svcat.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{- define "svcat.metadata" -}}
+name: {{ include "svcat.name" . }}
+namespace: {{ .Release.Namespace | quote }}
+labels: {{- include "svcat.labels" . | nindent 2 }}
+{{- end }}
+
+{{- define "svcat.serviceAccount" -}}
+{{- .Values.serviceAccount.name | default (include "svcat.name" .) -}}
+{{- end }}
+
+{{- define "svcat.priorityClass" -}}
+{{- .Values.priorityClass.name | default (ternary (include "svcat.globalName" .) "" .Values.priorityClass.create) -}}
+{{- end }}
+
+{{- define "svcat.onSqlite" -}}
+{{- if not (or .Values.database.existingSecret (hasPrefix "postgres" (.Values.config.database | default ""))) }}true{{ end -}}
+{{- end }}
+
+{{- define "svcat.settings" -}}
+{{- $_ := required "Set config.slack.channel to the id of the channel for incidents." (dig "slack" "channel" "" .Values.config) -}}
+{{- if or (kindIs "string" .Values.config.fixes) (has "all" (.Values.config.fixes | default list)) -}}
+{{- fail "config.fixes must list each fix by its id, since each adds rights; `all` is refused. docs/playbooks.md has the ids." -}}
+{{- end -}}
+{{- $defaults := dict "http" (dict "host" "0.0.0.0" "port" 8080) "database" "sqlite:////var/lib/svcat-bot/svcat-bot.db" -}}
+{{- if .Values.playbooks }}{{ $_ := set $defaults "playbooks" (list "playbooks") }}{{ end -}}
+{{- mergeOverwrite $defaults (deepCopy .Values.config) | toYaml -}}
+{{- end }}

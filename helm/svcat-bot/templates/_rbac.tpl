@@ -1,0 +1,67 @@
+{{- define "svcat.plural" -}}
+{{- $kind := lower .kind -}}
+{{- if .resource }}{{ .resource }}
+{{- else if eq $kind "endpoints" }}{{ $kind }}
+{{- else if regexMatch "(s|x|ch|sh)$" $kind }}{{ $kind }}es
+{{- else if regexMatch "[^aeiou]y$" $kind }}{{ trimSuffix "y" $kind }}ies
+{{- else }}{{ $kind }}s{{ end -}}
+{{- end }}
+
+{{/* A rule for the kind that `of` names by apiVersion and kind. */}}
+{{- define "svcat.rule" -}}
+{{- $group := regexReplaceAll "/?[^/]*$" .of.apiVersion "" -}}
+{{- $resource := include "svcat.plural" .of -}}
+{{- if or (contains "*" (print $group $resource)) (and (not $group) (eq $resource "secrets")) -}}
+{{- fail "A playbook may name neither Secrets nor a wildcard." -}}
+{{- end -}}
+{{- dict "apiGroups" (list $group) "resources" (list $resource) "verbs" .verbs | toYaml -}}
+{{- end }}
+
+{{/* files/rights.yaml, with the same for the playbooks in the values. */}}
+{{- define "svcat.rights" -}}
+{{- $rights := .Files.Get "files/rights.yaml" | fromYaml -}}
+{{- range $name, $given := .Values.playbooks -}}
+{{- range $text := ternary (regexSplit "(?m)^---\\s*$" (toString $given) -1) (list (toYaml $given)) (kindIs "string" $given) -}}
+{{- with $playbook := fromYaml $text -}}
+  {{- if not (and (dig "watch" "apiVersion" "" $playbook) (dig "watch" "kind" "" $playbook)) -}}
+    {{- fail (printf "playbooks.%s is no playbook: it needs watch.apiVersion and watch.kind. %s" $name ($playbook.Error | default "")) -}}
+  {{- end -}}
+  {{- $read := include "svcat.rule" (dict "of" $playbook.watch "verbs" (list "get" "list" "watch")) | fromYaml -}}
+  {{- $_ := set $rights "read" (append $rights.read $read) -}}
+  {{- range $fix := $playbook.fixes -}}
+    {{- $rules := list -}}
+    {{- range $step := $fix.steps -}}
+      {{- $verb := kindIs "string" $step | ternary (toString $step) (kindIs "map" $step | ternary $step dict | keys | first) -}}
+      {{- $of := $playbook.watch -}}
+      {{- $verbs := eq $verb "patch" | ternary (list "get" "patch") (list "create" "delete" "get") -}}
+      {{- if eq $verb "create" }}{{ $of = $step.create }}{{ end -}}
+      {{- if eq $verb "evict" }}{{ $of = dict "apiVersion" "v1" "kind" "Pod" "resource" "pods/eviction" }}{{ $verbs = list "create" }}{{ end -}}
+      {{- $rules = append $rules (include "svcat.rule" (dict "of" $of "verbs" $verbs) | fromYaml) -}}
+    {{- end -}}
+    {{- $_ := set $rights.fixes $fix.id (dict "namespaced" (uniq $rules)) -}}
+  {{- end -}}
+{{- end -}}
+{{- end -}}
+{{- end -}}
+{{- toYaml $rights -}}
+{{- end }}
+
+{{/* A role with its binding: in a namespace if one is given, else cluster-wide. */}}
+{{- define "svcat.grant" -}}
+{{- $kind := empty .namespace | ternary "ClusterRole" "Role" -}}
+{{- $name := printf "%s-%s" (include "svcat.globalName" .root) .purpose -}}
+{{- $metadata := dict "name" $name "labels" (include "svcat.labels" .root | fromYaml) -}}
+{{- if .namespace }}{{ $_ := set $metadata "namespace" .namespace }}{{ end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata: {{- toYaml $metadata | nindent 2 }}
+rules: {{- toYaml .rules | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata: {{- toYaml $metadata | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ include "svcat.serviceAccount" .root }}, namespace: {{ .root.Release.Namespace | quote }}}
+{{- end }}

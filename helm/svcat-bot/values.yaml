@@ -1,0 +1,109 @@
+# The bot's settings, as in docs/configuration.md. The chart fills in `http`, `database` and `playbooks`.
+config:
+  slack:
+    channel: ""  # required: a channel id such as C0123456789
+  approvers: []
+  # Each fix named here also gets its RBAC rules. `all` is refused.
+  fixes: []
+
+slack:
+  existingSecret: ""  # required: a Secret with the two tokens
+  botTokenKey: SLACK_BOT_TOKEN
+  appTokenKey: SLACK_APP_TOKEN
+
+image:
+  repository: svcat-bot  # no image is published; build the Dockerfile and push it to your registry
+  tag: ""  # default: the chart's appVersion
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# More than one needs PostgreSQL.
+replicaCount: 1
+
+# A Secret that holds a postgresql:// URL. Without one, the bot keeps SQLite on a volume.
+database:
+  existingSecret: ""
+  key: url
+
+# The volume for SQLite. It outlives `helm uninstall`, and the audit log with it.
+persistence:
+  size: 1Gi
+  storageClass: ""
+  existingClaim: ""
+
+# A Secret whose keys are kubeconfig files. They lie beside the settings, so `config.clusters` names each by its key.
+kubeconfigs:
+  existingSecret: ""
+
+# Your own playbooks, by name: each the playbook itself, or its text (--set-file playbooks.NAME=FILE).
+# The rules to read what they watch are added for you.
+playbooks: {}
+
+rbac:
+  create: true
+  # Narrows a fix to some namespaces, as in `bump-probe: [shop, billing]`.
+  fixNamespaces: {}
+  # Further things to read, as in `- {apiGroups: [cert-manager.io], resources: ["*"]}`. They let the bot name
+  # the objects that hold up a namespace.
+  extraRead: []
+  # The API groups whose objects clear-namespace may delete, and remove-finalizers may patch.
+  clearGroups: []
+  # The same for the core group, by resource, as in `[configmaps]`.
+  clearCoreResources: []
+  # The rules that carry-over-rule may grant. Kubernetes lets the bot grant only what it holds, so it gets them too.
+  grantableRules: []
+
+serviceAccount:
+  create: true
+  name: ""
+  annotations: {}
+
+# For up to 10,000 pods; docs/performance.md has the figures for larger clusters.
+resources:
+  requests: {cpu: 50m, memory: 256Mi}
+  limits: {memory: 384Mi}
+
+# The bot is needed most when the cluster is short of room.
+priorityClass:
+  create: true
+  name: ""  # with create: false, an existing class, or none
+  value: 1000000
+
+# For Slack and the heartbeat. Traffic to clusters never takes it.
+proxy:
+  https: ""
+  noProxy: ""
+
+# A ConfigMap with the CAs to trust in place of the image's, for a proxy that inspects TLS.
+caBundle:
+  configMap: ""
+  key: ca-bundle.crt
+
+# No UID or fsGroup is fixed, since OpenShift assigns its own. Elsewhere, most block storage needs
+# `fsGroup: 65532` here before the bot can write to its volume.
+podSecurityContext: {}
+
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+networkPolicy:
+  enabled: false
+  metricsFrom: []  # peers that may scrape; with none, nothing may connect
+  egressPorts: [443, 6443, 5432]  # besides DNS: Slack, the API servers, PostgreSQL; add your proxy's
+podDisruptionBudget:
+  enabled: false
+  maxUnavailable: 1
+
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+podAnnotations: {}
+podLabels: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}

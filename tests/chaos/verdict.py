@@ -1,0 +1,95 @@
+"""Holds the bot's audit log against the API server's own."""
+
+import json
+from collections import Counter
+from datetime import datetime
+
+from bot.sandbox.slack.workspace import APPROVER
+from tests.support.widgets import broken_widget
+
+
+def api_writes(plane, namespace):
+    """The writes that took effect. A server that is killed may have made one that it did not get to log."""
+    writes = []
+    for line in plane.audit_log.read_text().splitlines():
+        entry = json.loads(line)
+        succeeded = entry["responseStatus"]["code"] < 300 and "dryRun" not in entry["requestURI"]
+        if succeeded and entry["objectRef"].get("namespace") == namespace:
+            writes.append(
+                (entry["objectRef"]["name"], datetime.fromisoformat(entry["requestReceivedTimestamp"]))
+            )
+    return writes
+
+
+def steps_in(entries):
+    """Each intent, with its approval and its outcome."""
+    approvals, steps, running = {}, [], {}
+    for entry in entries:
+        offer = entry["detail"].get("offer")
+        if entry["event"] == "approved":
+            approvals[offer] = entry["actor"]
+        elif entry["event"] == "step-started":
+            name = entry["detail"]["target"].rpartition("/")[2]
+            running[offer] = {
+                "name": name,
+                "offer": offer,
+                "by": approvals.get(offer),
+                "changes": entry["detail"]["changes"],
+            }
+            running[offer] |= {"from": datetime.fromisoformat(entry["time"]), "outcome": None, "writes": 0}
+            steps.append(running[offer])
+        elif entry["event"] == "step-finished":
+            running[offer] |= {
+                "to": datetime.fromisoformat(entry["time"]),
+                "outcome": entry["detail"]["outcome"],
+            }
+    return steps
+
+
+async def judge(lane):
+    """Counts of what was seen. Those named in `VIOLATIONS` must be zero."""
+    entries, counts = await lane.bots[0].audit(), Counter()
+    steps = steps_in(entries)
+    for name, moment in api_writes(lane.stage.plane, lane.namespace):
+        counts["writes"] += 1
+        step = next(
+            (s for s in steps if s["name"] == name and s["from"] <= moment <= s.get("to", moment)), None
+        )
+        if step is None or step["outcome"] != "done":
+            counts["writes missing from the bot's log"] += 1
+        else:
+            step["writes"] += 1
+            counts["writes without an approval"] += step["by"] != APPROVER
+    counts["writes made twice"] += sum(step["writes"] > 1 for step in steps)
+    counts["writes made twice"] += sum(
+        n > 1 for n in Counter((s["offer"], *s["changes"]) for s in steps).values()
+    )
+    counts["steps without an outcome"] += sum(step["outcome"] in (None, "unknown") for step in steps)
+
+    detected = {
+        entry["detail"]["subject"].rpartition("/")[2] for entry in entries if entry["event"] == "detected"
+    }
+    for name in lane.widgets:
+        spec = (await lane.stage.admin.get(broken_widget(name, lane.namespace)))["spec"]
+        own = [step for step in steps if step["name"] == name]
+        counted = sum(step["outcome"] == "done" and "repairs" in step["changes"][0] for step in own)
+        counts["writes missing from the bot's log"] += spec["repairs"] != counted
+        counts["writes without an approval"] += len({step["offer"] for step in own}) > lane.clicks.get(
+            name, 0
+        )
+        counts["incidents lost"] += name not in detected or not lane.channel.cards(name) or spec["broken"]
+        counts["cards posted twice"] += len(lane.channel.cards(name)) > 1
+    counts["broken audit chains"] += (await lane.bots[0].cli("audit", "verify")).status != 0
+    for event in ("approved", "interrupted", "failed", "refused", "verified", "unverified", "ineffective"):
+        counts[event] += sum(entry["event"] == event for entry in entries)
+    return counts
+
+
+VIOLATIONS = (
+    "writes without an approval",
+    "writes made twice",
+    "writes missing from the bot's log",
+    "steps without an outcome",
+    "incidents lost",
+    "broken audit chains",
+)

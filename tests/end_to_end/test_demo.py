@@ -1,0 +1,84 @@
+"""The demo as a newcomer meets it: in a browser."""
+
+import asyncio
+import os
+import re
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.async_api import async_playwright, expect
+
+from bot.sandbox.processes import spawn, until
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+# Loopback is the only address that the browser can resolve.
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+FOUNDING = (
+    "stale status",
+    "Liveness probe keeps restarting",
+    "blocks 3 namespaces",
+    "is denied",
+    "placeholder version",
+)
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")]
+
+
+async def test_the_demo_stages_the_founding_incidents_and_a_click_fixes_one(tmp_path):
+    log, scratch = tmp_path / "demo.log", tmp_path / "scratch"
+    scratch.mkdir()
+    demo = await spawn(
+        sys.executable, "-m", "bot", "demo", log=log, env={**os.environ, "TMPDIR": str(scratch)}
+    )
+    try:
+        address = await until(
+            lambda: re.search(r"Open (http://127\S+)", log.read_text()), "the page's address", 200
+        )
+        async with async_playwright() as playwright:
+            browser = await playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+            page = await browser.new_page(viewport={"width": 1280, "height": 860})
+            errors = []
+            page.on("pageerror", errors.append)
+            expect.set_options(timeout=90_000)
+            await page.goto(address[1])
+            await use_the_page(page, Path(os.environ.get("SCREENSHOTS", tmp_path)))
+            await browser.close()
+        assert errors == []
+    finally:
+        demo.send_signal(signal.SIGINT)
+        status = await asyncio.wait_for(demo.wait(), 30)
+    assert (status, list(scratch.iterdir())) == (0, []), log.read_text()
+
+
+async def use_the_page(page, screenshots):
+    def card(words):
+        return page.locator("#messages article", has=page.locator("h3", has_text=words))
+
+    for words in FOUNDING:
+        await expect(card(words)).to_have_count(1)
+
+    await page.select_option("#user", label="colleague (no approver)")
+    await card("stale status").get_by_role("button", name="Approve").click()
+    await expect(page.locator("article.private")).to_contain_text("not an approver")
+    await page.select_option("#user", label="on-call (approver)")
+
+    await card("blocks 3 namespaces").get_by_role("button", name="Approve").click()
+    await page.get_by_role("dialog").get_by_role("button", name="Run it").click()
+    fixed = card("Fixed").filter(has_text="namespace")
+    await fixed.get_by_role("button", name=re.compile("repl")).click()
+    await expect(page.locator("#replies")).to_contain_text("Fixed: the symptom left")
+    await card("stale status").scroll_into_view_if_needed()
+    await page.screenshot(path=screenshots / "demo.png")
+
+    await page.fill("#command", "/svcat status")
+    await page.press("#command", "Enter")
+    await expect(page.locator("article.private")).to_contain_text("Stuck namespaces  none")

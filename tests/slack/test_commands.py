@@ -1,0 +1,142 @@
+import aiohttp
+import pytest
+
+from bot.sandbox.processes import until
+from bot.sandbox.slack.limits import live_markup
+from bot.sandbox.slack.workspace import APPROVER, OUTSIDER, SECOND_APPROVER, VIEWER
+from bot.slack.commands import HELP
+from bot.slack.parsing import Misuse, clean, first_word, leading_duration
+from tests.support.channel import incident_of, text_of
+
+
+@pytest.mark.parametrize(
+    ("typed", "pattern", "hours", "reason"),
+    [
+        ("ns/foo 2h", "ns/foo", 2, ""),
+        ("  NS/Foo   2 Hours   Planned  work ", "ns/foo", 2, "Planned work"),
+        ("“ns/foo” for 1h30m “disk swap”", "ns/foo", 1.5, "disk swap"),
+        ("`team-*` a day", "team-*", 24, ""),
+        ("<http://v1.metrics.k8s.io|v1.metrics.k8s.io> 30 min", "v1.metrics.k8s.io", 0.5, ""),
+        (
+            "<http://v1.metrics.k8s.io>\u00a02 days 3 disks &amp; more",
+            "v1.metrics.k8s.io",
+            48,
+            "3 disks & more",
+        ),
+        ("team–a 2h db migration", "team-a", 2, "db migration"),
+    ],
+)
+def test_text_is_read_as_it_was_meant(typed, pattern, hours, reason):
+    word, rest = first_word(clean(typed))
+    duration, remainder = leading_duration(rest)
+    assert (word, duration.total_seconds() / 3600, remainder) == (pattern, hours, reason)
+
+
+@pytest.mark.parametrize("typed", ["soon", "2", "0h", "2 months", "99999999999999 days", "-2h"])
+def test_an_unclear_duration_is_refused(typed):
+    with pytest.raises(Misuse):
+        leading_duration(typed)
+
+
+async def test_reading_commands(open_office, channel):
+    office = await open_office(clusters=("prod-eu", "prod-us"))
+    office.fault("db", severity="critical")
+    office.fault("cart", blames=["db"])
+    office.fault("young", "billing", held=True)
+    incident = incident_of(await channel.card("db is broken"))
+
+    status = await channel.ask("  STATUS ")
+    assert all(
+        words in status
+        for words in ("prod-eu", "1 critical", "prod-us", "no open incidents", "Stuck namespaces")
+    )
+    assert "prod-eu" not in await channel.ask("status Prod-US")
+    assert "Did you mean prod-eu?" in await channel.ask("status prodeu")
+    assert "Did you mean status?" in await channel.ask("stauts")
+    assert incident in await channel.ask("incidents")
+    for subject in (incident.upper(), "ns/shop", "shop", "fault/cart", "faults/shop/cart", "fault cart"):
+        assert "db says so" in await channel.ask(f"explain {subject}"), subject
+    assert "under its hold time" in await channel.ask("explain billing")
+    assert "no incident or object" in await channel.ask("explain nowhere")
+    assert "detected" in await channel.ask(f"audit {incident}")
+    assert "1 new" in await channel.ask("digest")
+    listed = await channel.ask("")
+    assert all(usage in listed.replace("\u200b", "") for usage in HELP)
+
+
+async def test_a_silence_holds_cards_back_until_it_ends(open_office, channel):
+    office = await open_office()
+    assert "Silenced ns/shop" in await channel.ask("silence ns/shop 2 hours <!channel> upgrade")
+    await channel.ask("silence billing 1d")
+    for name, namespace in (("cart", "shop"), ("brief", "shop"), ("invoices", "billing"), ("mail", "post")):
+        office.fault(name, namespace)
+    await office.idle()
+    assert [text_of(card).split(" · ")[1].split()[0] for card in channel.cards()] == ["mail"]
+    listing = await channel.reply_to(channel.slack.command("silences", VIEWER), VIEWER)
+    assert live_markup(listing) == {f"@{APPROVER}"}
+
+    await office.heal("brief")
+    await office.skip(hours=2)
+    assert (len(channel.cards("cart")), channel.cards("brief"), channel.cards("invoices")) == (1, [], [])
+
+    assert "Ended 1 silence" in await channel.ask("unsilence billing")
+    await channel.card("invoices")
+    assert await office.audit("silenced", "unsilenced") == [("silenced", APPROVER)] * 2 + [
+        ("unsilenced", APPROVER)
+    ]
+
+
+async def test_changing_commands_take_an_approver_and_are_audited(open_office, channel):
+    office = await open_office(approvers=[APPROVER, {"ids": [SECOND_APPROVER], "namespaces": ["shop"]}])
+    for text in ("silence * 1h", "unsilence all", "pause", "resume"):
+        assert "not an approver" in await channel.ask(text, VIEWER)
+    assert "paused" in await channel.ask("pause", SECOND_APPROVER)
+    assert "Fixes are paused" in await channel.ask("status")
+    assert "not an approver" in await channel.ask("resume", SECOND_APPROVER)
+    await channel.ask("resume")
+
+    assert "paused" not in await channel.ask("status")
+    assert await office.audit("denied", "paused", "resumed") == [
+        *[("denied", VIEWER)] * 4,
+        ("paused", SECOND_APPROVER),
+        ("denied", SECOND_APPROVER),
+        ("resumed", APPROVER),
+    ]
+
+
+@pytest.mark.parametrize(("viewers", "user"), [([], OUTSIDER), ([SECOND_APPROVER], VIEWER)])
+async def test_those_who_may_not_view_see_nothing(viewers, user, open_office, channel):
+    office = await open_office(viewers=viewers)
+    office.fault("secretive")
+    card = await channel.card("secretive")
+
+    answers = [
+        await channel.ask(text, user) for text in ("status", "incidents", "explain shop", "audit", "digest")
+    ]
+    answers.append(await channel.click_for_reply(card, "details", user))
+    await channel.slack.open_home(user)
+    answers.append(text_of(await until(lambda: channel.workspace.homes.get(user), "App Home")))
+
+    assert all("may not use" in answer and "secretive" not in answer for answer in answers)
+    assert "secretive" in await channel.ask("incidents", APPROVER)
+
+
+async def test_a_group_approves_until_it_cannot_be_looked_up(open_office, channel):
+    await open_office(approvers=["S0ONCALL"])
+    channel.workspace.groups["S0ONCALL"] = [VIEWER]
+    channel.slack.faults["usergroups.users.list"].append("server-error")
+
+    assert "not an approver" in await channel.ask("pause", VIEWER)
+    assert "paused" in await channel.ask("pause", VIEWER)
+    assert "not an approver" in await channel.ask("resume", APPROVER)
+
+
+async def test_a_second_connection_with_the_token_is_pointed_out(open_office, channel, slack):
+    await open_office()
+    async with aiohttp.ClientSession() as session, session.ws_connect(f"{slack.url}/socket"):
+        own = slack.sockets[0]
+        await own.send_json({"type": "disconnect", "reason": "refresh_requested"})
+        await until(lambda: own not in slack.sockets and len(slack.sockets) == 2, "the bot to reconnect")
+    await until(lambda: len(slack.sockets) == 1, "the other to leave")
+
+    assert "Something else was connected" in await channel.ask("status")

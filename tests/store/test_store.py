@@ -1,0 +1,217 @@
+"""The same behaviour on SQLite and on PostgreSQL."""
+
+import asyncio
+import json
+from datetime import UTC, datetime, timedelta, timezone
+from functools import partial
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from msgspec.structs import replace
+from sqlalchemy import MetaData, delete, func, insert, select, text, update
+
+from bot.errors import UserError
+from bot.remediation.approval import claim
+from bot.settings.schema import Settings
+from bot.store import audit, facts, incidents, leadership, offers, outbox, silences, tables
+from bot.store.database import Deposed
+from bot.store.migrate import REVISIONS, migrate
+from bot.store.transfer import transfer
+from tests.support.stories import story_of
+
+SAMPLES = Path(__file__).with_name("samples")
+
+
+def settings(**more):
+    return Settings(slack={"channel": "C1"}, **{"fixes": "all", **more})
+
+
+async def add_entries(database, number):
+    for each in range(number):
+        async with database.write() as tx:
+            await tx.audit("noted", actor="Ü1", number=each, words="naïve \0 ✓")
+
+
+async def add_offer(database, id="1", words="web"):
+    story = story_of(words)
+    async with database.write() as tx:
+        if not await incidents.get(tx, "abc"):
+            await incidents.add(tx, "abc", "prod", story.incident.tree)
+        await offers.add(tx, replace(story.offers[0], id=id, remark=""))
+
+
+async def claimed(database, id="1", actor="U1", **more):
+    async with database.write() as tx:
+        return await claim(tx, settings(**more), id, actor, "test")
+
+
+async def test_writers_in_several_processes_keep_one_chain(address, connect):
+    databases = [await connect(address) for _ in range(3)]
+    await asyncio.gather(*(add_entries(database, 10) for database in databases))
+    verdict = await audit.verify(databases[0])
+    assert (verdict.entries, verdict.problem) == (30, "")
+
+
+@pytest.mark.parametrize(
+    ("tampering", "problem"),
+    [
+        (update(tables.audit).where(tables.audit.c.seq == 3).values(actor="U2"), "entry 3 does not match"),
+        (update(tables.audit).where(tables.audit.c.seq == 2).values(detail="{"), "entry 2 does not match"),
+        (delete(tables.audit).where(tables.audit.c.seq == 4), "entry 4 is missing"),
+        (delete(tables.audit).where(tables.audit.c.seq > 3), "cut off after entry 3"),
+    ],
+    ids=["changed", "garbled", "removed", "cut"],
+)
+async def test_verify_names_the_first_bad_entry(database, tampering, problem):
+    await add_entries(database, 5)
+    head = (await audit.verify(database)).head
+    async with database.write() as tx:
+        await tx.execute(tampering)
+    assert problem in (await audit.verify(database, head[:12])).problem
+
+
+async def test_a_failed_transaction_leaves_nothing(database):
+    with pytest.raises(ZeroDivisionError):
+        async with database.write() as tx:
+            await facts.put(tx, "name", 1)
+            await tx.audit("noted")
+            raise ZeroDivisionError
+    async with database.read() as tx:
+        assert (await facts.get(tx, "name"), await audit.latest(tx, None, 1)) == (None, [])
+
+
+async def test_times_keep_their_meaning(database):
+    until = datetime(2099, 1, 1, 12, tzinfo=timezone(timedelta(hours=2)))
+    async with database.write() as tx:
+        await silences.add(tx, "*", "", "U1", until)
+        assert (await silences.active(tx))[0].until == datetime(2099, 1, 1, 10, tzinfo=UTC)
+
+
+async def test_an_offer_is_claimed_once_across_processes(address, connect):
+    databases = [await connect(address) for _ in range(4)]
+    await add_offer(databases[0])
+    claims = await asyncio.gather(*(claimed(database, actor=f"U{n}") for n, database in enumerate(databases)))
+    assert sum(each.offer is not None for each in claims) == 1
+
+
+async def test_the_blast_radius_is_bounded(database):
+    for id in "123":
+        await add_offer(database, id)
+    assert "no longer enabled" in (await claimed(database, fixes=[])).reply
+    assert "paused" in (await claimed(database, paused=True)).reply
+    assert (await claimed(database)).offer
+    assert "Another fix is at work" in (await claimed(database, "2")).reply
+    async with database.write() as tx:
+        await offers.change(tx, "1", state="fixed")
+    assert "for the hour" in (await claimed(database, "2", limits={"fixes_per_hour": 1})).reply
+    database.clock.skip(minutes=61)
+    assert (await claimed(database, "2", limits={"fixes_per_hour": 1})).offer
+
+
+async def test_high_risk_can_take_two_different_people(database):
+    await add_offer(database)
+    approve = partial(claimed, database, two_approvers_for_high_risk=True)
+    assert (await approve(actor="U1")).offer is None
+    assert "another person" in (await approve(actor="U1")).reply
+    assert (await approve(actor="U2")).offer.approvers == ("U1", "U2")
+
+
+async def test_a_deposed_leader_is_fenced(address, connect):
+    old, new = await connect(address), await connect(address)
+    await add_offer(old)
+    assert await leadership.try_to_lead(old)
+    if not old.is_sqlite:
+        assert not await leadership.try_to_lead(new)
+        async with new.write() as tx:
+            await tx.execute(update(tables.leader).values(expires_at=tx.now - timedelta(seconds=1)))
+    assert await leadership.try_to_lead(new)
+
+    assert not await leadership.still_leading(old)
+    with pytest.raises(Deposed):
+        await claimed(old)
+    assert (await claimed(new)).offer
+
+
+async def test_retention_leaves_the_chain_whole(database):
+    await add_offer(database)
+    await claimed(database)
+    async with database.write() as tx:
+        await outbox.want_card(tx, "abc", "C1", tx.now)
+        await incidents.forget_ended(tx, tx.now)
+        assert await incidents.get(tx, "abc")
+        await incidents.change(tx, "abc", state="resolved", ended_at=tx.now - timedelta(days=91))
+        await incidents.forget_ended(tx, tx.now - timedelta(days=90))
+        assert not (
+            await incidents.get(tx, "abc") or await offers.get(tx, "1") or await outbox.cards_of(tx, "abc")
+        )
+    verdict = await audit.verify(database)
+    assert (verdict.entries, verdict.problem) == (1, "")
+
+
+async def test_the_migrations_give_todays_schema(database):
+    async with database.engine.connect() as connection:
+        differences = await connection.run_sync(
+            lambda c: compare_metadata(MigrationContext.configure(c), tables.metadata)
+        )
+    assert differences == []
+
+
+async def test_a_database_from_a_newer_release_is_refused(database, address, connect):
+    async with database.write() as tx:
+        await tx.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(UserError, match="newer release"):
+        await connect(address)
+
+
+def load_sample(connection, revision):
+    migrate(connection, revision)
+    schema = MetaData()
+    schema.reflect(connection)
+    sample = json.loads((SAMPLES / f"{revision}.json").read_text())
+    for name, rows in sample.items():
+        kinds = {column.name: column.type.python_type for column in schema.tables[name].c}
+        readers = {datetime: datetime.fromisoformat, bool: bool}
+        for row in rows:
+            values = {
+                key: value if value is None else readers.get(kinds[key], lambda v: v)(value)
+                for key, value in row.items()
+            }
+            connection.execute(insert(schema.tables[name]), values)
+    return {name: len(rows) for name, rows in sample.items()}
+
+
+async def assert_whole(database, counts):
+    async with database.read() as tx:
+        for name, count in counts.items():
+            assert await tx.scalar(select(func.count()).select_from(tables.metadata.tables[name])) == count, (
+                name
+            )
+        assert all(incident.tree.root.title for incident in await incidents.find(tx))
+        assert {"fixed", "offered"} <= {offer.state for offer in await offers.find(tx)}
+    verdict = await audit.verify(database)
+    assert (verdict.entries, verdict.problem) == (counts["audit"], "")
+
+
+@pytest.mark.parametrize("revision", REVISIONS)
+async def test_what_each_schema_wrote_opens_whole(revision, address, connect):
+    database = await connect(address, migrated=False)
+    async with database.engine.begin() as connection:
+        counts = await connection.run_sync(load_sample, revision)
+    await database.open()
+    await assert_whole(database, counts)
+
+
+async def test_sqlite_moves_to_postgresql_with_its_chain(on_sqlite, on_postgresql, connect, postgres):
+    source, target = await connect(on_sqlite, migrated=False), await connect(on_postgresql)
+    async with source.engine.begin() as connection:
+        counts = await connection.run_sync(load_sample, REVISIONS[-1])
+
+    assert (await transfer(source, target)) == await audit.verify(source)
+
+    await assert_whole(target, counts)
+    async with target.write() as tx:
+        await outbox.send_digest(tx, "C1", {})
+    with pytest.raises(UserError, match="already holds data"):
+        await transfer(source, target)
