@@ -9,9 +9,11 @@ from typing import Any
 from bot.diagnosis.engine import Engine
 from bot.diagnosis.gaps import blind_gaps, coverage_gaps
 from bot.diagnosis.grouping import group
+from bot.model.diffs import concealed
 from bot.model.findings import Finding, Origin
 from bot.model.incidents import CauseTree, Symptom
 from bot.model.plans import Plan, Step
+from bot.model.pointers import segments
 from bot.model.refs import Ref
 
 Json = dict[str, Any]
@@ -101,9 +103,16 @@ def _plan(plan: Plan) -> Json:
 def _step(step: Step) -> Json:
     described: Json = {"verb": step.verb, "target": _ref(step.target)}
     if step.changes:
-        described["changes"] = [{"path": c.path, "before": c.before, "after": c.after} for c in step.changes]
+        described["changes"] = [
+            {
+                "path": c.path,
+                "before": concealed(segments(c.path), c.before),
+                "after": concealed(segments(c.path), c.after),
+            }
+            for c in step.changes
+        ]
     if step.body:
-        described["body"] = step.body
+        described["body"] = concealed(("",), step.body)
     return described
 
 

@@ -11,7 +11,7 @@ from bot.model.refs import Ref
 from playbooks.catalog.objects import BROKER, CLASS, CLUSTER_BROKER, CLUSTER_CLASS, Broker, Instance
 from playbooks.common import commands
 from playbooks.common.backends import Backend, backend_of
-from playbooks.nodes.quoting import quote
+from playbooks.common.quoting import quote
 
 BROKER_NOT_READY = Code(
     "catalog-broker-not-ready",

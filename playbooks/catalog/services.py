@@ -11,7 +11,7 @@ from bot.model.refs import Ref
 from playbooks.catalog.brokers import broker_finding, broker_of
 from playbooks.catalog.objects import BINDING, INSTANCE, Binding, Broker, Instance, Reconciled
 from playbooks.common import commands
-from playbooks.nodes.quoting import quote
+from playbooks.common.quoting import quote
 
 INSTANCE_NOT_READY = Code(
     "catalog-instance-not-ready",

@@ -11,9 +11,9 @@ from bot.model.objects.meta import latest
 from bot.model.refs import Ref
 from bot.model.words import count, listing
 from playbooks.common import commands
+from playbooks.common.quoting import quote
 from playbooks.common.workloads import WORKLOAD_KINDS, blame_for
 from playbooks.nodes.drains import DRAIN_KINDS, Budget, Drain, Refusal, blocked_drain, may_be_draining
-from playbooks.nodes.quoting import quote
 
 DRAIN_BLOCKED = Code(
     "drain-blocked",

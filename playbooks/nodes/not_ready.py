@@ -12,10 +12,10 @@ from bot.model.objects.pods import Pod
 from bot.model.refs import Ref
 from bot.model.words import count, listing
 from playbooks.common import commands
+from playbooks.common.quoting import quote
 from playbooks.common.workloads import PODS_BY_NODE, parent_of
 from playbooks.nodes.complaints import NO_NETWORK, SILENT, complaint_of
 from playbooks.nodes.lifecycle import excuse_for, is_control_plane, is_down
-from playbooks.nodes.quoting import quote
 from playbooks.nodes.signing_requests import CLIENT_REQUESTS, SIGNING_REQUEST, awaits_client_certificate
 
 NOT_READY = Code(

@@ -12,9 +12,9 @@ from bot.model.objects.pods import Pod
 from bot.model.refs import Ref
 from bot.model.words import count, listing, shorten
 from playbooks.common import commands
+from playbooks.common.quoting import quote
 from playbooks.common.workloads import PODS_BY_NODE
 from playbooks.nodes.lifecycle import is_silent
-from playbooks.nodes.quoting import quote
 
 PRESSURE = Code(
     "node-pressure",

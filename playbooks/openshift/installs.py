@@ -9,7 +9,7 @@ from bot.model.kinds import DEPLOYMENT
 from bot.model.objects.meta import earliest
 from bot.model.refs import Ref
 from playbooks.common import commands
-from playbooks.nodes.quoting import one_line
+from playbooks.common.quoting import one_line
 from playbooks.openshift.olm import HOLD, SERVICE_VERSION, Phase, ServiceVersion, hold_in
 
 INSTALL_FAILED = Code(

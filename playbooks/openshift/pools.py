@@ -13,9 +13,9 @@ from bot.model.objects.core import Node
 from bot.model.objects.meta import Condition, ManagedObject, Status, earliest
 from bot.model.refs import Ref
 from playbooks.common import commands
+from playbooks.common.quoting import one_line, quote
 from playbooks.nodes.drains import DRAIN_KINDS, blocked_drain
 from playbooks.nodes.lifecycle import MACHINE_CONFIG, is_down
-from playbooks.nodes.quoting import one_line, quote
 
 
 class PoolStatus(Status):

@@ -8,7 +8,7 @@ from bot.model.findings import Finding
 from bot.model.objects.meta import Condition, earliest
 from bot.model.refs import Ref
 from playbooks.common import commands
-from playbooks.nodes.quoting import quote
+from playbooks.common.quoting import quote
 from playbooks.openshift.olm import CATALOG_SOURCE, HOLD, SERVICE_VERSION, SUBSCRIPTION, Subscription, hold_in
 
 SUBSCRIPTION_FAILED = Code(

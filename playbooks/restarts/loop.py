@@ -79,8 +79,20 @@ class Loop:
                 commands.logs(self.view, lead.pod, lead.name, previous=True),
                 commands.describe(self.view, lead.pod.ref),
             ),
-            blames=tuple(map(NODE.ref, self.nodes[:5])) if on_node or node_at_fault else (),
+            blames=tuple(map(NODE.ref, self.nodes[:5]))
+            if (on_node or node_at_fault) and not self._may_break_node()
+            else (),
             **details,
+        )
+
+    def _may_break_node(self) -> bool:
+        """A crashing network plugin makes its node report itself not ready, so the blame runs the other way."""
+        nodes = (self.view.get(NODE, name) for name in self.nodes)
+        complaining = any(node and node.status.condition("Ready").false for node in nodes)
+        return (
+            self.subject.kind == "DaemonSet"
+            and complaining
+            and self.view.tuning.is_system(self.subject.namespace)
         )
 
     def _served(self, member: Restarting) -> bool:

@@ -9,8 +9,8 @@ from bot.model.objects.meta import Object, Shape
 from bot.model.objects.pods import Container, Quantities
 from bot.model.plans import Change, Plan
 from bot.model.words import listing
+from playbooks.common.quantities import MEBIBYTE, as_quantity, in_bytes
 from playbooks.restarts.loop import Loop
-from playbooks.restarts.quantities import MEBIBYTE, as_quantity, in_bytes
 from playbooks.restarts.restarting import Restarting
 from playbooks.restarts.template import (
     ALREADY_CHANGED,

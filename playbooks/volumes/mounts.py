@@ -12,9 +12,9 @@ from bot.model.objects.meta import latest
 from bot.model.objects.pods import Pod
 from bot.model.refs import Ref
 from playbooks.common import commands
+from playbooks.common.quoting import one_line
 from playbooks.common.workloads import WORKLOAD_KINDS, workload_of
 from playbooks.nodes.lifecycle import is_down
-from playbooks.nodes.quoting import one_line
 from playbooks.volumes.claims import CLAIM, PODS_BY_CLAIM
 from playbooks.volumes.drivers import failing_node_plugins
 

@@ -13,8 +13,8 @@ from bot.model.objects.pods import Pod
 from bot.model.refs import Ref
 from bot.model.words import listing
 from playbooks.common import commands
+from playbooks.common.quoting import one_line
 from playbooks.common.workloads import WORKLOAD_KINDS, blame_for
-from playbooks.nodes.quoting import one_line
 from playbooks.volumes.claims import CLAIM, PODS_BY_CLAIM, STORAGE_CLASS, Claim
 from playbooks.volumes.drivers import failing_provisioners
 

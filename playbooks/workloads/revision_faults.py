@@ -5,7 +5,7 @@ from typing import Any
 
 from bot.diagnosis.interface import View
 from bot.model.objects.pods import Pod
-from playbooks.restarts.quantities import in_bytes
+from playbooks.common.quantities import in_bytes
 from playbooks.workloads import pull_causes, reporting
 from playbooks.workloads.configuration import Missing, obstacles
 from playbooks.workloads.image_pull import FailedPull, failed_pulls

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import sys
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from datetime import timedelta
 
 from bot.clock import Clock
@@ -35,7 +35,8 @@ async def watching(kubeconfig, *kinds, watch_seconds=60):
             yield monitor
         finally:
             task.cancel()
-            await asyncio.gather(task, return_exceptions=True)
+            with suppress(asyncio.CancelledError):
+                await task
 
 
 async def config_maps(stage, *names):
@@ -45,7 +46,10 @@ async def config_maps(stage, *names):
 
 async def shows(monitor, namespace, names):
     await until(
-        lambda: [each.name for each in monitor.view().list(CONFIG_MAP, namespace)] == list(names),
+        lambda: (
+            [each.name for each in monitor.view().list(CONFIG_MAP, namespace) if "." not in each.name]
+            == list(names)
+        ),
         f"{names}",
         20,
     )
@@ -121,7 +125,8 @@ async def test_credentials_are_fetched_again_when_they_expire_or_are_refused(pla
     token, plugin = tmp_path / "token", tmp_path / "plugin.py"
     plugin.write_text(
         "import json, sys\nversion = 'client.authentication.k8s.io/v1'\n"
-        "print(json.dumps({'apiVersion': version, 'kind': 'ExecCredential', 'status': {'token': open(sys.argv[1]).read()}}))"
+        "status = {'token': open(sys.argv[1]).read()}\n"
+        "print(json.dumps({'apiVersion': version, 'kind': 'ExecCredential', 'status': status}))"
     )
     by_plugin = {
         "exec": {

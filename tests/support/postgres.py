@@ -1,9 +1,7 @@
 """A real PostgreSQL on loopback."""
 
-import asyncio
 import itertools
 import os
-import shutil
 import signal
 import tempfile
 from contextlib import asynccontextmanager

@@ -28,7 +28,7 @@ class Page(msgspec.Struct):
 
 
 async def pages(
-    client: Client, path: str, size: int, accept: str = JSON, seconds: float = 60
+    client: Client, path: str, size: int, accept: str = JSON, seconds: float = 30
 ) -> AsyncIterator[Page]:
     query: dict[str, str | int] = {"limit": size}
     while True:

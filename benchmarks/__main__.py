@@ -1,0 +1,217 @@
+"""Each part prints its own figures. `make bench ARGS="--only rates latency"` runs some."""
+
+import argparse
+import asyncio
+import os
+import sys
+import tarfile
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+
+import yaml
+
+from benchmarks import objects
+from benchmarks.rig import cpu, memory, metric, p99, ready, real_cluster, replay_server, rival, service
+from bot.sandbox.processes import until
+from bot.sandbox.slack.workspace import APPROVER
+from tests.support.bot import run, svcat_bot
+
+SMALL, LARGE = 10_000, 150_000
+
+
+def say(label, text):
+    print(f"{label:58} {text}", flush=True)
+
+
+async def start_up(kubeconfig, contender, runs):
+    """The medians of CPU seconds and peak MiB."""
+    samples = []
+    for _ in range(runs):
+        if contender == "svcat-bot":
+            async with service(kubeconfig) as (bot, _):
+                samples.append((cpu(bot.process), memory(bot.process)))
+        else:
+            async with rival(kubeconfig, contender) as (process, prints):
+                await prints(f"seen {SMALL}" if contender == "kopf" else "done")
+                samples.append((cpu(process), memory(process)))
+    return [median(column) for column in zip(*samples, strict=True)]
+
+
+async def real(options):
+    async with real_cluster(SMALL) as plane:
+        page = await plane.client.read("/api/v1/pods", query={"limit": 500})
+        say("Real API server: size of a pod", f"{len(page) / 500 / 1000:.1f} KB")
+        for contender in ("bytes", "kopf", "svcat-bot"):
+            say(
+                f"  {contender}, start-up",
+                "{:.1f} s CPU, {:.0f} MiB".format(
+                    *await start_up(plane.bot_kubeconfig, contender, options.runs)
+                ),
+            )
+        async with service(plane.bot_kubeconfig) as (bot, _):
+            await asyncio.sleep(45)  # the first cards go out
+            lists, before = await metric(bot, "lists"), cpu(bot.process)
+            await asyncio.sleep(options.quiet_seconds)
+            share = (cpu(bot.process) - before) / options.quiet_seconds
+            say(
+                f"  quiet for {options.quiet_seconds} s",
+                f"{share:.2%} of a core, {await metric(bot, 'lists') - lists:.0f} lists",
+            )
+            await plane.stop_api_server()
+            await plane.start_api_server()
+
+            async def has_relisted():
+                await asyncio.sleep(1)
+                return await metric(bot, "lists", "Pod") > 1 and await metric(bot, "kind_visible", "Pod")
+
+            await until(has_relisted, "a relist", 300)
+            await asyncio.sleep(20)
+            say("  peak through a relist", f"{memory(bot.process):.0f} MiB")
+
+
+async def updates_per_cpu_second(bot, order, number=40_000):
+    await asyncio.sleep(3)
+    target, before = await metric(bot, "watch_events", "Pod") + number, cpu(bot.process)
+    await order(burst=number)
+    while await metric(bot, "watch_events", "Pod") < target:
+        await asyncio.sleep(0.5)
+    await asyncio.sleep(1)
+    return number / (cpu(bot.process) - before)
+
+
+async def rates(options):
+    for pods in (SMALL, LARGE):
+        async with replay_server(pods) as (kubeconfig, order):
+            async with service(kubeconfig) as (bot, _):
+                used = cpu(bot.process)
+                say(f"Replay, {pods:,} pods: start-up", f"{used:.1f} s CPU, {used / pods * 1e6:.0f} µs a pod")
+                say("  pod updates per CPU second", f"{await updates_per_cpu_second(bot, order):,.0f}")
+                say("  peak", f"{memory(bot.process):.0f} MiB")
+            if pods == SMALL:
+                async with rival(kubeconfig, "kopf") as (process, prints):
+                    await prints(f"seen {SMALL}")
+                    before = cpu(process)
+                    await order(burst=10_000)
+                    await prints(f"seen {SMALL + 10_000}")
+                    say("  kopf's pod updates per CPU second", f"{10_000 / (cpu(process) - before):,.0f}")
+            else:
+                await acknowledgements(kubeconfig, order)
+
+
+async def acknowledgements(kubeconfig, order):
+    async def keep_asking(slack):
+        button = {"type": "button", "action_id": "details", "value": "none"}
+        await until(lambda: slack.sockets, "the bot to connect")
+        while True:
+            for deed in (
+                lambda: slack.command("status", APPROVER),
+                lambda: slack.click(None, button, APPROVER),
+            ):
+                await deed()
+                await asyncio.sleep(0.05)
+
+    async with service(kubeconfig, wait=False, group_wait="2s") as (bot, slack):
+        asking = asyncio.create_task(keep_asking(slack))
+        for phase in ("the sync", "a storm of 1,000 incidents"):
+            if phase == "the sync":
+                await ready(bot)
+            else:
+                await order(crash=list(range(20_000, 21_000)), rate=1000)
+                await asyncio.sleep(45)
+            say(
+                f"  acknowledgement during {phase}",
+                f"p99 {p99(slack.ack_times) * 1000:.0f} ms of {len(slack.ack_times)}",
+            )
+            slack.ack_times.clear()
+        assert not asking.done(), asking.exception()
+        asking.cancel()
+
+
+async def latency(options):
+    """A container with nine restarts has served its hold, so its card is due one group wait after its event."""
+    workloads = [number for number in range(1000, 1110) if not objects.is_unhealthy(number)][:100]
+    # Slack takes one post a second in a channel, so the timed cards are spread over several.
+    routes = [
+        {"names": [f"app-0{n // 100}?{n % 10}" for n in (1000 + k, 1100 + k)], "channel": f"C{k}"}
+        for k in range(10)
+    ]
+    settings = {"group_wait": "1s", "routes": routes, "limits": {"cards_per_minute": 1000}}
+    async with (
+        replay_server(SMALL) as (kubeconfig, order),
+        service(kubeconfig, wait=False, **settings) as (bot, slack),
+    ):
+        slack.workspace.channels |= {f"C{k}": f"timed-{k}" for k in range(10)}
+        await ready(bot)
+        await order(rate=1000)
+        await asyncio.sleep(25)
+        due = {}
+        for workload in workloads:
+            due[f"app-{workload:05}"] = time.time() + 1
+            await order(crash=[workload])
+            await asyncio.sleep(0.3)
+        await asyncio.sleep(5)
+        delays = [
+            next(float(m["ts"]) for m in slack.workspace.messages if name in m["text"]) - at
+            for name, at in due.items()
+        ]
+        say(
+            "Due to posted, under 1,000 updates a second",
+            f"median {median(delays) * 1000:.0f} ms, p99 {p99(delays) * 1000:.0f} ms",
+        )
+
+
+async def churn(options):
+    async with replay_server(SMALL) as (kubeconfig, order), service(kubeconfig) as (bot, _):
+        await order(rate=200)
+        samples = []
+        for _ in range(10):
+            await asyncio.sleep(options.churn_minutes * 6)
+            samples.append(f"{memory(bot.process, 'VmRSS'):.0f}")
+        events = await metric(bot, "watch_events")
+        say(
+            f"Churn, {options.churn_minutes:g} min and {events:,.0f} events: MiB at each tenth",
+            " ".join(samples),
+        )
+
+
+async def help_text(options):
+    ran = await run(sys.executable, "-X", "importtime", "-m", "bot", "--help")
+    say(
+        "--help imports",
+        [name for name in ("kubernetes_asyncio", "slack_sdk", "slack_bolt") if name in ran.err]
+        or "neither client",
+    )
+
+
+async def dump(options):
+    if not options.must_gather:
+        return say("Dump", "skipped; name an archive with --must-gather")
+    with tempfile.TemporaryDirectory() as folder:
+        with tarfile.open(options.must_gather) as archive:
+            archive.extractall(folder, filter="data")
+        started = time.monotonic()
+        for path in Path(folder).rglob("*.yaml"):
+            with suppress(yaml.YAMLError):
+                list(yaml.load_all(path.read_bytes(), yaml.CSafeLoader))
+        loaded = time.monotonic()
+        await svcat_bot("diagnose", options.must_gather)
+    return say(
+        "Must-gather: diagnose, and PyYAML's C loader",
+        f"{time.monotonic() - loaded:.1f} s, {loaded - started:.1f} s",
+    )
+
+
+PARTS = {part.__name__: part for part in (help_text, dump, real, rates, latency, churn)}
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+parser.add_argument("--runs", type=int, default=3)
+parser.add_argument("--quiet-seconds", type=int, default=120)
+parser.add_argument("--churn-minutes", type=float, default=30)
+parser.add_argument("--must-gather", type=Path)
+options = parser.parse_args()
+say("Machine", f"{os.cpu_count()} cores, Python {sys.version.split()[0]}")
+for name in options.only:
+    asyncio.run(PARTS[name](options))
