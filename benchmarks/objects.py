@@ -95,7 +95,7 @@ def template(workload):
             ],
         }
 
-    containers = [container("main", 50 + workload % 30), *([container("proxy", 10)] * (workload % 3 == 0))]
+    containers = [container("main", 70 + workload % 30), *([container("proxy", 10)] * (workload % 3 == 0))]
     volumes = [
         {"name": f"config-{n}", "configMap": {"name": f"{name}-{n}", "defaultMode": 420}} for n in range(3)
     ]

@@ -1,51 +1,75 @@
-"""Lets pods of one template share what they have in common, which is most of a pod."""
+"""Lets objects share what they have in common: most of a pod is its template, which its owners hold too."""
 
-import sys
+from sys import intern
+from weakref import WeakValueDictionary
 
-from bot.model.objects.pods import ContainerState, Pod
+from bot.model.objects.meta import FullMeta, Object
+from bot.model.objects.pods import Container, ContainerState, Pod, PodSpec
+from bot.model.objects.workloads import Workload
 
 _NO_STATE = ContainerState()
 _TELLING_WHEN_TRUE = ("Ready", "DisruptionTarget")
-_REMEMBERED_OWNERS = 4096
+_REMEMBERED = 1024
 
 
-class PodSharing:
+class Sharing:
     def __init__(self) -> None:
+        self._containers: WeakValueDictionary[str, Container] = WeakValueDictionary()  # by image
         self._last_of_owner: dict[str, Pod] = {}
 
-    def compact(self, pod: Pod, previous: Pod | None) -> None:
-        meta, spec, status = pod.metadata, pod.spec, pod.status
-        spec.node_name = sys.intern(spec.node_name)
-        spec.restart_policy = sys.intern(spec.restart_policy)
-        spec.volumes = tuple([volume for volume in spec.volumes if volume.persistent_volume_claim])
-        status.phase = sys.intern(status.phase)
+    def compact(self, obj: Object, previous: Object | None) -> None:
+        if isinstance(obj, Pod):
+            self._compact_pod(obj, previous if isinstance(previous, Pod) else None)
+        elif isinstance(obj.metadata, FullMeta):
+            for manager in obj.metadata.managed_fields:
+                manager.manager, manager.operation = intern(manager.manager), intern(manager.operation)
+            if isinstance(obj, Workload):
+                self._share_spec(obj.template.spec, None)
+                if obj.template.metadata.labels == obj.metadata.labels:
+                    obj.template.metadata.labels = obj.metadata.labels
+
+    def _compact_pod(self, pod: Pod, previous: Pod | None) -> None:
+        meta, status = pod.metadata, pod.status
+        status.phase = intern(status.phase)
         status.conditions = tuple(
             [c for c in status.conditions if c.status != "True" or c.type in _TELLING_WHEN_TRUE]
         )
         for condition in status.conditions:
-            condition.type, condition.status = sys.intern(condition.type), sys.intern(condition.status)
+            condition.type, condition.status = intern(condition.type), intern(condition.status)
         for container in pod.statuses:
-            container.name = sys.intern(container.name)
+            container.name = intern(container.name)
             if container.last_state == _NO_STATE:
                 container.last_state = _NO_STATE
 
         sibling = previous or self._sibling(pod)
-        if sibling is None:
-            return
-        if spec.containers == sibling.spec.containers:
-            spec.containers = sibling.spec.containers
-        if spec.init_containers == sibling.spec.init_containers:
-            spec.init_containers = sibling.spec.init_containers
-        if spec.service_account_name == sibling.spec.service_account_name:
-            spec.service_account_name = sibling.spec.service_account_name
-        if meta.labels == sibling.metadata.labels:
+        self._share_spec(pod.spec, sibling.spec if sibling else None)
+        if sibling and meta.labels == sibling.metadata.labels:
             meta.labels = sibling.metadata.labels
-        if meta.owner_references == sibling.metadata.owner_references:
+        if sibling and meta.owner_references == sibling.metadata.owner_references:
             meta.owner_references = sibling.metadata.owner_references
 
+    def _share_spec(self, spec: PodSpec, like: PodSpec | None) -> None:
+        spec.node_name, spec.restart_policy = intern(spec.node_name), intern(spec.restart_policy)
+        spec.service_account_name = intern(spec.service_account_name)
+        spec.volumes = tuple([volume for volume in spec.volumes if volume.persistent_volume_claim])
+        if like and (spec.containers, spec.init_containers) == (like.containers, like.init_containers):
+            spec.containers, spec.init_containers = like.containers, like.init_containers
+        else:
+            spec.containers = tuple(map(self._shared, spec.containers))
+            spec.init_containers = tuple(map(self._shared, spec.init_containers))
+
+    def _shared(self, container: Container) -> Container:
+        known = self._containers.get(container.image)
+        if known == container:
+            return known
+        self._containers[container.image] = container
+        return container
+
     def _sibling(self, pod: Pod) -> Pod | None:
+        """Lists come sorted by name, so the pods of one owner arrive together."""
         if not pod.metadata.owner_references:
             return None
-        if len(self._last_of_owner) > _REMEMBERED_OWNERS:
+        if len(self._last_of_owner) > _REMEMBERED:
             self._last_of_owner.clear()
-        return self._last_of_owner.setdefault(pod.metadata.owner_references[0].uid, pod)
+        first = self._last_of_owner.setdefault(pod.metadata.owner_references[0].uid, pod)
+        return None if first is pod else first

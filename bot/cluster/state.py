@@ -4,11 +4,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, Literal
 
-from bot.cluster.sharing import PodSharing
+from bot.cluster.sharing import Sharing
 from bot.model.checks import Check, Unknown
 from bot.model.kinds import Index, Kind, T
 from bot.model.objects.meta import Object
-from bot.model.objects.pods import Pod
 
 PENDING = Unknown("the answer has not come yet")
 
@@ -92,7 +91,7 @@ class ClusterState:
         self.answers: dict[Check, Any] = {}
         self.on_change: Listener = lambda kind_id, old, new, touched: None
         self.on_question: Callable[[Check], None] = lambda check: None
-        self._sharing = PodSharing()
+        self._sharing = Sharing()
 
     def table(self, kind_id: str, namespace: str | None = None) -> Table[Any]:
         """The table that a reader is about to consult, for one namespace or for all."""
@@ -105,8 +104,7 @@ class ClusterState:
             return
         old = table.get(meta.namespace, meta.name)
         meta.resource_version = ""
-        if isinstance(obj, Pod):
-            self._sharing.compact(obj, old)
+        self._sharing.compact(obj, old)
         if obj != old:
             self.on_change(kind_id, old, obj, table.replace(meta.namespace, meta.name, old, obj))
 

@@ -103,6 +103,9 @@ class Engine:
         versions = self._found.get(key)
         if not versions:
             return None
+        if len(versions) == 1:
+            ((origin, finding),) = versions.items()
+            return finding, origin
         origin = min(versions, key=lambda each: (*_gravity(versions[each]), each))
         return versions[origin], origin
 

@@ -54,7 +54,18 @@ def _masked(finding: Finding) -> Finding:
         finding,
         title=mask(finding.title),
         summary=mask(finding.summary),
+        advice=mask(finding.advice),
+        no_fix=mask(finding.no_fix),
         evidence=tuple(map(mask, finding.evidence)),
+        plans=tuple(
+            replace(
+                plan,
+                title=mask(plan.title),
+                notes=tuple(map(mask, plan.notes)),
+                if_ineffective=mask(plan.if_ineffective),
+            )
+            for plan in finding.plans
+        ),
         excerpts=tuple(
             replace(excerpt, lines=tuple(mask("\n".join(excerpt.lines)).split("\n")))
             for excerpt in finding.excerpts

@@ -1,6 +1,7 @@
 """Plans in words and diffs, the same on a card, in a terminal and in the audit log."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -76,5 +77,12 @@ def concealed(path: tuple[str, ...], value: Any) -> Any:
     if isinstance(value, dict):
         return {key: concealed((str(value.get("name", "")), key), item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [concealed(path, item) for item in value]
+        flags = [
+            isinstance(item, str) and re.fullmatch(r"-[\w-]+", item) and SECRET_NAME.search(item)
+            for item in value
+        ]
+        return [
+            MASK if hidden else concealed(path, item)
+            for hidden, item in zip([None, *flags], value, strict=False)
+        ]
     return mask(value) if isinstance(value, str) else value

@@ -5,7 +5,10 @@ import re
 MASK = "[masked]"
 
 _SECRET_WORD = r"(?:passw(?:or)?d|passphrase|pwd|secret|token|credentials?|(?:api|access|private|account|secret)[_-]?key)"
-SECRET_NAME = re.compile(_SECRET_WORD, re.IGNORECASE)
+# Wider than the words that count in running text, since hiding a variable's value costs little.
+SECRET_NAME = re.compile(
+    r"pass|pwd|secret|token|cred|key|auth|dsn|cert|salt|sign|webhook|licen[cs]e", re.IGNORECASE
+)
 _QUOTE = r"""\\{0,3}["']"""
 _VALUE = rf"""(?:{_QUOTE}[^"'\n]{{1,4096}}["']|[^\s"',;&]+)"""
 

@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 from bot.model.diffs import plan_lines
 from bot.model.offers import Offer
 from bot.settings.schema import Settings
+from bot.settings.values import is_slack_user
 from bot.store import facts, incidents, offers, outbox, tables
 from bot.store.database import Tx
 from bot.store.outbox import Note
@@ -42,7 +43,11 @@ async def claim(tx: Tx, settings: Settings, offer_id: str, actor: str, runner: s
 
     approvers = (*offer.approvers, actor)
     await outbox.touch(tx, offer.incident)
-    if needs_two(settings, offer) and len(approvers) < 2:
+    # A Slack user and a Kubernetes user may be one person, so the two must be of the same sort.
+    if (
+        needs_two(settings, offer)
+        and sum(is_slack_user(each) == is_slack_user(actor) for each in approvers) < 2
+    ):
         await offers.change(tx, offer.id, approvers=approvers)
         await tx.audit("first-approval", **about, plan=offer.hash)
         await outbox.note(tx, offer.incident, Note("{0} approved. It takes one more person.", (actor,)))

@@ -70,6 +70,11 @@ class Desk:
         async with self._database.read() as tx:
             known = await offers.of_incident(tx, incident)
             futile = {p.plan.hash for p in proposals if await offers.did_not_help(tx, self._monitor.name, p)}
+        for inherited in known:
+            if inherited.state == "offered" and not inherited.shown and self._rests_on_absence(inherited):
+                async with self._database.write() as tx:
+                    if (await offers.get(tx, inherited.id) or inherited).state == "offered":
+                        await self._withdraw(tx, inherited)
         if any(offer.state in ACTIVE for offer in known):
             return self._clock.now() + _SOON
         standing = [offer for offer in known if offer.shown and offer.state in UNUSED and not offer.undoes]
@@ -144,7 +149,12 @@ class Desk:
         for proposal in batch:
             try:
                 await rehearse(monitor.client, proposal.plan)
-            except (ApiError, Diverged) as error:
+            except (
+                ApiError,
+                Diverged,
+                KeyError,
+                TypeError,
+            ) as error:  # an aggregated API can answer anything
                 if isinstance(error, ApiError) and error.status == 403 and _is_rbac(error):
                     content = any(write.kind == CONTENT for write in fix.writes)
                     values = chart_values_for(proposal.plan, clears_content=content)
@@ -183,18 +193,20 @@ class Desk:
                 remark=remark,
             )
             await offers.add(tx, offer)
-        still_proposed = {proposal.plan.hash for _, batch, _ in wanted for proposal in batch}
         for offer in standing.values():
-            await self._withdraw(tx, offer, still_proposed)
+            await self._withdraw(tx, offer)
         await outbox.touch(tx, incident)
 
-    async def _withdraw(self, tx: Tx, offer: Offer, still_proposed: set[str]) -> None:
-        """A copy of its button may live on in someone's Slack. That works for as long as its plans hold."""
+    def _rests_on_absence(self, offer: Offer) -> bool:
         fix = self._monitor.library.fixes.get(offer.fix)
+        return bool(fix and fix.rests_on_absence and not offer.undoes)
+
+    async def _withdraw(self, tx: Tx, offer: Offer) -> None:
+        """A copy of its button may live on in someone's Slack. That works for as long as its plans hold."""
         if offer.state == "advice":
             await offers.remove(tx, offer.id)
-        elif fix and fix.rests_on_absence and not any(plan.hash in still_proposed for plan in offer.plans):
-            # Even if the same plan comes back, the absence it rests on has been interrupted.
+        elif self._rests_on_absence(offer):
+            # Off the card, nothing would notice that the absence it rests on has been interrupted.
             remark = "What the bot saw has changed since the card was written."
             await offers.change(tx, offer.id, shown=False, state="refused", remark=remark)
         else:

@@ -42,6 +42,10 @@ class Executor:
                 # The step's purpose was to make it go.
                 if not step.irreversible:
                     raise Stopped(str(error)) from error
+                if step.verb == "evict" and step is not plan.steps[-1]:
+                    raise Stopped(
+                        f"{error}, and its replacement may not be ready for the next eviction"
+                    ) from error
             except (Diverged, ApiError) as error:
                 raise Stopped(f"{step}: {error}") from error
 

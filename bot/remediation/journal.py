@@ -10,7 +10,7 @@ from bot.model.offers import Offer, OfferState
 from bot.model.plans import Step
 from bot.model.pointers import value_at
 from bot.remediation.patches import Json
-from bot.remediation.undo import offer_undo
+from bot.remediation.undo import offer_rest_again, offer_undo
 from bot.store import facts, offers, outbox
 from bot.store.chain import Entry
 from bot.store.database import BOT, Database, Deposed, Tx, Unavailable
@@ -95,7 +95,9 @@ class Journal:
                     await offers.mark_ineffective(tx, offer.cluster, proposal)
             if state == "undone":
                 await offers.change(tx, offer.undoes, state="undone")
-            elif state != "refused" and not offer.undoes:
+            elif offer.undoes:
+                await offer_rest_again(tx, offer)
+            elif state != "refused":
                 await offer_undo(tx, offer)
             by_target = {
                 plan.target.slashed: result for plan, result in zip(offer.plans, results, strict=False)

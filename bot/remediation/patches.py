@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from bot.cluster.decoding import without_nulls
 from bot.model.plans import Change
 from bot.model.pointers import key_in, segments, value_at
 
@@ -16,8 +17,8 @@ class Diverged(Exception):
 
 
 def same(left: Any, right: Any) -> bool:
-    """The API server leaves out empty values, so those count as absent."""
-    return bool(_pruned(msgspec.to_builtins(left)) == _pruned(msgspec.to_builtins(right)))
+    """A field that is empty counts as absent, as the API server leaves it out. Inside a value, `false` counts."""
+    return bool((_plain(left) or None) == (_plain(right) or None))
 
 
 def holds(actual: Any, wanted: Any) -> bool:
@@ -74,9 +75,5 @@ def _escaped(key: str) -> str:
     return key.replace("~", "~0").replace("/", "~1")
 
 
-def _pruned(value: Any) -> Any:
-    if isinstance(value, dict):
-        value = {key: kept for key, item in value.items() if (kept := _pruned(item)) is not None}
-    elif isinstance(value, list | tuple):
-        value = [_pruned(item) for item in value]
-    return value or None
+def _plain(value: Any) -> Any:
+    return without_nulls(msgspec.json.decode(msgspec.json.encode(value)))

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from bot.model.offers import Offer
+from bot.model.offers import Offer, Proposal
 from bot.model.plans import Change, Step
 from bot.store import offers
 from bot.store.database import Tx
@@ -20,6 +20,22 @@ async def offer_undo(tx: Tx, offer: Offer) -> None:
         if steps:
             reverse = replace(plan, title=f"Undo “{plan.title}”", steps=steps, notes=())
             proposals.append(replace(proposal, plan=reverse))
+    await _offer(tx, offer, proposals, offer.id)
+
+
+async def offer_rest_again(tx: Tx, undo: Offer) -> None:
+    """An undo that was refused or cut short may well work later, and nothing else would offer it again."""
+    done = {
+        (record.plan, record.step) for record in await offers.steps_of(tx, undo.id) if record.state == "done"
+    }
+    proposals = []
+    for number, proposal in enumerate(undo.proposals):
+        if steps := tuple(step for n, step in enumerate(proposal.plan.steps) if (number, n) not in done):
+            proposals.append(replace(proposal, plan=replace(proposal.plan, steps=steps)))
+    await _offer(tx, undo, proposals, undo.undoes)
+
+
+async def _offer(tx: Tx, offer: Offer, proposals: list[Proposal], undoes: str) -> None:
     if proposals:
         undo = Offer(
             id=offers.new_id(),
@@ -29,7 +45,7 @@ async def offer_undo(tx: Tx, offer: Offer) -> None:
             state="offered",
             proposals=tuple(proposals),
             created_at=tx.now,
-            undoes=offer.id,
+            undoes=undoes,
         )
         await offers.add(tx, undo)
 

@@ -51,7 +51,9 @@ async def _remind(tx: Tx, settings: Settings, monitors: Mapping[str, Monitor]) -
         ~column.reminded,
         column.owner + column.dismissed_by + column.snoozed_by == "",
         column.id.in_(select(card.topic).where(card.posted_at <= tx.now - settings.remind_after)),
-        column.id.not_in(select(offer.incident).where(offer.approved_at.is_not(None))),
+        column.id.not_in(
+            select(offer.incident).where(offer.approved_at.is_not(None), offer.state != "refused")
+        ),
     )
     active = await silences.active(tx) if untaken else []
     for incident in untaken:

@@ -49,7 +49,9 @@ class Service:
             await self._check_clusters()
             await stack.enter_async_context(serving(settings.http, self._metrics))
             log.info("started", clusters=list(self._monitors), database=self._database.name)
-            gc.freeze()  # what was imported lives for ever, so the collector need not walk it again
+            # What was imported lives for ever, and the cache holds no cycles: full collections would only stall clicks.
+            gc.freeze()
+            gc.set_threshold(20_000, 20, 50)
             async with asyncio.TaskGroup() as tasks:
                 for monitor in self._monitors.values():
                     tasks.create_task(monitor.run())

@@ -23,7 +23,7 @@ from bot.slack.delivery import Delivery
 from bot.slack.people import People
 from bot.slack.queries import Queries
 from bot.slack.socket import Socket
-from bot.store import incidents, leadership
+from bot.store import incidents, leadership, offers, tables
 from bot.store.database import Database, Deposed, Unavailable
 
 log = structlog.get_logger()
@@ -99,12 +99,18 @@ class Term:
     async def _do_chores(self) -> None:
         database, settings = self._database, self._settings
         await database.write_eventually(partial(incidents.close_elsewhere, clusters=list(self._monitors)))
-        tidy_at = self._clock.now()
+        tidy_at = looked_at = self._clock.now()
         while True:
             try:
                 await self._runner.recover()
                 async with database.write() as tx:
                     await chores.do_chores(tx, settings, self._monitors)
+                    # A fix run from a terminal ends in another process.
+                    for ended in await offers.find(
+                        tx, offers.IS_SPENT, tables.offers.c.ended_at >= looked_at
+                    ):
+                        self._offer_afresh(ended)
+                    looked_at = tx.now
                     hourly = tx.now >= tidy_at
                     if hourly and settings.retention:
                         await incidents.forget_ended(tx, tx.now - settings.retention)

@@ -77,3 +77,7 @@ Memory = Annotated[str, AfterValidator(_shaped(r"\d+(\.\d+)?[KMGT]i?", "an amoun
 ClusterName = Annotated[
     str, AfterValidator(_shaped(r"\w[\w.:/@-]{0,99}", "a cluster name: letters, digits and . : / @ - _"))
 ]
+
+
+def is_slack_user(actor: str) -> bool:
+    return re.fullmatch(r"[UW][A-Z0-9_]+", actor) is not None

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from bot.model.words import shorten
+from bot.settings.values import is_slack_user
 
 Block = dict[str, Any]
 Span = str | Block
@@ -48,7 +49,7 @@ def mention(who: str) -> str:
 
 
 def person(who: str) -> Span:
-    return {"type": "user", "user_id": who} if _SLACK_ID.fullmatch(who) and not who.startswith("S") else who
+    return {"type": "user", "user_id": who} if is_slack_user(who) else who
 
 
 def bold(text: str) -> Span:

@@ -26,7 +26,7 @@ from bot.slack.digest_message import digest_message
 from bot.slack.notes import notes_message
 from bot.slack.routing import quiet_until
 from bot.slack.story import load_story
-from bot.store import outbox, silences
+from bot.store import incidents, outbox, silences
 from bot.store.database import Database, Tx, Unavailable
 from bot.store.incidents import Incident
 from bot.store.outbox import IS_OWED, IS_POSTED, Card, Letter, Note
@@ -37,6 +37,8 @@ log = structlog.get_logger()
 _IDLE = timedelta(seconds=5)  # another process, such as `svcat-bot fix`, may have written
 _EDIT_GAP = timedelta(seconds=1)
 _NOTES_AT_ONCE = 8
+_SUSPECT = 3  # failures after which the message itself may be the trouble
+_HOPELESS = 30
 _BAD_CONTENT = {
     "invalid_blocks",
     "invalid_blocks_format",
@@ -119,24 +121,26 @@ class Delivery:
     async def _triage(self) -> None:
         async with self._database.write() as tx:
             active = await silences.active(tx)
+            until = (
+                partial(self._quiet_until, active, tx.now) if active or self._settings.maintenance else None
+            )
+            await storms.triage(tx, self._settings.limits.cards_per_minute, until)
 
-            def until(incident: Incident) -> datetime | None:
-                monitor = self._monitors.get(incident.cluster)
-                labels = monitor.labels_of if monitor else lambda ref: {}
-                return quiet_until(self._settings, active, incident, labels, tx.now)
-
-            anything_quiet = active or self._settings.maintenance
-            await storms.triage(tx, self._settings.limits.cards_per_minute, until if anything_quiet else None)
+    def _quiet_until(
+        self, active: list[silences.Silence], now: datetime, incident: Incident
+    ) -> datetime | None:
+        monitor = self._monitors.get(incident.cluster)
+        return quiet_until(
+            self._settings, active, incident, monitor.labels_of if monitor else lambda ref: {}, now
+        )
 
     async def _send_card(self, card: Card) -> None:
-        versions = await self._render(card)
+        versions, revision = await self._render(card), card.revision
+        if card.failures > _SUSPECT and card.failures % 2 and not card.ts:
+            versions, revision = versions[-1:], 0  # the full card stays owed, as an edit
         content_hash = hashlib.sha256(msgspec.json.encode(versions[:1])).hexdigest()
-        sent: dict[str, Any] = {
-            "sent_revision": card.revision,
-            "failures": 0,
-            "content_hash": content_hash,
-        }
-        bucket = self._edits if card.ts else self._posts[card.channel]
+        sent: dict[str, Any] = {"sent_revision": revision, "failures": 0, "content_hash": content_hash}
+        bucket, unusable = self._edits if card.ts else self._posts[card.channel], False
         try:
             if not card.ts and versions:
                 sent |= await self._post_card(card, versions)
@@ -147,11 +151,24 @@ class Delivery:
             if card.ts and error.code in _MESSAGE_LOST:
                 sent = {"ts": "", "attempted_at": None, "requested": True}
             else:
-                sent = {
-                    "failures": card.failures + 1,
-                    "due_at": self._back_off(error, bucket, card.failures, card.channel),
-                }
-        await self._database.write_eventually(partial(outbox.change_card, card=card, **sent))
+                due_at = self._back_off(error, bucket, card.failures, card.channel)
+                sent, unusable = (
+                    {"failures": card.failures + 1, "due_at": due_at},
+                    not error.passing and not card.ts,
+                )
+
+        async def record(tx: Tx) -> None:
+            await outbox.change_card(tx, card, **sent)
+            # A route to a channel that the bot is not in must not swallow the alert.
+            default = self._settings.slack.channel
+            if (
+                unusable
+                and not card.topic.startswith(storms.SUMMARY)
+                and all(each.channel != default for each in await outbox.cards_of(tx, card.topic))
+            ):
+                await outbox.want_card(tx, card.topic, default, tx.now, card.priority, card.mentions)
+
+        await self._database.write_eventually(record)
 
     async def _render(self, card: Card) -> list[Message]:
         """The card, then a simpler one in case Slack rejects it."""
@@ -224,16 +241,26 @@ class Delivery:
                 (card,) = await outbox.find_cards(
                     tx, cards.c.topic == first.topic, cards.c.channel == first.channel
                 )
-            post = partial(
-                self._api.post, card.channel_id, thread_ts=card.ts, reply_broadcast=notes[0].broadcast
-            )
-            later = None if card.ts else max(card.due_at, tx.now + timedelta(seconds=2))
+                incident = await incidents.get(tx, first.topic) if notes[0].broadcast else None
+                aloud = incident is not None and not self._quiet_until(
+                    await silences.active(tx), tx.now, incident
+                )
+            post = partial(self._api.post, card.channel_id, thread_ts=card.ts, reply_broadcast=aloud)
+            if not card.ts:
+                await self._settle(
+                    letters, max(card.due_at, tx.now + _EDIT_GAP) if card.failures < _HOPELESS else None
+                )
+                return
         try:
-            if later is None:
-                await self._attempt(bucket, [message, Message(message.text)], post)
+            await self._attempt(bucket, [message, Message(message.text)], post)
         except SlackError as error:
-            if error.code not in _BAD_CONTENT:
+            if error.passing or (error.code not in _BAD_CONTENT and first.failures < _HOPELESS):
                 later = self._back_off(error, bucket, first.failures, first.channel)
+            else:
+                log.error("a message is given up", channel=first.channel, reason=str(error))
+        await self._settle(letters, later)
+
+    async def _settle(self, letters: list[Letter], later: datetime | None) -> None:
         await self._database.write_eventually(
             partial(outbox.settle_letters, letters=letters, postponed_until=later)
         )
@@ -264,4 +291,7 @@ class Delivery:
         # Retry-After is for the method, whatever the channel.
         for each in [bucket] if bucket is self._edits else self._posts.values():
             each.block_until(now.timestamp() + pause)
-        return now
+        # One that keeps failing steps aside, so that the others get their turn.
+        return (
+            now + timedelta(seconds=pause + 3) if failures >= _SUSPECT and error.retry_after is None else now
+        )

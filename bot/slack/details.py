@@ -25,7 +25,9 @@ def details_view(story: Story, settings: Settings) -> Block:
 def details_blocks(story: Story, settings: Settings) -> list[Block]:
     first, *rest = explanation(story.incident.cluster, story.incident.tree, settings)
     ran = [story.last_fix] if story.last_fix else []
-    plans = [block for offer in (*story.standing, *ran) for block in _offer(offer)]
+    plans = [
+        block for offer in (*story.standing, *ran, *filter(None, [story.undo])) for block in _offer(offer)
+    ]
     return [*first, *plans, *(block for part in rest for block in part)]
 
 
@@ -71,7 +73,7 @@ def _finding(symptom: Symptom, settings: Settings) -> list[Block]:
 
 
 def _offer(offer: Offer) -> list[Block]:
-    label = "What was approved" if offer.approved_at else "Fix"
+    label = "What was approved" if offer.approved_at else "The Undo button" if offer.undoes else "Fix"
     commands = [command for plan in offer.plans for command in equivalent_commands(plan)]
     return [
         b.divider(),

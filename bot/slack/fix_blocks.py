@@ -53,7 +53,9 @@ def approve_button(offer: Offer, label: str = "Approve") -> Block:
 
 
 def undo_button(undo: Offer) -> Block:
-    confirm = b.confirmation("Undo the fix?", "\n".join(plan_lines(undo.plans)), "Undo")
+    steps = "\n".join(plan_lines(undo.plans))
+    text = steps if len(steps) <= 280 else f"{shorten(steps, 250)}\nDetails shows all of it."
+    confirm = b.confirmation("Undo the fix?", text, "Undo")
     return b.button("Undo", "undo", undo.id, confirm=confirm)
 
 

@@ -23,7 +23,7 @@ from bot.store.database import Deposed, Unavailable
 
 log = structlog.get_logger()
 
-_ANSWER_WITH_ACK = 0.1  # seconds; a slower answer follows the acknowledgement
+_ANSWER_WITH_ACK = 0.05  # seconds; a slower answer follows the acknowledgement
 Body = dict[str, Any]
 
 

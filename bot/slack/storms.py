@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy import ColumnElement, func, select, true, update
 
 from bot.model.words import count, listing, shorten
 from bot.slack import blocks as b
@@ -50,7 +50,7 @@ async def triage(tx: Tx, per_minute: int, quiet_until: Callable[[Incident], date
     ):
         here = cards.c.channel == channel
         fresh = await outbox.find_cards(
-            tx, here, is_waiting(tx.now), ~cards.c.summarised, most=per_minute + 1
+            tx, here, is_waiting(tx.now), ~cards.c.summarised, most=per_minute + 2
         )
         for card in _let_through(fresh, await _recent(tx, channel), per_minute):
             await outbox.change_card(tx, card, requested=True)
@@ -62,14 +62,17 @@ async def triage(tx: Tx, per_minute: int, quiet_until: Callable[[Incident], date
 
 
 async def release(tx: Tx, per_minute: int) -> None:
-    """Once a storm has passed, the few incidents that outlast it get their cards."""
-    held = (cards.c.summarised, cards.c.topic.in_(_OPEN))
-    counts = await tx.execute(select(cards.c.channel, func.count()).where(*held).group_by(cards.c.channel))
-    for channel, number in counts.all():
-        if number <= _few(per_minute) and not await _recent(tx, channel):
-            again = {"summarised": False, "revision": cards.c.revision + 1, "due_at": tx.now}
-            await tx.execute(update(cards).where(cards.c.channel == channel, *held).values(again))
-            await _touch_summary(tx, channel, grew=False)
+    """Once a storm has passed, what outlasts it gets its cards if it is little: all of it, or else the critical."""
+    for which in (true(), cards.c.priority == 0):
+        held = (cards.c.summarised, cards.c.topic.in_(_OPEN), which)
+        counts = await tx.execute(
+            select(cards.c.channel, func.count()).where(*held).group_by(cards.c.channel)
+        )
+        for channel, number in counts.all():
+            if number <= _few(per_minute) and await _recent(tx, channel) + number <= _few(per_minute):
+                again = {"summarised": False, "revision": cards.c.revision + 1, "due_at": tx.now}
+                await tx.execute(update(cards).where(cards.c.channel == channel, *held).values(again))
+                await _touch_summary(tx, channel, grew=False)
 
 
 async def summary_message(tx: Tx, channel: str) -> Message:
@@ -113,7 +116,7 @@ def _let_through(waiting: list[Card], recent: int, per_minute: int) -> list[Card
     # A storm of warnings must leave room for a critical incident that comes in the middle of it.
     critical = [card for card in waiting[len(worst) :] if card.priority == 0]
     room = per_minute + 1 - recent - len(worst)
-    return worst + (critical if len(critical) <= room and len(waiting) <= per_minute else [])
+    return worst + (critical if len(critical) <= room else [])
 
 
 async def _recent(tx: Tx, channel: str) -> int:

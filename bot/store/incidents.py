@@ -47,7 +47,7 @@ class Incident(Headline, frozen=True):
 
 def columns_for(tree: CauseTree) -> dict[str, Any]:
     root = tree.root
-    described = {"code": root.code, "subject": root.subject.slashed, "title": root.title.replace("\0", "")}
+    described = {"code": root.code, "subject": root.subject.slashed, "title": root.title}
     return {**described, "severity": tree.severity, "tree": tree, "since": tree.since}
 
 

@@ -12,6 +12,7 @@ from bot.store.database import Tx
 from bot.store.tables import ineffective, offers, steps
 
 IS_ACTIVE = offers.c.state.in_(ACTIVE)
+IS_SPENT = offers.c.state.in_(("refused", "failed", "interrupted", "ineffective", "unverified"))
 StepState = Literal["started", "done", "not-done", "unknown"]
 
 

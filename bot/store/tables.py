@@ -52,8 +52,18 @@ class Json(TypeDecorator[Any]):
         return None if value is None else msgspec.json.decode(value, type=self.shape)
 
 
+class Words(TypeDecorator[str]):
+    """PostgreSQL refuses a NUL, and a cluster's message can hold one."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "")
+
+
 def _text(name: str) -> Column[str]:
-    return Column(name, Text, nullable=False, default="")
+    return Column(name, Words, nullable=False, default="")
 
 
 def _number(name: str) -> Column[int]:

@@ -83,6 +83,8 @@ def _write(step: StepForm, watched: Kind[Any]) -> Write:
         raise Mistake("only a pod can be evicted; watch Pod to use `evict`")
     if step.verb == "delete" and kind.id in _NEVER_DELETED:
         raise Mistake(f"a {kind.id} is never deleted; {_NEVER_DELETED[kind.id] or 'give advice instead'}")
+    if step.create and kind.id in _NEVER_DELETED:
+        raise Mistake(f"a {kind.id} is never created, since Undo would have to delete it")
     for pointer in step.patch or ():
         first, second, *_ = (*segments(pointer), "")
         if first in ("status", "kind", "apiVersion") or "finalizers" in (first, second):

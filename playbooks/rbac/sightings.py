@@ -12,6 +12,7 @@ from playbooks.rbac.grants import account_user
 from playbooks.rbac.messages import ANONYMOUS, Denial, denial_in
 
 RECENT = timedelta(minutes=15)
+_STARTING = timedelta(minutes=1)
 _LAST_LINES = 20
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?")
 _KLOG_TIME = re.compile(r"[IWEF](\d\d)(\d\d) (\d\d:\d\d:\d\d)")
@@ -59,7 +60,11 @@ def is_troubled_now(view: View, pod: Pod) -> bool:
     ends = [end.finished_at for s in pod.statuses if (end := s.state.terminated or s.last_state.terminated)]
     if pod.finished:
         return any(view.within(end, timedelta(hours=1)) for end in ends)
-    return not pod.ready or any(view.within(end, RECENT) for end in ends)
+    if any(view.within(end, RECENT) for end in ends):
+        return True
+    # Every pod is unready while it starts, and that is no reason to read its log.
+    unready_since = pod.status.condition("Ready").last_transition_time
+    return not pod.ready and (not view.live or unready_since is None or view.held(unready_since, _STARTING))
 
 
 def sightings_in(view: View, pod: Pod, *, background: bool = False) -> list[Sighting]:

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.model.diffs import step_details
+from bot.model.diffs import concealed, step_details
 from bot.model.kinds import DEPLOYMENT
 from bot.model.masking import mask
 from bot.model.plans import Change, Step
@@ -56,4 +56,13 @@ def test_a_template_diff_shows_what_changes_and_hides_secret_variables():
     ) == [
         "containers[web].image: web:2 → web:1",
         "containers[web].env[DB_PASSWORD].value: [masked] → [masked]",
+    ]
+
+
+def test_an_argument_after_a_secret_flag_is_hidden():
+    assert concealed(("args",), ["--db-pass", "hunter2", "--port", "80"]) == [
+        "--db-pass",
+        "[masked]",
+        "--port",
+        "80",
     ]

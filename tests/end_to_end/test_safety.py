@@ -245,3 +245,19 @@ async def test_fixes_are_off_until_enabled(stage, channel, make_bot, plane):
 
     assert control(card, "approve") is None
     assert (await main_container(stage, deployment))["resources"]["limits"]["memory"] == "256Mi"
+
+
+async def test_an_interrupted_absence_voids_the_old_button(stage, channel, make_bot, plane):
+    bot = make_bot(hold="4s")
+    await bot.start()
+    name = (await dead_webhook(stage, unique("reinstall")))["metadata"]["name"]
+    card = await channel.card(name, button="approve")
+    old_card = as_it_is_now(card)
+    backend = await stage.deployment("mesh", container(f"{name}-webhook"), replicas=0)
+    await until(lambda: control(card, "approve") is None, "the button to go")
+    await stage.admin.delete(backend)
+
+    assert "no longer holds" in await channel.click_for_reply(old_card, "approve")
+
+    assert real_writes(plane, name) == []
+    await channel.card(name, button="approve")

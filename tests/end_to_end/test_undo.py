@@ -31,6 +31,12 @@ async def test_it_refuses_when_the_same_field_has_been_changed(stage, channel, b
     assert "has been changed since" in (await bot.audited("refused"))["detail"]["reason"]
     assert (await main_container(stage, deployment))["resources"]["limits"]["memory"] == "1Gi"
 
+    edited["resources"]["limits"]["memory"] = "512Mi"
+    await stage.admin.patch(deployment, {"spec": {"template": {"spec": {"containers": [edited]}}}})
+    await channel.shows(card, "Nothing ran")
+    await channel.click(card, "undo")
+    assert await bot.audited("undone")
+
 
 async def test_a_deleted_object_comes_back_and_the_recurrence_says_what_was_tried(stage, channel, bot):
     configuration = await dead_webhook(stage, unique("back"))

@@ -165,3 +165,9 @@ def test_approvers_are_narrowed_by_cluster_namespace_and_fix():
         "UEVERYNS",
     ]
     assert approvers("prod-us", in_shop, grant()) == ["UANY"]
+
+
+def test_a_later_false_inside_a_value_is_a_change():
+    current = {"metadata": {"resourceVersion": "7"}, "spec": {"image": "a", "privileged": False}}
+    with pytest.raises(Diverged):
+        json_patch(current, (Change("/spec", {"image": "a"}, {"image": "b"}),))

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from bot.cluster.state import SEEN, Sight
 from bot.sandbox.processes import until
-from bot.sandbox.slack.limits import live_markup, walk
+from bot.sandbox.slack.limits import Refused, live_markup, walk
 from bot.sandbox.slack.workspace import APPROVER, SECOND_APPROVER, VIEWER
 from tests.support.channel import control, incident_of, text_of
 from tests.support.scripted import FAULT
@@ -276,3 +276,65 @@ async def test_cards_survive_slacks_failures(open_office, channel, slack):
     channel.workspace.messages.clear()  # someone deletes the card
     office.fault("cart", summary="It has changed.")
     await channel.card("It has changed.")
+
+
+async def test_a_critical_incident_gets_through_a_storm_of_warnings(open_office, channel):
+    office = await open_office(group_wait="1s")
+    for number in range(30):
+        office.fault(f"early-{number}")
+    await channel.card("25 more incidents")
+    for number in range(12):
+        office.fault(f"later-{number}")
+    office.fault("vital", severity="critical")
+
+    await channel.card("vital is broken", seconds=15)
+    assert not channel.cards("later-", "is broken")
+
+
+async def test_a_tenants_incident_that_spreads_gets_its_card(open_office, channel):
+    office = await open_office(alert_namespaces=["shop"])
+    office.fault("hook", "tenant")
+    await office.idle()
+    assert channel.cards() == []
+
+    office.fault("cart", blames=["tenant/hook"])
+
+    assert "cart is broken" in text_of(await channel.card("hook is broken"))
+
+
+async def test_a_channel_that_cannot_be_used_or_a_card_that_cannot_be_sent_loses_no_alert(
+    open_office, channel, slack
+):
+    office = await open_office(routes=[{"names": ["routed"], "channel": "C0NOWHERE"}])
+    office.fault("routed")
+    assert (await channel.card("routed is broken"))["channel"] == "C0INCIDENTS"
+
+    call = channel.workspace.call
+
+    def choke(method, arguments):
+        if "indigestible" in str(arguments):
+            raise Refused("internal_error")
+        return call(method, arguments)
+
+    channel.workspace.call = choke
+    office.fault("awkward", severity="critical", summary="indigestible")
+    office.fault("plain")
+
+    def both_posted():
+        slack.workspace.enforce_rates = False
+        office.clock.skip(seconds=1)
+        return channel.cards("plain is broken") and channel.cards("awkward is broken", "could not be shown")
+
+    await until(both_posted, "both alerts")
+
+
+async def test_a_silence_keeps_a_thread_out_of_the_channel(open_office, channel):
+    office = await open_office()
+    office.fault("cart")
+    card = await channel.card("cart is broken")
+    await channel.ask("silence shop 1h")
+
+    office.fault("cart", severity="critical")
+
+    await channel.in_thread(card, "has become critical")
+    assert not [message for message in channel.workspace.messages if message.get("reply_broadcast")]

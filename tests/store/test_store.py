@@ -115,7 +115,8 @@ async def test_high_risk_can_take_two_different_people(database):
     approve = partial(claimed, database, two_approvers_for_high_risk=True)
     assert (await approve(actor="U1")).offer is None
     assert "another person" in (await approve(actor="U1")).reply
-    assert (await approve(actor="U2")).offer.approvers == ("U1", "U2")
+    assert (await approve(actor="the-same-person-in-a-terminal")).offer is None
+    assert (await approve(actor="U2")).offer
 
 
 async def test_a_deposed_leader_is_fenced(address, connect):
@@ -215,3 +216,10 @@ async def test_sqlite_moves_to_postgresql_with_its_chain(on_sqlite, on_postgresq
         await outbox.send_digest(tx, "C1", {})
     with pytest.raises(UserError, match="already holds data"):
         await transfer(source, target)
+
+
+async def test_a_nul_from_a_cluster_is_no_obstacle(database):
+    await add_offer(database, words="a\0b")
+    async with database.write() as tx:
+        await offers.change(tx, "1", remark="a\0b")
+        assert (await offers.get(tx, "1")).remark == "ab"

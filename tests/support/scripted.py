@@ -25,7 +25,10 @@ def _diagnose(view, ref):
             evidence=(f"{ref.name} says so",),
             excerpts=(Excerpt(ref.namespace, "log", tuple(spec.get("log", ()))),),
             commands=(f"kubectl get fault {ref.name}",),
-            blames=tuple(FAULT.ref(name, ref.namespace) for name in spec.get("blames", ())),
+            blames=tuple(
+                FAULT.ref(*reversed([ref.namespace, *name.split("/")][-2:]))
+                for name in spec.get("blames", ())
+            ),
             hold=None if spec.get("held") else timedelta(0),
         )
 

@@ -30,6 +30,8 @@ _KEY_LINE = re.compile(r"\s*(?:- +)?[a-z]\w*:(?:\s|$)")
 _BULK = re.compile(r"\n( +)(fieldsV1|openAPIV3Schema):(?:\n\1 [^\n]*|\n(?=\n))+")
 _JSON_SEPARATOR = re.compile(r"[\s,]*(?:---\s*)*")
 
+_TOO_DEEP = f"it nests deeper than the limit of {yaml_data.DEEPEST} levels"
+
 Logs = dict[tuple[str, str, str], str]
 
 
@@ -62,8 +64,10 @@ def parse(text: str, *, pasted: bool = True) -> list[Any]:
                 pass  # flow-style YAML begins alike, and libyaml names the line just as well
         return _yaml_stream(text)
     except RecursionError as error:
-        raise LimitExceeded(f"it nests deeper than the limit of {yaml_data.DEEPEST} levels") from error
+        raise LimitExceeded(_TOO_DEEP) from error
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):  # libyaml's own limit, met while it looks ahead
+            raise LimitExceeded(_TOO_DEEP) from error
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise Unreadable(f"{line}{error.problem}") from error
     except (yaml.YAMLError, ValueError) as error:

@@ -69,7 +69,7 @@ class Asker:
                     return await self._query(check)
         except ApiError as error:
             return Unknown("the bot is not allowed to (403)" if error.status == 403 else str(error))
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
+        except (KeyError, TypeError, ValueError, AttributeError, msgspec.MsgspecError) as error:
             return Unknown(f"the answer is malformed ({error!r})")
         raise NotImplementedError(type(check).__name__)
 

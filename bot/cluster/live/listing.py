@@ -14,7 +14,7 @@ from bot.model.kinds import Kind, T
 from bot.model.refs import Resource, api_path
 
 NOT_INSTALLED = Sight("not-installed")
-_OBJECTS_PER_TURN = 200
+_OBJECTS_PER_TURN = 40  # a click must not wait behind a page
 
 
 class _ListMeta(msgspec.Struct):
@@ -51,7 +51,7 @@ async def locate(client: Client, kind: Kind[Any]) -> Resource:
     builder = DiscoveryBuilder()
     try:
         builder.add(await client.get(api_path(declared.group, declared.version), seconds=8))
-    except KeyError as error:
+    except (KeyError, TypeError, AttributeError) as error:
         raise ApiError(502, f"{declared.api_version} gives no discovery document") from error
     except ApiError as error:
         if error.status == 403:

@@ -68,6 +68,11 @@ class Watcher:
                 await self._watch()
             except ApiError as error:
                 self._fail(error)
+            except Exception as error:
+                # An aggregated API can answer anything, and one kind must never stop the rest.
+                log.exception("a watch broke", kind=self.kind.id)
+                self._version = ""
+                self._fail(ApiError(502, f"the answer is malformed ({error!r})"))
             self.tried = True
             if time.monotonic() - started > min(self._watch_seconds / 2, 10) and not self.error:
                 self._failures = 0

@@ -44,7 +44,7 @@ class ContainerPort(Shape):
     container_port: int = 0
 
 
-class Container(Shape):
+class Container(Shape, gc=True, weakref=True):
     name: str = ""
     image: str = ""
     ports: tuple[ContainerPort, ...] = ()

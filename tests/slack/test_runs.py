@@ -1,0 +1,54 @@
+"""What the leader makes of fixes that end, or turn out wrong, while it is not looking."""
+
+from bot.model.findings import Origin
+from bot.model.offers import Offer, Proposal
+from bot.model.plans import Plan, Step
+from bot.store import offers
+from tests.support.channel import incident_of, text_of
+from tests.support.scripted import FAULT
+
+
+async def record_run(office, card, state):
+    ref = FAULT.ref("cart", "shop")
+    plan = Plan(
+        "mend", "Mend it", ref, (Step("patch", FAULT.resource, ref, "1"),), if_ineffective="Call its team."
+    )
+    proposal = Proposal(plan, "broken", ref, Origin("scripted", ref))
+    async with office.database.write() as tx:
+        times = {"created_at": tx.now, "approved_at": tx.now, "ended_at": tx.now}
+        about = {"incident": incident_of(card), "cluster": "prod-eu", "fix": "mend", "approvers": ("U1",)}
+        await offers.add(
+            tx,
+            Offer(
+                id="1", state=state, proposals=(proposal,), results=(state,), shown=False, **about, **times
+            ),
+        )
+    return proposal
+
+
+async def test_a_relapse_before_the_incident_closes_takes_fixed_back(open_office, channel):
+    office = await open_office()
+    office.fault("cart")
+    card = await channel.card("cart is broken")
+    proposal = await record_run(office, card, "fixed")
+    office.mend("cart")
+    await channel.shows(card, "✅ Fixed")
+
+    office.fault("cart")
+
+    await channel.shows(card, "did not help")
+    await channel.in_thread(card, "came back")
+    assert "Call its team." in text_of(card)
+    async with office.database.read() as tx:
+        assert await offers.did_not_help(tx, "prod-eu", proposal)
+
+
+async def test_an_approval_that_ran_nothing_does_not_cancel_the_reminder(open_office, channel):
+    office = await open_office()
+    office.fault("cart", severity="critical")
+    card = await channel.card("cart is broken")
+    await record_run(office, card, "refused")
+
+    await office.skip(minutes=16)
+
+    await channel.in_thread(card, "Nobody has taken")
