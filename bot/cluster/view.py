@@ -16,6 +16,7 @@ from bot.model.objects.meta import ManagedObject, Object
 from bot.model.objects.pods import Pod
 from bot.model.refs import Ref
 from bot.model.tuning import Tuning
+from bot.model.words import listing
 
 _EVENTS_BY_OBJECT = Index(
     EVENT, lambda e: [(e.involved_object.kind, e.involved_object.namespace, e.involved_object.name)]
@@ -134,7 +135,12 @@ class View:
     def contents(self, namespace: Namespace) -> checks.Contents | Unknown:
         """Lists every type that the namespace can hold: one request each, so ask only when it matters."""
         stamp = f"{namespace.metadata.uid}/{hash(msgspec.json.encode(namespace.status))}"
-        return cast("checks.Contents | Unknown", self._ask(checks.ContentsCheck(namespace.name, stamp)))
+        check = checks.ContentsCheck(namespace.name, stamp)
+        contents = cast("checks.Contents | Unknown", self._ask(check))
+        if self.live and isinstance(contents, checks.Contents) and contents.unlisted:
+            types = listing((name for name, _ in contents.unlisted), 3)
+            self.gap(check.topic, f"{types} cannot be listed: {contents.unlisted[0][1]}")
+        return contents
 
     def whole(self, obj: ManagedObject) -> dict[str, Any] | Unknown:
         """The object with every field but its status, for a patch that needs more than the cache keeps."""

@@ -29,6 +29,7 @@ class BotProcess:
             "SLACK_BOT_TOKEN": BOT_TOKEN,
             "SLACK_APP_TOKEN": APP_TOKEN,
             "KUBECONFIG": str(kubeconfig),
+            "TMPDIR": str(folder),
         }
         self.settings = {
             "clusters": [{"name": "sandbox", "kubeconfig": str(kubeconfig)}],
