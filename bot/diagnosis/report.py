@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from bot.diagnosis.engine import Engine
@@ -49,7 +49,7 @@ def symptom_at(engine: Engine, finding: Finding, origin: Origin, now: datetime) 
 
 
 def timestamp(moment: datetime) -> str:
-    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def plans_of(tree: CauseTree) -> list[Plan]:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from bot.model.words import shorten
@@ -134,6 +134,7 @@ def divider() -> Block:
 
 
 def when(moment: datetime) -> str:
+    moment = moment.astimezone(UTC)
     return f"{moment.day} {moment:%b %H:%M} UTC"
 
 

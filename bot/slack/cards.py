@@ -1,5 +1,6 @@
 """An incident's card: the cause first, then what it breaks, why the bot believes it, and what the button does."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bot.model.incidents import CauseTree
@@ -130,16 +131,12 @@ def _diagnosis(story: Story, settings: Settings, room: _Room) -> list[Block]:
     elif all(symptom.gone_since for symptom in tree.symptoms) and not story.busy:
         blocks.append(b.context("The symptom has gone. This is resolved once it has stayed away."))
     blocks += b.labelled("Breaks", [shorten(text, room.characters) for text in _effects(tree, room.items)])
-    blocks += b.labelled(
-        "Evidence", [shorten(text, min(room.characters, 300)) for text in tree.root.evidence[: room.items]]
-    )
+    evidence = [text for text in tree.root.evidence if text not in tree.root.summary]
+    blocks += b.labelled("Evidence", _within(evidence[: room.items], room.characters * 2 // 3))
     logs = postable_logs(tree.root, settings)
     if logs and room.items:
-        blocks.append(
-            b.rich(
-                b.preformatted(shorten(text, room.characters // 2) for text in logs[0].lines[-room.items :])
-            )
-        )
+        last_lines = _within(reversed(logs[0].lines[-room.items :]), room.characters // 2)
+        blocks.append(b.rich(b.preformatted(reversed(last_lines))))
     elif tree.root.excerpts and not logs:
         blocks.append(
             b.context("Its log lines stay out of Slack (see log_namespaces). Details has the command.")
@@ -149,9 +146,20 @@ def _diagnosis(story: Story, settings: Settings, room: _Room) -> list[Block]:
     return blocks
 
 
+def _within(lines: Iterable[str], characters: int) -> list[str]:
+    """The first line, and as many more as keep the card short enough for a phone. Details has them all."""
+    kept: list[str] = []
+    for line in lines:
+        line = shorten(line, min(characters, 240))
+        if kept and sum(map(len, kept)) + len(line) > characters:
+            break
+        kept.append(line)
+    return kept
+
+
 def _effects(tree: CauseTree, most: int) -> list[str]:
     effects = [symptom.finding for symptom in tree.symptoms[1:] if symptom.gone_since is None]
-    if len(effects) <= most:
+    if len(effects) <= min(most, 2):
         return [finding.title for finding in effects]
     lines = []
     for code in dict.fromkeys(finding.code for finding in effects):
@@ -184,8 +192,9 @@ def _fixes(story: Story, settings: Settings, room: _Room) -> tuple[list[Block], 
     ]
     shown, blocks = standing[: room.offers], []
     offered = [offer for offer in shown if offer.state == "offered"]
-    if not offered:
-        if root.no_fix:
+    # After a fix that did not help, its next step stands in for advice that would suggest it again.
+    if not offered and not (run and run.state == "ineffective" and run.plans[0].if_ineffective):
+        if root.no_fix and not shown:
             blocks.append(b.rich(b.line(b.bold("No safe fix  "), shorten(root.no_fix, room.characters))))
         if root.advice:
             blocks.append(b.rich(b.line(b.bold("Advice  "), shorten(root.advice, room.characters))))

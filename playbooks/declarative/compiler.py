@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from bot.diagnosis.interface import Code, Fix, Playbook, Trigger, View
+from bot.errors import UserError
 from bot.model.findings import Finding
 from bot.model.kinds import KNOWN, POD, Kind, define
 from bot.model.objects.meta import ManagedObject, Object
@@ -27,7 +28,10 @@ _NOW_RESOLUTION = timedelta(seconds=30)
 
 
 def compile_file(path: Path, *, built_in: bool = False) -> list[Playbook]:
-    return [_compile(document, "" if built_in else str(path)) for document in read_documents(path)]
+    documents = read_documents(path)
+    if not documents:
+        raise UserError(f"{path} holds no playbook. Write one in it, or remove it.")
+    return [_compile(document, "" if built_in else str(path)) for document in documents]
 
 
 def _compile(document: Document, source: str) -> Playbook:

@@ -57,7 +57,7 @@ def restart(view: View, operator: ClusterOperator, owed: tuple[str, ...] = ()) -
         risk="high" if overdue else "low",
         notes=tuple(notes),
         if_ineffective="A fresh operator came to the same conclusion. Either it cannot reach what the bot can, "
-        f"or it has a bug that only a fixed release cures. Read the log of {own}, and open a support case with "
+        f"or it has a bug that only a later release cures. Read the log of {own}, and open a support case with "
         f"the output of: oc adm inspect clusteroperator/{operator.name}",
         owed=()
         if view.live

@@ -79,6 +79,7 @@ def diagnose(*paths, now=objects.NOW):
             YAML.replace("apps/v1", "extensions/v1beta1").replace("'False'", "False"),
             id="old-and-hand-edited",
         ),
+        pytest.param(YAML.replace("  ", "\xa0\xa0"), id="copied-from-a-web-page"),
         pytest.param(gzip.compress(YAML.encode()), id="gzip"),
     ],
 )
@@ -236,3 +237,10 @@ def test_scalars_stay_as_kubernetes_means_them():
         "q": "1",
     }
     assert load_all(text)[0]["other"] == expected
+
+
+def test_times_with_an_offset_are_reported_in_utc(tmp_path):
+    found = diagnose(
+        write(tmp_path, {"ns.json": objects.namespace("old", deleted="2026-03-10T15:30:00+05:30")})
+    )
+    assert found.report.as_json()["incidents"][0]["since"] == "2026-03-10T10:00:00Z"

@@ -76,7 +76,9 @@ def parse(text: str, *, pasted: bool = True) -> list[Any]:
 
 def _without_terminal(text: str) -> str:
     # Lines are replaced, never removed, so that errors name the line as the user sees it.
-    text = _NOT_DATA.sub("\n---", "\n" + _COLOUR.sub("", text).replace("\ufeff", "").rstrip("\x1a"))[1:]
+    text = _NOT_DATA.sub(
+        "\n---", "\n" + _COLOUR.sub("", text).replace("\ufeff", "").replace("\xa0", " ").rstrip("\x1a")
+    )[1:]
     if first := _FIRST_LINE.search(text):
         above = text[: first.start()]
         if not any(_KEY_LINE.match(line) for line in above.splitlines()):
