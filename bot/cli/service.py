@@ -1,5 +1,6 @@
 """`svcat-bot run` and `svcat-bot demo`"""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -27,12 +28,14 @@ def run(config: Config) -> None:
 def demo(
     port: Annotated[int, typer.Option(min=0, max=65535, help="For the page. Default: a free one.")] = 0,
     storm: Annotated[bool, typer.Option("--storm", help="Also break 60 workloads at once.")] = False,
-    two_approvers: Annotated[
-        bool, typer.Option("--two-approvers", help="High-risk fixes take two people.")
-    ] = False,
+    config: Annotated[
+        Path | None, typer.Option("--config", "-c", help="Settings to try, over the demo's own.")
+    ] = None,
 ) -> None:
     """Run the service against a local control plane with staged faults, and a stand-in for Slack."""
     import asyncio
+
+    from bot.yaml_files import read_documents
 
     try:
         from bot.sandbox.demo import run_demo
@@ -40,4 +43,7 @@ def demo(
         raise UserError(
             "The demo needs the sandbox extra: pip install '.[sandbox]', or run `make demo`."
         ) from error
-    asyncio.run(run_demo(port, storm, two_approvers))
+    overrides = (
+        {key: value for each in read_documents(config) for key, value in each.data.items()} if config else {}
+    )
+    asyncio.run(run_demo(port, storm, overrides))

@@ -3,17 +3,19 @@
 import asyncio
 import signal
 from contextlib import AsyncExitStack, suppress
+from typing import Any
 
 from bot.errors import UserError
 from bot.sandbox import faults
 from bot.sandbox.bot_process import BotProcess
 from bot.sandbox.cluster import sandbox_cluster
 from bot.sandbox.slack.server import SlackServer
-from bot.sandbox.slack.workspace import APPROVER, SECOND_APPROVER
+from bot.sandbox.slack.workspace import APP_TOKEN, APPROVER, BOT_TOKEN, SECOND_APPROVER
 from bot.sandbox.stage import Stage, container
 
 _TEAM_CHANNEL, _ON_CALL_GROUP = "C0SHOP", "S0ONCALL"
 _STORM = 60
+_FIXED = ("clusters", "slack", "database", "http", "heartbeat")
 _SETTINGS = {
     "hold": "4s",
     "group_wait": "3s",
@@ -26,17 +28,17 @@ _SETTINGS = {
 }
 
 
-async def run_demo(port: int, storm: bool, two_approvers: bool) -> None:
+async def run_demo(port: int, storm: bool, overrides: dict[str, Any]) -> None:
     task = asyncio.current_task()
     assert task
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, task.cancel)
     with suppress(asyncio.CancelledError):
-        await _demo(port, storm, two_approvers)
+        await _demo(port, storm, overrides)
     print("\nStopped, and the sandbox is gone.")
 
 
-async def _demo(port: int, storm: bool, two_approvers: bool) -> None:
+async def _demo(port: int, storm: bool, overrides: dict[str, Any]) -> None:
     async with AsyncExitStack() as stack:
         slack = SlackServer()
         slack.workspace.channels[_TEAM_CHANNEL] = "team-shop"
@@ -48,13 +50,12 @@ async def _demo(port: int, storm: bool, two_approvers: bool) -> None:
             raise UserError(f"Cannot listen on port {port}: {error.strerror}. Leave out --port.") from error
         print("Starting etcd, the API server, the controller manager and the scheduler…", flush=True)
         plane = await stack.enter_async_context(sandbox_cluster())
-        bot = BotProcess(
-            plane.folder,
-            plane.bot_kubeconfig,
-            slack.api_url,
-            **_SETTINGS,
-            two_approvers_for_high_risk=two_approvers,
-        )
+        # Whatever else is overridden, the bot sees only the sandbox. Token files let other commands use its settings.
+        settings = {key: value for key, value in (_SETTINGS | overrides).items() if key not in _FIXED}
+        (plane.folder / "bot-token").write_text(BOT_TOKEN)
+        (plane.folder / "app-token").write_text(APP_TOKEN)
+        tokens = {"bot_token_file": "bot-token", "app_token_file": "app-token"}
+        bot = BotProcess(plane.folder, plane.bot_kubeconfig, slack.api_url, **settings, slack=tokens)
         stack.push_async_callback(bot.kill)
         process = await bot.start()
         print(

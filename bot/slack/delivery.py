@@ -36,6 +36,7 @@ log = structlog.get_logger()
 
 _IDLE = timedelta(seconds=5)  # another process, such as `svcat-bot fix`, may have written
 _EDIT_GAP = timedelta(seconds=1)
+_STILL_IN_VIEW = timedelta(minutes=5)  # a note on a card this new is not repeated in the channel
 _NOTES_AT_ONCE = 8
 _SUSPECT = 3  # failures after which the message itself may be the trouble
 _HOPELESS = 30
@@ -241,7 +242,10 @@ class Delivery:
                 (card,) = await outbox.find_cards(
                     tx, cards.c.topic == first.topic, cards.c.channel == first.channel
                 )
-                incident = await incidents.get(tx, first.topic) if notes[0].broadcast else None
+                scrolled_away = card.posted_at and tx.now - card.posted_at > _STILL_IN_VIEW
+                incident = (
+                    await incidents.get(tx, first.topic) if notes[0].broadcast and scrolled_away else None
+                )
                 aloud = incident is not None and not self._quiet_until(
                     await silences.active(tx), tx.now, incident
                 )

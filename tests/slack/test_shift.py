@@ -98,7 +98,9 @@ async def test_snooze_ends_with_its_time_or_with_a_change(open_office, channel):
     assert "Snoozed" in text_of(card)
     await office.skip(hours=1, seconds=20)
     assert "Snoozed" not in text_of(card)
-    assert "snooze is over" in channel.thread(card)
+    assert [m["reply_broadcast"] for m in channel.workspace.messages if "snooze is over" in m["text"]] == [
+        True
+    ]
 
     await channel.click(card, "snooze", option="Until it changes")
     await channel.shows(card, "until it changes")
@@ -333,6 +335,7 @@ async def test_a_silence_keeps_a_thread_out_of_the_channel(open_office, channel)
     office.fault("cart")
     card = await channel.card("cart is broken")
     await channel.ask("silence shop 1h")
+    await office.skip(minutes=10)
 
     office.fault("cart", severity="critical")
 
