@@ -144,7 +144,7 @@ class Service:
             return Vitals()
         socket = self._term.socket
         return Vitals(
-            True, await socket.is_connected(), socket.other_connections, self._term.delivery.problem
+            True, await socket.is_connected(), socket.other_connections, self._term.delivery.line.problem
         )
 
 

@@ -128,7 +128,9 @@ class Term:
 
     def _warnings(self) -> list[str]:
         warnings = (
-            [f"Messages are not getting through to {self.delivery.problem}"] if self.delivery.problem else []
+            [f"Messages are not getting through to {self.delivery.line.problem}"]
+            if self.delivery.line.problem
+            else []
         )
         if self.socket.other_connections:
             warnings.append(

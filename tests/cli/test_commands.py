@@ -1,12 +1,18 @@
+import hashlib
 import json
 import sys
+from contextlib import aclosing
 from pathlib import Path
 
 import pytest
 import yaml
+from sqlalchemy import update
 
 from bot.cli import reference
 from bot.cli.plain_text import cell, markdown_block, markdown_text
+from bot.clock import Clock
+from bot.store import tables
+from bot.store.database import Database
 from tests.support import objects
 from tests.support.bot import run, svcat_bot
 from tests.support.diagnosing import library
@@ -75,3 +81,30 @@ def test_markdown_cannot_be_broken_out_of():
 )
 def test_generated_files_follow_the_declarations(path, write):
     assert (ROOT / path).read_text() == write(library()) + "\n", "run `make generated`"
+
+
+async def test_audit_verify_exits_1_and_names_the_first_bad_entry(tmp_path):
+    (tmp_path / "settings.yaml").write_text("slack: {channel: C1}")
+    async with aclosing(Database(f"sqlite:///{tmp_path}/svcat-bot.db", Clock())) as database:
+        await database.open()
+        async with database.write() as tx:
+            for _ in range(3):
+                await tx.audit("noted")
+        config = ("--config", tmp_path / "settings.yaml")
+        assert (
+            await svcat_bot("database", "copy", "--to", f"sqlite:///{tmp_path}/backup.db", *config)
+        ).status == 0
+        async with database.write() as tx:
+            await tx.execute(update(tables.audit).where(tables.audit.c.seq > 1).values(actor="U2"))
+
+    broken = await svcat_bot("audit", "verify", *config)
+    assert (broken.status, "entry 2 " in broken.out) == (1, True)
+    (tmp_path / "settings.yaml").write_text("slack: {channel: C1}\ndatabase: sqlite:///backup.db")
+    for line in (await svcat_bot("audit", "export", *config)).out.splitlines():
+        entry = json.loads(line)
+        sealed = entry.pop("hash")
+        assert (
+            sealed
+            == hashlib.sha256(json.dumps(entry, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+        )
+    assert entry["seq"] == 3
