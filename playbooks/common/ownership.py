@@ -35,6 +35,15 @@ _OPERATORS = Index(
     CLUSTER_OPERATOR, lambda co: [r.name for r in co.status.related_objects if r.resource == "namespaces"]
 )
 _ONE_OFF_MANAGERS = ("kubectl", "oc", "helm", "svcat-bot", "before-first-apply", "terraform", "hashicorp")
+_HELM_RECONCILERS = ("helm-controller", "helm-operator")
+# By the label or annotation that each leaves on what it keeps in sync.
+_SYNCERS = {
+    "fluxcd.io/sync-checksum": ("Flux", "its Git source"),
+    "fluxcd.io/sync-gc-mark": ("Flux", "its Git source"),
+    "configsync.gke.io/resource-id": ("Config Sync", "its Git source"),
+    "configmanagement.gke.io/managed": ("Config Sync", "its Git source"),
+    "resources.gardener.cloud/managed-by": ("Gardener", "the Shoot's specification"),
+}
 
 
 @dataclass(frozen=True)
@@ -54,9 +63,8 @@ class Manager:
 
 def manager_of(view: View, obj: ManagedObject) -> Manager | None:
     """The strictest of the object's managers."""
-    found = [
-        m for m in (_openshift(view, obj), _controller(obj), _flux(obj), _argo(view, obj), _helm(obj)) if m
-    ]
+    every = (_openshift(view, obj), _controller(obj), _flux(obj), _syncer(obj), _argo(view, obj), _helm(obj))
+    found = [manager for manager in every if manager]
     return next((manager for manager in found if manager.reverts), found[0] if found else None)
 
 
@@ -82,7 +90,7 @@ def _openshift(view: View, obj: ManagedObject) -> Manager | None:
     if "olm.owner" in meta.labels:
         return Manager(f"OLM, for {meta.labels['olm.owner']}", "the Subscription's spec.config", True)
     operators = view.lookup(_OPERATORS, obj.namespace) if obj.namespace.startswith("openshift-") else ()
-    own_namespace = obj.namespace.startswith("openshift-") and (version or operators)
+    own_namespace = obj.namespace.startswith("openshift-")
     if own_namespace or any(key.startswith("operator.openshift.io/") for key in meta.annotations):
         best = min(operators, key=lambda co: (co.name not in obj.namespace, -len(co.name)), default=None)
         name = f"the {best.name} operator" if best else "an OpenShift operator"
@@ -122,6 +130,18 @@ def _flux(obj: ManagedObject) -> Manager | None:
     return None
 
 
+def _syncer(obj: ManagedObject) -> Manager | None:
+    marks = {**obj.metadata.labels, **obj.metadata.annotations}
+    if (
+        "disabled" in marks.get("configmanagement.gke.io/managed", "")
+        or marks.get("fluxcd.io/ignore") == "true"
+    ):
+        return None
+    return next(
+        (Manager(name, where, True) for mark, (name, where) in _SYNCERS.items() if mark in marks), None
+    )
+
+
 def _argo(view: View, obj: ManagedObject) -> Manager | None:
     meta = obj.metadata
     tracked = meta.annotations.get("argocd.argoproj.io/tracking-id", "").partition(":")[0]
@@ -145,4 +165,8 @@ def _helm(obj: ManagedObject) -> Manager | None:
 
 def _writers(obj: ManagedObject) -> list[str]:
     managers = (entry.manager for entry in obj.metadata.managed_fields if not entry.subresource)
-    return [manager for manager in managers if manager.split("-")[0].lower() not in _ONE_OFF_MANAGERS]
+    return [
+        manager
+        for manager in managers
+        if manager in _HELM_RECONCILERS or manager.split("-")[0].lower() not in _ONE_OFF_MANAGERS
+    ]

@@ -1,13 +1,13 @@
 """What to tell a person about standing denials: the cause, and the change that would end them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.diagnosis.interface import View
 from bot.model.objects.rbac import PolicyRule
 from bot.model.words import listing
 from playbooks.common import commands
-from playbooks.rbac.carry_over import StaleRole, rules_as_text
+from playbooks.rbac.carry_over import NO_WILDCARDS, StaleRole, rules_as_text
 from playbooks.rbac.explanations import explain
 from playbooks.rbac.messages import ANONYMOUS, Denial
 from playbooks.rbac.stale import stale_advice
@@ -55,7 +55,10 @@ def account_of(view: View, stale: Sequence[StaleRole], unpaired: Sequence[Standi
         )
     else:
         cause = f"It calls as {unpaired[0].denial.user}."
-    return Account(cause, (*list(evidence)[:6], *causes[:4]), " ".join(advice))
+    account = Account(cause, (*list(evidence)[:6], *causes[:4]), " ".join(advice))
+    if any("*" in rename.rule.verbs for each in stale for rename in each.renames):
+        return replace(account, no_fix=NO_WILDCARDS)
+    return account
 
 
 def can_i(view: View, denial: Denial) -> str:

@@ -25,6 +25,7 @@ CARRY_OVER_RULE = Fix(
     writes=tuple(Write("create", kind) for kind in RBAC_KINDS),
 )
 MOST_STEPS = 50
+NO_WILDCARDS = "The old rule allows every verb, and the bot never grants wildcards."
 _RBAC = "rbac.authorization.k8s.io"
 
 
@@ -36,7 +37,8 @@ class StaleRole:
 
     @property
     def certain_rules(self) -> list[PolicyRule]:
-        return [rename.new_rule for rename in self.renames if rename.certain]
+        """A wildcard is never granted, and must not cost the role's other rules their fix."""
+        return [each.new_rule for each in self.renames if each.certain and "*" not in each.rule.verbs]
 
 
 def rules_as_data(rules: Iterable[PolicyRule]) -> list[dict[str, Any]]:

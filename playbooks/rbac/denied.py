@@ -15,7 +15,9 @@ from playbooks.common import commands
 from playbooks.rbac.advice import account_of, can_i
 from playbooks.rbac.carry_over import StaleRole, carry_over
 from playbooks.rbac.grants import permits
+from playbooks.rbac.messages import Denial
 from playbooks.rbac.renames import ServedNames, renames_in
+from playbooks.rbac.sightings import RECENT, is_troubled_now
 from playbooks.rbac.stale import stale_finding
 from playbooks.rbac.standing import Standing, standing_denials
 
@@ -37,15 +39,17 @@ def denied_findings(view: View, subject: Ref, pods: Sequence[Pod], *, slow_round
     lead = standing[0].sighting
     pod, denials = lead.pod, [each.denial for each in standing]
     account = account_of(view, stale, unpaired)
-    rest = [f"Still denied afterwards: {listing((each.denial for each in unpaired), 3)}."] if unpaired else []
-    plan = carry_over(view, subject, stale, *rest)
+    carried = [rule for each in stale for rule in each.certain_rules]
+    left = [s.denial for s in standing if s in unpaired or not permits(carried, s.denial)]
+    rest = [f"Still denied afterwards: {listing(left, 3)}."] if left else []
+    plan = carry_over(view, subject, stale, *rest) if len(left) < len(standing) else None
     # A new pod can start a moment before its binding is created.
     created = pod.metadata.creation_timestamp
     settled = created is None or view.held(created, RBAC_DENIED.hold)
     finding = Finding(
         code=RBAC_DENIED.name,
         subject=subject,
-        severity=_severity(standing, explained=bool(stale)),
+        severity=_severity(view, standing, explained=bool(stale)),
         title=f"{subject.name} is denied {listing(dict.fromkeys(d.resource or 'API access' for d in denials), 2)}",
         summary=f"{subject} may not {listing(dict.fromkeys(map(str, denials)), 2)}. {account.cause}",
         since=earliest(each.sighting.first for each in standing),
@@ -94,18 +98,25 @@ def _pair_with_stale_rules(
     return [stale[ref] for ref in sorted(stale)], unpaired
 
 
-def _severity(standing: Sequence[Standing], *, explained: bool) -> Severity:
+def _severity(view: View, standing: Sequence[Standing], *, explained: bool) -> Severity:
     """An alert becomes the root of the workload's other findings, so a passing denial must not be one."""
     sightings = [each.sighting for each in standing]
     pod = sightings[0].pod
     ends = [status.state.terminated or status.last_state.terminated for status in pod.statuses]
-    if not pod.ready and any(end and end.reason == "OOMKilled" for end in ends):
+    starved = [end for end in ends if end and end.reason == "OOMKilled"]
+    if is_troubled_now(view, pod) and all(_records_event(s.denial) for s in sightings):
+        return "info"  # a client drops an event that is refused, and goes on
+    if any(not pod.ready or view.within(end.finished_at, RECENT) for end in starved):
         return "info"
     waits_on_it = not pod.ready and any(s.at_end and not s.previous for s in sightings)
-    goes_on = any(s.retried and s.last == s.log_end for s in sightings)
+    goes_on = any((s.retried or s.requeued) and s.last == s.log_end for s in sightings)
     if explained or waits_on_it or goes_on or any(s.ended_run for s in sightings):
         return "warning"
     return "warning" if sum(sighting.times for sighting in sightings) >= _REPEATS else "info"
+
+
+def _records_event(denial: Denial) -> bool:
+    return denial.resource == "events" and denial.verb in ("create", "patch", "update")
 
 
 def _verdict(view: View, standing: Standing) -> str:

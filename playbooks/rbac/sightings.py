@@ -17,7 +17,11 @@ _LAST_LINES = 20
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?")
 _KLOG_TIME = re.compile(r"[IWEF](\d\d)(\d\d) (\d\d:\d\d:\d\d)")
 _MILD = re.compile(r"^[IW]\d{4} |^.{0,60}\b(?i:warn(?:ing)?|info|debug)\b")
-_RETRIED = re.compile(r"[Ff]ailed to (?:list|watch)|error retrieving resource lock")
+_RETRIED = re.compile(
+    r"[Ff]ailed to (?:list|watch)|error retrieving resource lock|creating leader election record"
+)
+_API_PATHS = ("/api", "/version", "/openapi", "/metrics")
+_CONTROLLER_ACCOUNTS = account_user("kube-system", "")
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,11 @@ class Sighting:
     def retried(self) -> bool:
         """The client tries again within a minute, for ever."""
         return _RETRIED.search(self.line) is not None
+
+    @property
+    def requeued(self) -> bool:
+        """The controller tries again for ever, at growing intervals."""
+        return "Reconciler error" in self.line
 
 
 def is_unhealthy(pod: Pod) -> bool:
@@ -130,9 +139,16 @@ def _read(
 def _as_own(denial: Denial, pod: Pod, container: str) -> Denial | None:
     """Servers and proxies log other callers' denials, and any pod can print anything."""
     owner = pod.controller
+    # The certificates of Kubernetes' own components are named after them.
+    by_certificate = denial.user == f"system:{container}"
     if owner is not None and owner.kind == "Node":
-        # A static pod has no service account. The control plane's certificates are named after it.
-        return denial if denial.user == f"system:{container}" else None
+        # A static pod has no service account, but the controller manager acts as one for each controller.
+        borrowed = container == "kube-controller-manager" and denial.user.startswith(_CONTROLLER_ACCOUNTS)
+        return denial if by_certificate or borrowed else None
+    if by_certificate and pod.namespace == "kube-system":
+        return denial
+    if denial.user == ANONYMOUS and denial.path and not denial.path.startswith(_API_PATHS) and pod.ready:
+        return None  # a server turning away a scanner or a load balancer's check
     user = account_user(pod.namespace, pod.spec.service_account_name or "default")
     return replace(denial, user=denial.user or user) if denial.user in ("", user, ANONYMOUS) else None
 

@@ -9,7 +9,7 @@ from bot.model.objects.rbac import Binding, Role
 from bot.model.words import count, listing
 from playbooks.common import commands
 from playbooks.common.ownership import manager_of
-from playbooks.rbac.carry_over import MOST_STEPS, StaleRole, carry_over, rules_as_text
+from playbooks.rbac.carry_over import MOST_STEPS, NO_WILDCARDS, StaleRole, carry_over, rules_as_text
 from playbooks.rbac.grants import bindings_by, grant_of, identity, names
 from playbooks.rbac.messages import qualified
 from playbooks.rbac.renames import Rename, ServedNames, renames_in
@@ -69,6 +69,8 @@ def stale_advice(view: View, stale: StaleRole) -> str:
 
 
 def _why_no_plan(stale: StaleRole) -> str:
+    if not stale.certain_rules and any(rename.certain for rename in stale.renames):
+        return NO_WILDCARDS
     if not stale.certain_rules:
         return "This looks like a slip and not a rename, so only the role's author knows what was meant."
     if len(stale.bindings) >= MOST_STEPS:

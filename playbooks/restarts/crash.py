@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from bot.diagnosis.interface import Code
 from bot.model.findings import Finding
+from playbooks.restarts.dependencies import dependency_evidence, failing_dependencies
 from playbooks.restarts.last_words import last_words
 from playbooks.restarts.loop import Loop
 from playbooks.restarts.restarting import Restarting
@@ -52,6 +53,7 @@ _ADVICE = {
 def crash_finding(loop: Loop) -> Finding:
     lead = loop.lead
     excerpts = last_words(loop.view, lead)
+    failing = failing_dependencies(loop, excerpts)
     said = "\n".join(line for excerpt in excerpts for line in excerpt.lines)
     advice = next((text for pattern, text in _ADVICE.items() if re.search(pattern, said, re.IGNORECASE)), "")
     exit_code = f" with code {lead.last.exit_code}" if lead.last else ""
@@ -60,7 +62,8 @@ def crash_finding(loop: Loop) -> Finding:
         CRASH_LOOP.name,
         title=f"{loop.subject.name} keeps crashing",
         summary=f"{loop.who} keeps exiting{exit_code}{blocks}.",
-        evidence=_meaning(lead),
+        evidence=[*dependency_evidence(failing), *_meaning(lead)],
+        dependencies=failing,
         excerpts=excerpts,
         node_at_fault=lead.lost_by_node,
         advice=advice or _general_advice(lead),

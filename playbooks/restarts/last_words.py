@@ -25,7 +25,7 @@ _NO_LOG = ("unable to retrieve container logs", "failed to try resolving symlink
 def last_words(view: View, found: Restarting) -> tuple[Excerpt, ...]:
     place = f"{found.pod.name}/{found.name}"
     message = found.last.message.splitlines() if found.last else []
-    from_log = telling(_last_log(view, found))
+    from_log = telling(last_log(view, found))
     from_status = tuple(line for line in telling(message) if line not in from_log)
     sources = ((f"{place} log", from_log), (f"{place} termination message", from_status))
     return tuple(Excerpt(found.pod.namespace, source, lines) for source, lines in sources if lines)
@@ -42,7 +42,7 @@ def telling(lines: Sequence[str]) -> tuple[str, ...]:
     return tuple(shorten(line, 500) for line in sorted(kept, key=places.__getitem__))
 
 
-def _last_log(view: View, found: Restarting) -> list[str]:
+def last_log(view: View, found: Restarting) -> list[str]:
     # Until the container starts again, its current log is that of the run that ended.
     order = (False, True) if found.status.state.terminated else (True, False) if found.down else (True,)
     for previous in order:

@@ -62,12 +62,14 @@ class Loop:
         evidence: Sequence[str],
         began: datetime | None = None,
         node_at_fault: bool = False,
+        dependencies: Sequence[Ref] = (),
         **details: Any,
     ) -> Finding:
         served = any(self._served(member) for member in self.members)
         ends = [member.ended for member in self.members]
         on_node = self._node_evidence()
         lead = self.lead
+        nodes = self.nodes[:5] if (on_node or node_at_fault) and not self._may_break_node() else []
         return Finding(
             code=code,
             subject=self.subject,
@@ -79,9 +81,7 @@ class Loop:
                 commands.logs(self.view, lead.pod, lead.name, previous=True),
                 commands.describe(self.view, lead.pod.ref),
             ),
-            blames=tuple(map(NODE.ref, self.nodes[:5]))
-            if (on_node or node_at_fault) and not self._may_break_node()
-            else (),
+            blames=(*map(NODE.ref, nodes), *dependencies),
             **details,
         )
 

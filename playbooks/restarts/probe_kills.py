@@ -14,6 +14,8 @@ from playbooks.restarts.restarting import Restarting
 _SLACK = 5  # seconds
 _EVENT_LAG = timedelta(hours=1)  # the kubelet drops most events of a pod that makes many
 _STOPPED = (0, 137, 143)
+_LONG_RUN = 900  # seconds
+_CONTROLLER_HEALTH_PORTS = (8081, 9440)  # controller-runtime's
 _REJECTED = re.compile(
     r"statuscode: (40[0-5])|(HTTP response to HTTPS client|malformed HTTP response|executable file not found"
     r"|not found in \$PATH|command not found|: not found)"
@@ -63,7 +65,7 @@ class ProbeKill:
             return f"it is answered with HTTP {found[1]}" if found[1] else "its scheme or command is wrong"
         container = self.member.container
         port = port_of(self.probe, container) if self.probe else None
-        if port is None or not (self.refused or self.inferred):
+        if port is None or not (self.refused or self.inferred) or self._port_is_served:
             return ""
         declared = [each.container_port for each in container.ports]
         if self.member.status.ready and container.readiness_probe:
@@ -75,6 +77,25 @@ class ProbeKill:
         if declared and port not in declared:
             return f"it calls port {port}, while the container declares {', '.join(map(str, declared))}"
         return ""
+
+    @property
+    def _port_is_served(self) -> bool:
+        """Ports need not be declared, and those for health checks often are not."""
+        container, probe = self.member.container, self.probe
+        if probe is None:
+            return False
+        calls = [
+            (each.http_get.path, each.http_get.port)
+            for each in (container.liveness_probe, container.readiness_probe)
+            if each and each.http_get
+        ]
+        if any(calls == [("/healthz", port), ("/readyz", port)] for port in _CONTROLLER_HEALTH_PORTS):
+            return True
+        # A probe that can never pass ends every run at its first chance.
+        startup = container.startup_probe if self.kind == "liveness" else None
+        limit = sum(_first_chance(self.member, each) for each in (probe, startup) if each)
+        survived = self.member.survived
+        return survived is not None and survived.total_seconds() > max(2 * limit, _LONG_RUN)
 
 
 def probe_kill(view: View, member: Restarting) -> ProbeKill | None:
@@ -96,7 +117,11 @@ def probe_kill(view: View, member: Restarting) -> ProbeKill | None:
         return max(shown, key=lambda kill: (kill.killing is not None, _recency(kill.killing or kill.failure)))
     # With no events to go by, a run that was stopped just when the probe would give up speaks for itself.
     first = suspects[1] if member.container.startup_probe else suspects[0]
-    if every or first.probe is None or not _was_stopped(member):
+    # The BackOff event is renewed so often that it can be the only one left.
+    signalled = member.last is not None and member.last.exit_code != 0
+    if any(event.reason != "BackOff" or not signalled for event in every):
+        return None
+    if first.probe is None or not _was_stopped(member):
         return None
     on_time = _lasted_until_probe(member, first.probe, with_grace=True)
     return first if on_time and _killed_at_first_chance(member, first.probe) else None
@@ -133,10 +158,14 @@ def _lasted_until_probe(member: Restarting, probe: Probe, *, with_grace: bool = 
     return member.survived is None or member.survived.total_seconds() >= soonest - 2
 
 
-def _killed_at_first_chance(member: Restarting, probe: Probe) -> bool:
+def _first_chance(member: Restarting, probe: Probe) -> int:
+    """The most seconds that a run lasts if the probe never passes."""
     attempts = probe.failure_threshold * max(probe.period_seconds, probe.timeout_seconds)
-    latest = probe.initial_delay_seconds + attempts + probe.timeout_seconds + _grace(member) + _SLACK
-    return member.survived is not None and member.survived.total_seconds() <= latest
+    return probe.initial_delay_seconds + attempts + probe.timeout_seconds + _grace(member) + _SLACK
+
+
+def _killed_at_first_chance(member: Restarting, probe: Probe) -> bool:
+    return member.survived is not None and member.survived.total_seconds() <= _first_chance(member, probe)
 
 
 def _is_about(event: Event, member: Restarting) -> bool:

@@ -7,12 +7,14 @@ from datetime import timedelta
 from bot.diagnosis.interface import Code
 from bot.model.findings import Excerpt, Finding
 from bot.model.plans import Plan
-from bot.model.words import shorten
-from playbooks.restarts.last_words import last_words
+from bot.model.refs import Ref
+from bot.model.words import listing, shorten
+from playbooks.restarts.dependencies import LOOPBACK, cannot_reach, dependency_evidence, failing_dependencies
+from playbooks.restarts.last_words import last_log, last_words
 from playbooks.restarts.loop import Loop
 from playbooks.restarts.probe_fixes import probe_plans
 from playbooks.restarts.probe_kills import ProbeKill
-from playbooks.restarts.probes import described, readiness_path, shares_probes
+from playbooks.restarts.probes import described, port_of, readiness_path, shares_probes
 from playbooks.restarts.template import NoFix, template_of
 
 PROBE_RESTART_LOOP = Code(
@@ -23,17 +25,23 @@ PROBE_RESTART_LOOP = Code(
     clear=timedelta(minutes=10),
     depth=25,
 )
+_LISTENING = re.compile(r"listen|running (?:on|at)|serving|server at", re.IGNORECASE)
+_LOOPBACK_IP = r"(?:127\.0\.0\.1|\[::1\])"  # many print "localhost" whatever they listen on
 _DENIED = re.compile(r"User \S+ cannot \w+ ")
 
 
 def probe_finding(loop: Loop, kills: Sequence[ProbeKill]) -> Finding:
     """`kills` has one entry per container."""
     kill = next(each for each in kills if each.member is loop.lead)
-    title, cause, advice = _story(loop, kill)
     excerpts = last_words(loop.view, kill.member)
+    failing = failing_dependencies(loop, excerpts)
+    obstacle = _obstacle(loop, kill, excerpts, failing)
+    title, cause, advice = obstacle or _story(loop, kill)
     plans: tuple[Plan, ...] = ()
     no_fix = ""
     try:
+        if obstacle:
+            raise NoFix("The probe only reports the fault, and more time cannot mend it.")
         plans = _plans(loop, kills, excerpts)
     except NoFix as refusal:
         no_fix = str(refusal)
@@ -47,7 +55,8 @@ def probe_finding(loop: Loop, kills: Sequence[ProbeKill]) -> Finding:
         title=title,
         summary=f"{loop.who} is {probably}being killed by its {kill.kind} probe{cause}.",
         began=event.first_seen if event else None,
-        evidence=_evidence(kill),
+        evidence=[*dependency_evidence(failing), *_evidence(kill)],
+        dependencies=failing,
         excerpts=excerpts,
         advice=advice,
         plans=plans,
@@ -64,6 +73,35 @@ def _plans(loop: Loop, kills: Sequence[ProbeKill], excerpts: Sequence[Excerpt]) 
     if loop.view.live and any(kill.inferred for kill in kills):
         raise NoFix("No event confirms that the probe is the cause.")
     return probe_plans(template, kills)
+
+
+def _obstacle(
+    loop: Loop, kill: ProbeKill, excerpts: Sequence[Excerpt], failing: Sequence[Ref]
+) -> tuple[str, str, str] | None:
+    """The story, where the container's log shows why it cannot pass the probe."""
+    name = loop.subject.name
+    if _listens_on_loopback(loop, kill):
+        advice = "Make it listen on all addresses (0.0.0.0). The kubelet probes the pod's address."
+        return f"{name} listens only on localhost", ", because it listens only on localhost", advice
+    title = f"{name} cannot reach a dependency"
+    if failing:
+        return title, f" while it cannot reach {listing(failing)}", f"Mend {listing(failing)} first."
+    if kill.while_starting and any(cannot_reach(excerpt.lines[-1]) for excerpt in excerpts):
+        advice = "Check the address in its log first. If that is only slow to come up, add a startup probe."
+        return title, " while it waits for something that it cannot reach", advice
+    return None
+
+
+def _listens_on_loopback(loop: Loop, kill: ProbeKill) -> bool:
+    port = port_of(kill.probe, kill.member.container) if kill.probe else None
+    if not (port and kill.failure and kill.refused and kill.while_starting):
+        return False
+    if re.search(LOOPBACK, kill.failure.message):
+        return False  # the probe itself calls localhost
+    announced = [line for line in last_log(loop.view, kill.member) if _LISTENING.search(line)]
+    # Some servers list the loopback address among all those that they listen on.
+    on_port = [line for line in announced if re.search(rf":{re.escape(str(port))}\b", line)]
+    return bool(on_port) and all(re.search(rf"{_LOOPBACK_IP}:\d", line) for line in on_port)
 
 
 def _story(loop: Loop, kill: ProbeKill) -> tuple[str, str, str]:
@@ -94,7 +132,9 @@ def _evidence(kill: ProbeKill) -> list[str]:
     events = (kill.killing, None if _prints_output(kill) else kill.failure)
     lines = [f"{shorten(' '.join(e.message.split()), 300)} (×{e.times})" for e in events if e]
     if kill.inferred:
-        lines.append("No events are left, but its last run was stopped just when the probe would give up")
+        lines.append(
+            "No probe events are left, but its last run was stopped just when the probe would give up"
+        )
     if kill.probe:
         lines.append(f"{kill.kind.capitalize()} probe: {described(kill.probe)}")
     limits = kill.member.container.resources.limits
