@@ -26,7 +26,11 @@ class Cause:
 def of_unavailable(api: APIService, backend: Backend) -> Cause:
     condition, service = api.status.condition("Available"), backend.ref
     if backend.state == "gone":
-        fate = "has no workload left" if backend.service else "no longer exists"
+        fate = (
+            "has no workload left"
+            if backend.service or "Endpoints" in condition.reason
+            else "no longer exists"
+        )
         return Cause(
             "Leftover API",
             f"points at {service}, which {fate}",
@@ -50,6 +54,13 @@ def of_unavailable(api: APIService, backend: Backend) -> Cause:
         )
     if backend.state == "down" or condition.reason in ("EndpointsNotFound", "MissingEndpoints"):
         return _without_endpoints(backend)
+    if backend.state == "serving" and condition.reason == "ServiceNotFound":
+        return Cause(
+            "API with an outdated status",
+            f"is said to lack {service}, which exists and has ready pods",
+            "The API server should notice within a minute. If it does not, read its log for available_controller.",
+            "Its backend is there, and only the API server can renew the status.",
+        )
     return of_failed_call(api, backend, condition.message, checked_status(api))
 
 

@@ -7,7 +7,7 @@ from bot.model.plans import Change, Plan, patch
 from bot.model.words import listing
 from playbooks.common.backends import Backend, backend_of
 from playbooks.common.backends_calls import aggregated_apis
-from playbooks.common.backends_names import nearly_same, words
+from playbooks.common.backends_names import keeps_product, nearly_same, words
 from playbooks.common.ownership import manager_of
 
 FIX = Fix(
@@ -55,7 +55,7 @@ def _tls_ports(service: Service) -> list[int]:
 
 
 def _fits(view: View, api: APIService, wanted: ServiceReference, service: Service) -> bool:
-    if not nearly_same(wanted.name, service.name):
+    if not (nearly_same(wanted.name, service.name) and keeps_product(wanted.name, service.name)):
         return False
     if (words(service.name) - words(wanted.name)) & _OTHER_PURPOSES:
         return False

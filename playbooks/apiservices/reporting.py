@@ -8,11 +8,12 @@ from bot.model.checks import Unknown
 from bot.model.findings import Finding, Severity
 from bot.model.objects.apis import APIService
 from bot.model.objects.core import Namespace
+from bot.model.refs import Ref
 from bot.model.words import count, listing
 from playbooks.apiservices import restart_backends
 from playbooks.apiservices.causes import Cause, checked_status
 from playbooks.common import commands
-from playbooks.common.backends import Backend, upgrade_hold
+from playbooks.common.backends import Backend, uninstalled, upgrade_hold
 from playbooks.common.backends_calls import aggregated_apis, group_version, unavailable
 
 
@@ -56,7 +57,7 @@ def finding(
         advice=cause.advice,
         no_fix=outcome if isinstance(outcome, str) else "",
         plans=() if isinstance(outcome, str) else (outcome,),
-        blames=(*backend.blames, *([first.ref] if first else ())),
+        blames=(*backend.blames, *([first.ref] if first else ()), *_left_with(view, api, backend)),
         hold=upgrade_hold(view, backend),
     )
 
@@ -68,6 +69,16 @@ def _first_on_same_service(view: View, api: APIService) -> APIService | None:
     siblings = [each for each in aggregated_apis(view) if each.spec.service == api.spec.service]
     first = min(siblings, key=lambda each: (not unavailable(each), each.name))
     return None if first.name == api.name else first
+
+
+def _left_with(view: View, api: APIService, backend: Backend) -> list[Ref]:
+    if not uninstalled(view, backend):
+        return []
+    return sorted(
+        each.ref
+        for each in aggregated_apis(view)
+        if each.name < api.name and each.spec.service and each.spec.service.namespace == backend.ref.namespace
+    )[:1]
 
 
 def _answers_server_errors(view: View, api: APIService) -> bool:

@@ -73,9 +73,25 @@ def backend_of(view: View, reference: ServiceReference, user: Object, reported: 
         return _behind(view, reference, service, reported)
     if reported == "no-service" or (view.sees(SERVICE, reference.namespace) and (view.live or not reported)):
         return _without_service(view, reference, user)
+    if reported == "down" and _deleted_and_idle(view, reference.namespace):
+        return Backend(
+            reference,
+            "gone",
+            evidence=(f"Namespace {reference.namespace} is being deleted, and has no workload left",),
+        )
     related = _related_workloads(view, reference, user)
     evidence = tuple(state_of(view, workload) for workload in related[:3])
     return Backend(reference, reported or "unknown", relatives=related, blames=related, evidence=evidence)
+
+
+def uninstalled(view: View, backend: Backend) -> bool:
+    """A product's whole namespace is bare, so everything that points into it is left over from one removal."""
+    namespace = backend.reference.namespace
+    return (
+        backend.state == "gone"
+        and namespace not in names.SHARED_NAMESPACES
+        and not runners_in(view, namespace)
+    )
 
 
 def upgrade_hold(view: View, backend: Backend) -> timedelta | None:
@@ -83,6 +99,13 @@ def upgrade_hold(view: View, backend: Backend) -> timedelta | None:
     version = view.get(CLUSTER_VERSION, "version")
     upgrading = version is not None and version.update_in_progress is not None
     return _HOLD_DURING_UPGRADE if upgrading and backend.ref.namespace.startswith("openshift-") else None
+
+
+def _deleted_and_idle(view: View, name: str) -> bool:
+    namespace = view.get(NAMESPACE, name)
+    return (
+        bool(namespace and namespace.deleting) and sees_workloads(view, name) and not runners_in(view, name)
+    )
 
 
 def _behind(view: View, reference: ServiceReference, service: Service, reported: Reported) -> Backend:

@@ -44,6 +44,9 @@ _DEPLOYERS = (
     "terraform",
     "svcat-bot",
 )  # they write all they deploy
+# These may write everything, and are named neither like their finalizers nor like their API groups.
+_KNOWN_CONTROLLERS = {"cattle.io": ("rancher",), "operators.coreos.com": ("olm-operator", "catalog-operator")}
+_SHORTEST_STEM = 4
 _LEASE_FRESH = timedelta(minutes=3)  # the list of leases can be a minute old
 
 
@@ -80,7 +83,8 @@ def controller_of(
     sees_grants = all(view.sees(kind) for kind in grants.RBAC_KINDS[: None if view.live else 2])
     # Operands share their operator's name and outlive it, so a name alone needs a sign of a controller.
     likely = {ref for ref in named if ref in granted | almighty or _controls(ref) or not sees_grants}
-    likely |= {ref for ref in almighty if clues & words(ref.qualified_name)}
+    likely |= {ref for ref in almighty if _named_after(ref, clues)}
+    likely |= _known_controllers(view, finalizer)
     # Few may write a custom resource, so there a grant is telling. Many may write a built-in one.
     if any("." in group and not group.endswith(".k8s.io") for group, _ in resources):
         likely = (likely & granted) or granted or likely
@@ -136,6 +140,19 @@ def _named(view: View, clues: Iterable[str]) -> set[Ref]:
     indexes = _BY_WORD if view.live else (*_BY_WORD, _PODS_BY_WORD)
     found = (obj for index in indexes for clue in clues for obj in view.lookup(index, clue))
     return {runner.owner for runner in as_runners(view, found)}
+
+
+def _named_after(workload: Ref, clues: set[str]) -> bool:
+    """A domain often lengthens the product's name, as fluxcd.io does that of flux-system."""
+    own = words(workload.qualified_name)
+    stems = tuple(word for word in own - _COMMON_WORDS - _CONTROLLER_WORDS if len(word) >= _SHORTEST_STEM)
+    return any(clue in own or clue.startswith(stems) for clue in clues)
+
+
+def _known_controllers(view: View, finalizer: str) -> set[Ref]:
+    domain = finalizer.partition("/")[0]
+    names = {name for known, each in _KNOWN_CONTROLLERS.items() if domain.endswith(known) for name in each}
+    return {ref for ref in _named(view, words(" ".join(names)) - _CONTROLLER_WORDS) if ref.name in names}
 
 
 def _running_as(view: View, accounts: set[Account]) -> set[Ref]:

@@ -96,7 +96,7 @@ def _hold(view: View, name: str, holders: Sequence[ManagedObject], types: set[st
     # Without the objects it is a guess which type carries which finalizer, so types then say nothing.
     guards = protected.guarded_by(view, name, types if holders else set())
     if protected.is_built_in(name):
-        controller = Controller("present", (f"{name} belongs to Kubernetes' own controllers",))
+        controller = Controller("present", (f"{name} belongs to the control plane's own controllers",))
     else:
         controller = controller_of(view, name, types, holders)
     return Hold(name, holders, types, guards, controller)

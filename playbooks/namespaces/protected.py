@@ -28,6 +28,7 @@ _CATALOGUE = {
             f"*{name}*"
             for name in ("trident.netapp.io", "portworx", "linstor", "topolvm", "ocs.openshift.io")
         ),
+        *(f"*{name}*" for name in ("ceph", "piraeus", "storageos", "juicefs", "cns.vmware.com")),
     ),
     "a resource at a service broker": (
         "kubernetes-incubator/service-catalog",
@@ -40,6 +41,13 @@ _CATALOGUE = {
             for name in ("crossplane.io", "upbound.io", "cluster.x-k8s.io", "karpenter.", "metal3.io")
         ),
         *(f"*{name}*" for name in ("machine.openshift.io", "hive.openshift.io", "hypershift.openshift.io")),
+        *(f"*{name}*" for name in ("rke-machine.cattle.io", "provisioning.cattle.io", "machine-provision")),
+        *(
+            "controller.cattle.io/node-controller",
+            "*ingress-dns*",
+            "*tf.isaaguilar.com*",
+            "*tf.galleybytes.com*",
+        ),
         *(f"*{name}*" for name in ("terraform", "infra.contrib.fluxcd.io", "pulumi.com", "gardener.cloud")),
         *(
             f"*{name}*"
@@ -47,6 +55,13 @@ _CATALOGUE = {
         ),
     ),
 }
+# Removed by OpenShift's controller manager or by the k3s and RKE2 servers, which run as no granted account.
+_OF_DISTRIBUTIONS = (
+    "template.openshift.io/*",
+    "openshift.io/legacy-token",
+    "wrangler.cattle.io/helm-controller",
+    "wrangler.cattle.io/on-helm-chart-remove",
+)
 _TELLING_WORDS = {
     "cloud resources": {
         "aws",
@@ -61,6 +76,7 @@ _TELLING_WORDS = {
         "s3",
         "rds",
         "route53",
+        *("alibabacloud", "aliyun", "digitalocean", "hcloud", "linode", "oraclecloud", "scaleway", "vsphere"),
     },
     "storage": {"csi", "pv", "pvc", "volume", "volumes", "bucket", "buckets", "snapshot", "snapshots"},
 }
@@ -82,6 +98,8 @@ def guarded_by(view: View, finalizer: str, types: set[str]) -> str:
 
 def is_built_in(finalizer: str) -> bool:
     """Its controller is part of the control plane, which is no workload and is never gone."""
+    if matches_any(finalizer, _OF_DISTRIBUTIONS):
+        return True
     domain = finalizer.partition("/")[0]
     return finalizer in GARBAGE_COLLECTION or f".{domain}".endswith(
         (".kubernetes.io", ".apiextensions.k8s.io")

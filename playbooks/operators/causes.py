@@ -8,7 +8,9 @@ from bot.diagnosis.interface import View
 from bot.model.kinds import (
     API_SERVICE,
     CLUSTER_OPERATOR,
+    CRD,
     CRON_JOB,
+    JOB,
     MUTATING_WEBHOOKS,
     NODE,
     POD,
@@ -21,18 +23,23 @@ from playbooks.common.workloads import workload_of
 from playbooks.operators.assessment import Assessment
 from playbooks.operators.catalogue import CATALOGUE, ON_EVERY_CONTROL_PLANE_NODE
 from playbooks.operators.components import find_workload, namespaces_of, own_deployment
-from playbooks.operators.conditions import LONGEST_MESSAGE, degradation, unavailability
+from playbooks.operators.conditions import LONGEST_MESSAGE, complaints, degradation, unavailability
 from playbooks.operators.dependencies import depended_on
 from playbooks.operators.verdicts import Verdict, node_verdict, workload_verdict
 
 _DEAD_NODES = Index(NODE, lambda n: [n.status.condition("Ready").status in ("False", "Unknown")])
 _AGGREGATED_APIS = Index(API_SERVICE, lambda api: [api.spec.group] if api.spec.service else [])
+_APIS_BY_HOME = Index(API_SERVICE, lambda api: [api.spec.service.namespace] if api.spec.service else [])
 _WEBHOOKS = [
     Index(kind, lambda configuration: [webhook.name for webhook in configuration.webhooks])
     for kind in (VALIDATING_WEBHOOKS, MUTATING_WEBHOOKS)
 ]
 _WORD = re.compile(r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?")
-_WEBHOOK = re.compile(r'failed calling (?:admission )?webhook \\*"([^"\\]+)')
+_WEBHOOK = re.compile(
+    r'(?:failed calling (?:admission )?webhook \\*"|AdmissionWebhookConfiguration\w+: )([\w.-]+)'
+)
+_CONVERSION = re.compile(r"conversion webhook for ([a-z0-9.-]+)/\w+, Kind=(\w+)")
+_UNREACHED_ROUTES = re.compile(r'Get "?https://[\w-]+\.(apps\.[\w.-]+)')
 _API_GROUP = re.compile(
     r"handle the request \(\w+ \w+\.([a-z0-9.-]+)|[:,] ([a-z0-9.-]+)/v\w+: (?:the server|stale)"
 )
@@ -67,7 +74,9 @@ def causes_of(view: View, assessment: Assessment) -> Causes:
         *(verdict for _, verdict in claimed),
         *operands,
         *(node_verdict(view, node.name) for node in dead if _costs_a_replica(node, assessment, text)),
+        *_own_apis(view, assessment),
         *providers_impaired,
+        *_same_routes(view, assessment, text),
         *_own_pod(view, assessment, text),
     ]
     return Causes(
@@ -80,6 +89,11 @@ def _named_objects(view: View, assessment: Assessment, text: str) -> Iterator[Ve
     for name in _WEBHOOK.findall(text):
         refs = tuple(found.ref for index in _WEBHOOKS for found in view.lookup(index, name))
         yield Verdict("failing", f"Calls to the webhook {name} fail", refs)
+    for group, kind in _CONVERSION.findall(text):
+        # The error gives the kind, and a CRD is named by its plural. A wrong guess blames nothing.
+        plurals = (f"{kind}s", f"{kind}es", f"{kind[:-1]}ies", kind)
+        refs = tuple(CRD.ref(f"{plural.lower()}.{group}") for plural in plurals)
+        yield Verdict("failing", f"Calls to the conversion webhook of {kind} fail", refs)
     apis = [
         api for groups in _API_GROUP.findall(text) for api in view.lookup(_AGGREGATED_APIS, "".join(groups))
     ]
@@ -96,7 +110,31 @@ def _named_objects(view: View, assessment: Assessment, text: str) -> Iterator[Ve
             "unknown", "", (Ref("MachineConfigPool", "", pool, "machineconfiguration.openshift.io"),)
         )
     if "ImagePrunerDegraded" in text:
-        yield Verdict("unknown", "", (CRON_JOB.ref("image-pruner", "openshift-image-registry"),))
+        pruner = CRON_JOB.ref("image-pruner", "openshift-image-registry")
+        runs = (job.ref for job in view.list(JOB, pruner.namespace) if job.name.startswith(pruner.name))
+        yield Verdict("unknown", "", (pruner, *runs))
+
+
+def _own_apis(view: View, assessment: Assessment) -> Iterator[Verdict]:
+    """An operator is unavailable while the API that its operand serves is, whatever its message says."""
+    entry = CATALOGUE.get(assessment.operator.name)
+    if not entry or not unavailability(assessment.operator):
+        return
+    for namespace, _ in entry.operand_places:
+        for api in view.lookup(_APIS_BY_HOME, namespace):
+            if (available := api.status.condition("Available")).false:
+                yield Verdict("failing", f"{api.ref} has Available=False ({available.reason})", (api.ref,))
+
+
+def _same_routes(view: View, assessment: Assessment, text: str) -> Iterator[Verdict]:
+    """A load balancer or DNS record in front of the routers has no object, so its victims gather under one."""
+    domains = set(_UNREACHED_ROUTES.findall(text))
+    if not domains or assessment.operator.name == "authentication":
+        return
+    if other := view.get(CLUSTER_OPERATOR, "authentication"):
+        said = " ".join(condition.message[:LONGEST_MESSAGE] for condition in complaints(other))
+        for domain in sorted(domains.intersection(_UNREACHED_ROUTES.findall(said))):
+            yield Verdict("failing", f"Operator authentication cannot reach *.{domain} either", (other.ref,))
 
 
 def _operands(view: View, assessment: Assessment, text: str, words: frozenset[str]) -> Iterator[Verdict]:
@@ -124,6 +162,8 @@ def _costs_a_replica(node: Node, assessment: Assessment, text: str) -> bool:
     if _ABOUT_EVERY_NODE.search(text):
         return True
     roles = {label.removeprefix("node-role.kubernetes.io/") for label in node.metadata.labels}
+    if not node.metadata.labels:  # a trimmed dump
+        roles = {role for role in ("master", "control-plane") if role in node.name}
     return (
         not roles.isdisjoint(("master", "control-plane"))
         and assessment.operator.name in ON_EVERY_CONTROL_PLANE_NODE

@@ -7,7 +7,7 @@ from bot.model.kinds import CRD, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, Index
 from bot.model.objects.apis import CustomResourceDefinition, ServiceReference, WebhookConfiguration
 from bot.model.objects.meta import ManagedObject
 from bot.model.refs import Ref
-from playbooks.common.backends import Backend
+from playbooks.common.backends import Backend, uninstalled
 from playbooks.common.backends_calls import aggregated_apis, conversion_name
 from playbooks.webhooks.reports import reports_on
 
@@ -15,7 +15,8 @@ _MOST_PEERS = 5
 
 
 def _keys(references: Iterable[ServiceReference | None]) -> list[tuple[str, str]]:
-    return [(each.namespace, each.name) for each in references if each]
+    """Each Service, and with an empty name its namespace."""
+    return [(each.namespace, name) for each in references if each for name in (each.name, "")]
 
 
 def _conversion_keys(definition: CustomResourceDefinition) -> list[tuple[str, str]]:
@@ -32,7 +33,7 @@ _DEFINITIONS = Index(CRD, _conversion_keys)
 
 def blames(view: View, owner: ManagedObject, backend: Backend) -> tuple[Ref, ...]:
     """The backend's own troubles, then its other users that rank ahead: first those that callers complain of."""
-    key = (backend.reference.namespace, backend.reference.name)
+    key = (backend.reference.namespace, "" if uninstalled(view, backend) else backend.reference.name)
     apis = [api.ref for api in aggregated_apis(view) if key in _keys([api.spec.service])]
     users = [
         *(

@@ -179,3 +179,38 @@ def test_a_deployment_config_scaled_to_zero_is_not_gone():
     )
     assert result.steps == []
     assert "ReplicationController audit/server-4 is scaled to zero" in result.text
+
+
+@pytest.mark.parametrize("solver", ["ovh", "hetzner"])
+def test_leftover_dns_solver_is_deleted_and_not_pointed_at_its_host(solver):
+    api = leftover(f"cert-manager/cert-manager-webhook-{solver}")
+    host = backend("cert-manager-webhook", "cert-manager")
+    assert diagnose(api, host).steps == DELETE
+    assert diagnose(api, host, workload(f"{solver}-solver", "cert-manager")).steps == []
+
+
+@pytest.mark.parametrize("other", ["audit-reports-api", "audit-reports-api-us"])
+def test_close_name_of_another_product_is_no_correction(other):
+    assert diagnose(leftover("audit/audit-reports-api-eu"), backend(other, "audit")).steps == []
+
+
+def test_name_without_the_word_operator_is_a_correction():
+    found = diagnose(leftover("audit/acme-operator-reports-api"), backend("acme-reports-api", "audit"))
+    assert found.steps == [f"patch {ROOT}"]
+
+
+def test_backend_in_a_deleted_namespace_is_gone_though_the_dump_lacks_its_service():
+    api = api_service(reason="MissingEndpoints")
+    assert diagnose(api, stuck("audit", undiscovered()), bystander()).steps == DELETE
+    assert diagnose(api, bystander()).steps == []
+
+
+def test_service_that_is_back_is_not_called_unreachable():
+    finding = diagnose(leftover(), backend("reports", "audit")).only("apiservice-unavailable")
+    assert "exists and has ready pods" in finding.summary
+
+
+@pytest.mark.parametrize(("home", "alerts"), [("audit", 1), ("default", 2)])
+def test_leftovers_of_one_emptied_namespace_are_one_incident(home, alerts):
+    apis = [leftover(f"{home}/reports"), leftover(f"{home}/ledger", group="ledger.acme.io")]
+    assert len(diagnose(apis, bystander()).alerts) == alerts

@@ -202,3 +202,30 @@ def test_content_is_not_listed_before_the_hold_ends():
 def test_the_node_is_blamed_for_a_pod_that_no_kubelet_ends():
     result = diagnose(stuck("web", all_removed()), terminating_pod(), node("node-a", "Unknown"))
     assert [str(ref) for ref in result.only("namespace-stuck").blames] == ["Node node-a"]
+
+
+@pytest.mark.parametrize(
+    ("finalizer", "name", "home"),
+    [
+        ("operators.coreos.com/csv-cleanup", "olm-operator", "openshift-operator-lifecycle-manager"),
+        ("controller.cattle.io/mgmt-auth-prtb-controller", "rancher", "management"),
+        ("finalizers.fluxcd.io", "helm-controller", "flux-system"),
+    ],
+)
+def test_controller_that_may_write_everything_is_found_under_another_name(finalizer, name, home):
+    almighty = grant(home, "*", "*")
+    assert held_by(almighty, bystander(), finalizer=finalizer).steps == PATCH
+    assert held_by(almighty, workload(name, home), finalizer=finalizer).steps == []
+
+
+@pytest.mark.parametrize(
+    "finalizer",
+    [
+        "template.openshift.io/finalizer",
+        "wrangler.cattle.io/on-helm-chart-remove",
+        "wrangler.cattle.io/machine-provision-remove",
+        "operator.openshift.io/ingress-dns",
+    ],
+)
+def test_finalizers_of_the_control_plane_or_of_cloud_resources_stay(finalizer):
+    assert held_by(bystander(), finalizer=finalizer).steps == []

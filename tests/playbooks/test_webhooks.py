@@ -108,3 +108,16 @@ def test_a_webhook_called_by_url_is_never_removed():
     remote = {**hook(), "clientConfig": {"url": "https://gate.example.com/check"}}
     result = diagnose(webhooks(remote), refused(call_failed("EOF")), live=True)
     assert (result.alerts, result.steps) == ([ROOT], [])
+
+
+def test_leftovers_of_one_emptied_namespace_are_one_incident():
+    leftovers = [webhooks(hook()), webhooks(hook("fill.acme.io", "policy/defaults"), name="other")]
+    found = diagnose(leftovers, bystander())
+    assert found.alerts == [ROOT]
+    assert len(found.steps) == 2
+
+
+def test_scaffolded_names_in_a_shared_namespace_may_belong_together():
+    configuration = webhooks(hook(target="kube-system/webhook-service"))
+    assert diagnose(configuration, bystander()).steps
+    assert diagnose(configuration, bystander(), backend("controller-manager", "kube-system")).steps == []
