@@ -196,12 +196,12 @@ async def dump(options):
         for path in Path(folder).rglob("*.yaml"):
             with suppress(yaml.YAMLError):
                 list(yaml.load_all(path.read_bytes(), yaml.CSafeLoader))
-        loaded = time.monotonic()
-        await svcat_bot("diagnose", options.must_gather)
-    return say(
-        "Must-gather: diagnose, and PyYAML's C loader",
-        f"{time.monotonic() - loaded:.1f} s, {loaded - started:.1f} s",
-    )
+        say("Must-gather: all its YAML through PyYAML's C loader", f"{time.monotonic() - started:.1f} s")
+        for label, path in (("folder", folder), ("archive", options.must_gather)):
+            started = time.monotonic()
+            assert (await svcat_bot("diagnose", path)).status in (0, 1)
+            say(f"  svcat-bot diagnose, on the {label}", f"{time.monotonic() - started:.1f} s")
+    return None
 
 
 PARTS = {part.__name__: part for part in (help_text, dump, real, rates, latency, churn)}

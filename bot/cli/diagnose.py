@@ -34,6 +34,7 @@ def diagnose(
     output: Annotated[Output, typer.Option("--output", "-o", case_sensitive=False)] = Output.text,
 ) -> None:
     """Diagnose dumps or, with no path, a live cluster. Reads only. Exits 1 when it finds an alert."""
+    import gc
     import json
 
     from bot.cli import rendering
@@ -44,6 +45,7 @@ def diagnose(
 
     if paths and (kubeconfig or context):
         raise UserError("Give either dumps, or --kubeconfig and --context for a live cluster, not both.")
+    gc.disable()  # one pass, which keeps nearly all that it builds
     configure_logs("warning")
     when, library = moment(now, "--now") if now else None, load_library(playbooks or ())
     if paths:

@@ -76,7 +76,7 @@ async def use_the_page(page, screenshots):
     fixed = card("Fixed").filter(has_text="namespace")
     await fixed.get_by_role("button", name=re.compile("repl")).click()
     await expect(page.locator("#replies")).to_contain_text("Fixed: the symptom left")
-    await card("stale status").scroll_into_view_if_needed()
+    await fixed.evaluate("card => card.scrollIntoView()")
     await page.screenshot(path=screenshots / "demo.png")
 
     await page.fill("#command", "/svcat status")
