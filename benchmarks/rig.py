@@ -49,7 +49,9 @@ async def real_cluster(pods):
                 # The server adds a managedFields entry for each variable, which would double a pod's size.
                 for holder in (obj, obj.get("spec", {}).get("template", {})):
                     if containers := holder.get("spec", {}).get("containers"):
-                        fewer = [{**each, "env": each["env"][: len(each["env"]) // 4]} for each in containers]
+                        fewer = [
+                            {**each, "env": each["env"][: len(each["env"]) * 2 // 5]} for each in containers
+                        ]
                         holder["spec"] = {**holder["spec"], "containers": fewer}
                 for reference in (*meta.get("ownerReferences", ()), obj.get("involvedObject", {})):
                     reference["uid"] = uids.get(reference.get("uid"), "")

@@ -17,7 +17,7 @@ class Kind(Generic[T]):
     model: type[T]
     fields: frozenset[tuple[str, ...]] = frozenset()  # further paths to keep, in `Object.fields`
     keep: Callable[[T], bool] | None = None  # objects it rejects are never cached
-    page_size: int = 250
+    page_size: int = 100  # all kinds are listed at once, and their pages add up in memory
     guessed: bool = False  # the plural and scope are to be looked up in discovery
     id: str = field(init=False)
 

@@ -108,3 +108,13 @@ async def test_audit_verify_exits_1_and_names_the_first_bad_entry(tmp_path):
             == hashlib.sha256(json.dumps(entry, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
         )
     assert entry["seq"] == 3
+
+
+async def test_the_client_loads_none_of_the_generated_models_until_one_is_wanted():
+    script = (
+        "import sys, bot.cluster.live.client\n"
+        "print(sum('.models.' in name or '.api.' in name for name in sys.modules if name.startswith('kubernetes')))\n"
+        "from kubernetes_asyncio.client import V1Pod\n"
+        "print(V1Pod.__name__)"
+    )
+    assert (await run(sys.executable, "-c", script)).out.split() == ["0", "V1Pod"]

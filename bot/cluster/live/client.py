@@ -10,10 +10,9 @@ from typing import Any
 import aiohttp
 import msgspec
 import structlog
-from kubernetes_asyncio.client import Configuration
-from kubernetes_asyncio.client.rest import RESTClientObject
 
 from bot.cluster.live.credentials import Source
+from bot.cluster.live.kubernetes import Configuration, RESTClientObject
 from bot.model.masking import mask
 from bot.model.words import shorten
 

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from kubernetes_asyncio import config
-from kubernetes_asyncio.client import Configuration
-
+from bot.cluster.live.kubernetes import Configuration, config
 from bot.errors import UserError
 
 _PLUGIN_SECONDS = 30
