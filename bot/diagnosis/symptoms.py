@@ -34,6 +34,9 @@ class Symptoms:
         following = {}
         for key, (finding, origin) in found.items():
             old = self.current.get(key)
+            if old and key in pinned:
+                # The card should say what was fixed, not the last remnant of it.
+                finding = replace(finding, title=old.finding.title, summary=old.finding.summary)
             # Hygiene that leads nowhere is for the digest, and needs no lifecycle.
             if old or finding.severity != "info" or finding.plans or finding.blames:
                 following[key] = self._present(finding, origin, old, eyes, now)

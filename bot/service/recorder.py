@@ -52,7 +52,7 @@ class Recorder:
     async def step(self) -> datetime | None:
         """Returns when time alone will next change something."""
         being_fixed: list[str] = []
-        if any(symptom.gone_since for symptom in self._tracker.symptoms.current.values()):
+        if any(each.gone_since or each.finding.plans for each in self._tracker.symptoms.current.values()):
             await self._database.write_eventually(partial(self._find_runs, into=being_fixed))
         loop = asyncio.get_running_loop()
         started, now, found = loop.time(), self._clock.now(), self._not_ignored()

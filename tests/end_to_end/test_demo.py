@@ -45,7 +45,7 @@ async def test_the_demo_stages_the_founding_incidents_and_a_click_fixes_one(tmp_
         )
         async with async_playwright() as playwright:
             browser = await playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
-            page = await browser.new_page(viewport={"width": 1280, "height": 860})
+            page = await browser.new_page(viewport={"width": 1280, "height": 1060})
             errors = []
             page.on("pageerror", errors.append)
             expect.set_options(timeout=90_000)
@@ -73,7 +73,7 @@ async def use_the_page(page, screenshots):
 
     await card("blocks 3 namespaces").get_by_role("button", name="Approve").click()
     await page.get_by_role("dialog").get_by_role("button", name="Run it").click()
-    fixed = card("Fixed").filter(has_text="namespace")
+    fixed = card("Fixed").filter(has_text="blocks 3 namespaces")
     await fixed.get_by_role("button", name=re.compile("repl")).click()
     await expect(page.locator("#replies")).to_contain_text("Fixed: the symptom left")
     await fixed.evaluate("card => card.scrollIntoView()")
