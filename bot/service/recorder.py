@@ -53,7 +53,7 @@ class Recorder:
         """Returns when time alone will next change something."""
         being_fixed: list[str] = []
         if any(each.gone_since or each.finding.plans for each in self._tracker.symptoms.current.values()):
-            await self._database.write_eventually(partial(self._find_runs, into=being_fixed))
+            being_fixed = await self._database.write_eventually(self._being_fixed)
         loop = asyncio.get_running_loop()
         started, now, found = loop.time(), self._clock.now(), self._not_ignored()
         transitions = self._tracker.update(found, self._monitor.engine, now, being_fixed)
@@ -85,8 +85,8 @@ class Recorder:
         for incident in await incidents.find(tx, column.cluster == monitor.name, *lately):
             await self._allow_reopening(tx, incident.id)
 
-    async def _find_runs(self, tx: Tx, into: list[str]) -> None:
-        into[:] = [offer.incident for offer in await offers.find(tx, offers.IS_ACTIVE)]
+    async def _being_fixed(self, tx: Tx) -> list[str]:
+        return [offer.incident for offer in await offers.find(tx, offers.IS_ACTIVE)]
 
     async def _record(self, tx: Tx, batch: list[Transition], now: datetime) -> None:
         for transition in batch:

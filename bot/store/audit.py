@@ -2,11 +2,11 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 
 from sqlalchemy import select
 
-from bot.store.chain import GENESIS, Entry
+from bot.store.chain import GENESIS, Entry, entry_time
 from bot.store.database import Database, Tx
 from bot.store.tables import audit
 
@@ -30,9 +30,9 @@ async def entries(
 ) -> AsyncIterator[Entry]:
     query = select(audit).order_by(audit.c.seq).limit(_PAGE)
     if since:
-        query = query.where(audit.c.time >= _as_stored(since))
+        query = query.where(audit.c.time >= entry_time(since))
     if until:
-        query = query.where(audit.c.time < _as_stored(until))
+        query = query.where(audit.c.time < entry_time(until))
     if actor:
         query = query.where(audit.c.actor == actor)
     if incidents:
@@ -80,7 +80,3 @@ async def verify(database: Database, witnessed: str | None = None) -> Verdict:
             f"no entry has the hash {witnessed}: the log was cut off after entry {count}, or rewritten",
         )
     return Verdict(count, head)
-
-
-def _as_stored(moment: datetime) -> str:
-    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")

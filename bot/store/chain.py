@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from datetime import UTC, datetime
 from typing import Any
 
 from msgspec import Struct
@@ -48,3 +49,8 @@ class Entry(Struct, frozen=True):
 
 def canonical(value: Any) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def entry_time(moment: datetime) -> str:
+    """Of fixed width and in UTC, so that entries can be filtered by comparing text."""
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import structlog
 from msgspec.structs import asdict, replace
@@ -19,11 +19,12 @@ from bot.backoff import backoff
 from bot.clock import Clock
 from bot.errors import UserError
 from bot.store import tables
-from bot.store.chain import GENESIS, Entry, canonical
+from bot.store.chain import GENESIS, Entry, canonical, entry_time
 from bot.store.migrate import migrate
 
 log = structlog.get_logger()
 
+R = TypeVar("R")
 BOT = "svcat-bot"
 _DRIVERS = {
     "sqlite": "sqlite+aiosqlite",
@@ -64,7 +65,7 @@ class Tx:
                 select(tables.audit.c.seq, tables.audit.c.hash).order_by(tables.audit.c.seq.desc()).limit(1)
             )
             seq, prev = (await self.execute(newest)).first() or (0, GENESIS)
-        time = self.now.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        time = entry_time(self.now)
         entry = Entry(seq + 1, time, cluster, incident, event, actor, canonical(detail), prev)
         self.entries.append(replace(entry, hash=entry.expected_hash()))
         return self.entries[-1]
@@ -133,7 +134,7 @@ class Database:
             )
         self.on_commit(tx.entries)
 
-    async def write_eventually(self, write: Callable[[Tx], Awaitable[None]]) -> None:
+    async def write_eventually(self, write: Callable[[Tx], Awaitable[R]]) -> R:
         """For what has already happened: it must be recorded, however long the database is away."""
         failures = 0
         while True:

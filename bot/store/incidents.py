@@ -15,7 +15,6 @@ from bot.store.tables import incidents
 WORST_FIRST = (case(SEVERITY_ORDER, value=incidents.c.severity), incidents.c.since, incidents.c.id)
 AWAKE: dict[str, Any] = {"dismissed_by": "", "snoozed_by": "", "snoozed_until": None}
 IS_OPEN = incidents.c.state == "open"
-IS_ALERT = incidents.c.severity != "info"
 
 
 class Headline(Struct, frozen=True):
