@@ -53,6 +53,7 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     settle: timedelta | None = None  # how long the symptom must stay away; default: the fix's own time
     owed: tuple[str, ...] = ()  # on a dump, the live checks that would come before the button
     during_upgrade: bool = False  # restarts an operator that holds an upgrade past its budget
+    losses: tuple[str, ...] = ()  # what it interrupts or destroys, in short sentences for the confirm dialog
 
     @property
     def undoable(self) -> bool:
