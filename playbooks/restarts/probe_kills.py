@@ -2,24 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from bot.diagnosis.interface import View
 from bot.model.objects.core import Event
 from bot.model.objects.pods import Probe
-from playbooks.restarts.probes import port_of, tolerance
+from playbooks.restarts.probe_failures import Failures, Outcome
+from playbooks.restarts.probes import tolerance
 from playbooks.restarts.restarting import Restarting
 
 _SLACK = 5  # seconds
 _EVENT_LAG = timedelta(hours=1)  # the kubelet drops most events of a pod that makes many
 _STOPPED = (0, 137, 143)
 _LONG_RUN = 900  # seconds
-_CONTROLLER_HEALTH_PORTS = (8081, 9440)  # controller-runtime's
-_REJECTED = re.compile(
-    r"statuscode: (40[0-5])|(HTTP response to HTTPS client|malformed HTTP response|executable file not found"
-    r"|not found in \$PATH|command not found|: not found)"
-)
 
 
 @dataclass(frozen=True)
@@ -28,7 +24,9 @@ class ProbeKill:
     kind: str  # "liveness" or "startup"
     probe: Probe | None
     killing: Event | None = None
-    failure: Event | None = None
+    failure: Event | None = None  # the latest
+    failures: Failures = field(default_factory=Failures)
+    readiness_failures: Failures = field(default_factory=Failures)
 
     @property
     def inferred(self) -> bool:
@@ -36,66 +34,54 @@ class ProbeKill:
 
     @property
     def refused(self) -> bool:
-        return self.failure is not None and "connection refused" in self.failure.message
+        return self.failures.usual is Outcome.CLOSED
+
+    @property
+    def slow(self) -> bool:
+        """The container listens, and takes longer to answer than the probe waits."""
+        return self.failures.usual is Outcome.SLOW
+
+    @property
+    def at_first_chance(self) -> bool:
+        """As a run ends whose probe never passes."""
+        return self.probe is not None and _killed_at_first_chance(self.member, self.probe)
+
+    @property
+    def passed_for_long(self) -> bool:
+        startup = self.member.container.startup_probe if self.kind == "liveness" else None
+        limit = sum(_first_chance(self.member, each) for each in (self.probe, startup) if each)
+        survived = self.member.survived
+        return survived is not None and survived.total_seconds() > max(2 * limit, _LONG_RUN)
+
+    @property
+    def was_ready(self) -> bool:
+        """Ready now, or during the last run: the answer must not change while the container backs off."""
+        member = self.member
+        unready_for = self._unready_before_run
+        passed = member.status.ready or (unready_for is not None and unready_for < timedelta(0))
+        return member.container.readiness_probe is not None and passed
+
+    @property
+    def before_ready(self) -> bool:
+        """Nothing shows that the container had come up when the run ended."""
+        if self.kind == "startup":
+            return True
+        if self.probe is None or self.member.container.startup_probe or self.was_ready:
+            return False
+        never_ready = (self._unready_before_run or timedelta(0)) > timedelta(0)
+        return self.at_first_chance or (self.refused and never_ready)
 
     @property
     def while_starting(self) -> bool:
-        """The run ended before the container had come up."""
-        member = self.member
-        if self.kind == "startup":
-            return True
-        ready = member.pod.status.condition("Ready")
-        started = member.last.started_at if member.last else None
-        unready_since = ready.last_transition_time if ready.false else None
-        # Ready now, or during the last run: the answer must not change while the container backs off.
-        was_ready = member.status.ready or bool(unready_since and started and unready_since > started)
-        if (
-            self.probe is None
-            or member.container.startup_probe
-            or (member.container.readiness_probe and was_ready)
-        ):
-            return False
-        never_ready = bool(unready_since and started and unready_since < started)
-        return _killed_at_first_chance(member, self.probe) or (self.refused and never_ready)
+        return self.before_ready and not self.slow
 
     @property
-    def misdirected(self) -> str:
-        """Why the probe could not pass however long it waited, if there is a sign of that."""
-        if self.failure and (found := _REJECTED.search(self.failure.message)):
-            return f"it is answered with HTTP {found[1]}" if found[1] else "its scheme or command is wrong"
-        container = self.member.container
-        port = port_of(self.probe, container) if self.probe else None
-        if port is None or not (self.refused or self.inferred) or self._port_is_served:
-            return ""
-        declared = [each.container_port for each in container.ports]
-        if self.member.status.ready and container.readiness_probe:
-            answering = port_of(container.readiness_probe, container)
-            if answering == port:
-                return ""
-            if answering and port not in declared:
-                return f"it calls port {port}, while the readiness probe passes on port {answering}"
-        if declared and port not in declared:
-            return f"it calls port {port}, while the container declares {', '.join(map(str, declared))}"
-        return ""
-
-    @property
-    def _port_is_served(self) -> bool:
-        """Ports need not be declared, and those for health checks often are not."""
-        container, probe = self.member.container, self.probe
-        if probe is None:
-            return False
-        calls = [
-            (each.http_get.path, each.http_get.port)
-            for each in (container.liveness_probe, container.readiness_probe)
-            if each and each.http_get
-        ]
-        if any(calls == [("/healthz", port), ("/readyz", port)] for port in _CONTROLLER_HEALTH_PORTS):
-            return True
-        # A probe that can never pass ends every run at its first chance.
-        startup = container.startup_probe if self.kind == "liveness" else None
-        limit = sum(_first_chance(self.member, each) for each in (probe, startup) if each)
-        survived = self.member.survived
-        return survived is not None and survived.total_seconds() > max(2 * limit, _LONG_RUN)
+    def _unready_before_run(self) -> timedelta | None:
+        """For how long the pod had been unready when the last run began. Negative if it became so later."""
+        ready, last = self.member.pod.status.condition("Ready"), self.member.last
+        if not (ready.false and ready.last_transition_time and last and last.started_at):
+            return None
+        return last.started_at - ready.last_transition_time
 
 
 def probe_kill(view: View, member: Restarting) -> ProbeKill | None:
@@ -109,6 +95,8 @@ def probe_kill(view: View, member: Restarting) -> ProbeKill | None:
             probe,
             _first(events, "Killing", f"failed {kind} probe"),
             _first(events, "Unhealthy", f"{kind} probe failed"),
+            _failures(events, kind),
+            _failures(events, "readiness"),
         )
         for kind, probe in probes.items()
     ]
@@ -177,6 +165,12 @@ def _is_about(event: Event, member: Restarting) -> bool:
 
 def _first(events: Sequence[Event], reason: str, words: str) -> Event | None:
     return next((e for e in events if e.reason == reason and words in e.message.lower()), None)
+
+
+def _failures(events: Sequence[Event], kind: str) -> Failures:
+    return Failures(
+        e for e in events if e.reason == "Unhealthy" and f"{kind} probe failed" in e.message.lower()
+    )
 
 
 def _recency(event: Event | None) -> tuple[float, int]:

@@ -12,10 +12,12 @@ from bot.model.words import listing, shorten
 from playbooks.restarts.dependencies import LOOPBACK, cannot_reach, dependency_evidence, failing_dependencies
 from playbooks.restarts.last_words import last_log, last_words
 from playbooks.restarts.loop import Loop
+from playbooks.restarts.probe_failures import Outcome
 from playbooks.restarts.probe_fixes import probe_plans
 from playbooks.restarts.probe_kills import ProbeKill
 from playbooks.restarts.probes import described, port_of, readiness_path, shares_probes
 from playbooks.restarts.template import NoFix, template_of
+from playbooks.restarts.wrong_probes import LISTENING, LOOPBACK_IP, misdirection
 
 PROBE_RESTART_LOOP = Code(
     "probe-restart-loop",
@@ -25,8 +27,6 @@ PROBE_RESTART_LOOP = Code(
     clear=timedelta(minutes=10),
     depth=25,
 )
-_LISTENING = re.compile(r"listen|running (?:on|at)|serving|server at", re.IGNORECASE)
-_LOOPBACK_IP = r"(?:127\.0\.0\.1|\[::1\])"  # many print "localhost" whatever they listen on
 _DENIED = re.compile(r"User \S+ cannot \w+ ")
 
 
@@ -45,8 +45,8 @@ def probe_finding(loop: Loop, kills: Sequence[ProbeKill]) -> Finding:
         plans = _plans(loop, kills, excerpts)
     except NoFix as refusal:
         no_fix = str(refusal)
-    if kill.failure and _prints_output(kill):
-        output = (shorten(" ".join(kill.failure.message.split()), 500),)
+    if (failure := kill.failures.telling) and _prints_output(kill):
+        output = (shorten(" ".join(failure.message.split()), 500),)
         excerpts = (Excerpt(loop.subject.namespace, f"{kill.member.name} probe", output), *excerpts)
     event = kill.killing or kill.failure
     probably = "probably " if kill.inferred else ""
@@ -67,12 +67,16 @@ def probe_finding(loop: Loop, kills: Sequence[ProbeKill]) -> Finding:
 def _plans(loop: Loop, kills: Sequence[ProbeKill], excerpts: Sequence[Excerpt]) -> tuple[Plan, ...]:
     if any(_DENIED.search(excerpt.lines[-1]) for excerpt in excerpts):
         raise NoFix("Its last run ended on a call that the API denied, which more time cannot help.")
-    if any(kill.misdirected for kill in kills):
+    if any(_misdirection(loop, kill) for kill in kills):
         raise NoFix("More time cannot help a probe that checks the wrong thing.")
     template = template_of(loop)
     if loop.view.live and any(kill.inferred for kill in kills):
         raise NoFix("No event confirms that the probe is the cause.")
     return probe_plans(template, kills)
+
+
+def _misdirection(loop: Loop, kill: ProbeKill) -> str:
+    return misdirection(kill, last_log(loop.view, kill.member))
 
 
 def _obstacle(
@@ -83,10 +87,13 @@ def _obstacle(
     if _listens_on_loopback(loop, kill):
         advice = "Make it listen on all addresses (0.0.0.0). The kubelet probes the pod's address."
         return f"{name} listens only on localhost", ", because it listens only on localhost", advice
+    if kill.failures.usual is Outcome.UNROUTABLE:
+        advice = "Look at the network plugin on the pod's node."
+        return f"The kubelet cannot reach {name}", ", because its node has no route to the pod", advice
     title = f"{name} cannot reach a dependency"
     if failing:
         return title, f" while it cannot reach {listing(failing)}", f"Mend {listing(failing)} first."
-    if kill.while_starting and any(cannot_reach(excerpt.lines[-1]) for excerpt in excerpts):
+    if kill.before_ready and any(cannot_reach(excerpt.lines[-1]) for excerpt in excerpts):
         advice = "Check the address in its log first. If that is only slow to come up, add a startup probe."
         return title, " while it waits for something that it cannot reach", advice
     return None
@@ -98,16 +105,16 @@ def _listens_on_loopback(loop: Loop, kill: ProbeKill) -> bool:
         return False
     if re.search(LOOPBACK, kill.failure.message):
         return False  # the probe itself calls localhost
-    announced = [line for line in last_log(loop.view, kill.member) if _LISTENING.search(line)]
+    announced = [line for line in last_log(loop.view, kill.member) if LISTENING.search(line)]
     # Some servers list the loopback address among all those that they listen on.
     on_port = [line for line in announced if re.search(rf":{re.escape(str(port))}\b", line)]
-    return bool(on_port) and all(re.search(rf"{_LOOPBACK_IP}:\d", line) for line in on_port)
+    return bool(on_port) and all(re.search(rf"{LOOPBACK_IP}:\d", line) for line in on_port)
 
 
 def _story(loop: Loop, kill: ProbeKill) -> tuple[str, str, str]:
     name, container = loop.subject.name, kill.member.container
-    if reason := kill.misdirected:
-        advice = "Point the probe at a port, path or command that the container really serves."
+    if reason := _misdirection(loop, kill):
+        advice = "Give the probe a port, protocol, path or command that the container really serves."
         return f"{name} is killed by a wrong probe", f", which looks wrong: {reason}", advice
     if kill.while_starting:
         advice = (
@@ -115,21 +122,24 @@ def _story(loop: Loop, kill: ProbeKill) -> tuple[str, str, str]:
             "If it never comes up, check that it listens on the pod's address and not only on localhost."
         )
         return f"{name} is killed while starting", " before it has finished starting", advice
+    title, cause = f"{kill.kind.capitalize()} probe keeps restarting {name}", ""
     advice = (
-        "Raise the liveness probe's timeoutSeconds and failureThreshold, and keep dependencies out of it."
+        f"Raise the {kill.kind} probe's timeoutSeconds and failureThreshold, and keep dependencies out of it."
     )
+    if kill.slow and kill.probe:
+        cause = f", because its health check takes longer than the {kill.probe.timeout_seconds} s allowed"
+        advice += " Any other probe that makes the same check needs the longer timeout too."
     if kill.refused:
         advice += " If it fails only while the container starts, add a startup probe (startupProbe)."
-    if not shares_probes(container):
-        return f"Liveness probe keeps restarting {name}", "", advice
-    path = readiness_path(container, loop.view.tuning)
-    advice += f" Move the readiness probe to {path}." if path else " Give readiness a check of its own."
-    cause = ". Liveness and readiness share one check, so a slow dependency restarts it"
-    return f"Liveness probe keeps restarting {name}", cause, advice
+    if kill.kind == "liveness" and shares_probes(container):
+        path = readiness_path(container, loop.view.tuning)
+        advice += f" Move the readiness probe to {path}." if path else " Give readiness a check of its own."
+        cause += ". Liveness and readiness share one check, so a slow dependency restarts it"
+    return title, cause, advice
 
 
 def _evidence(kill: ProbeKill) -> list[str]:
-    events = (kill.killing, None if _prints_output(kill) else kill.failure)
+    events = (kill.killing, None if _prints_output(kill) else kill.failures.telling)
     lines = [f"{shorten(' '.join(e.message.split()), 300)} (×{e.times})" for e in events if e]
     if kill.inferred:
         lines.append(

@@ -1,5 +1,7 @@
 """Reading a probe: what it calls, and how long it tolerates failure."""
 
+import re
+
 from bot.model.objects.pods import Container, Probe
 from bot.model.tuning import Tuning, matches_any
 
@@ -13,6 +15,7 @@ _READINESS_PATHS = {
     "pushgateway": "/-/ready",
     "thanos": "/-/ready",
 }
+_SHELL = re.compile(r"^\S*sh(?: -\w+)+ (?:exec )?")
 
 
 def tolerance(probe: Probe) -> int:
@@ -29,7 +32,7 @@ def port_of(probe: Probe, container: Container) -> int | str | None:
 
 def target(probe: Probe) -> str:
     if probe.http_get:
-        return f"{probe.http_get.path or '/'} on port {probe.http_get.port}"
+        return f"{probe.http_get.path.partition('?')[0] or '/'} on port {probe.http_get.port}"
     endpoint = probe.tcp_socket or probe.grpc
     return f"port {endpoint.port}" if endpoint else "a command"
 
@@ -45,11 +48,22 @@ def described(probe: Probe) -> str:
 def shares_probes(container: Container) -> bool:
     """An open port says nothing of dependencies, so two TCP probes do not count."""
     live, ready = container.liveness_probe, container.readiness_probe
-    if live is None or ready is None or port_of(live, container) != port_of(ready, container):
-        return False
-    if live.http_get and ready.http_get:
-        return live.http_get.path == ready.http_get.path
-    return bool(live.exec or live.grpc) and (live.exec, live.grpc) == (ready.exec, ready.grpc)
+    return bool(live and ready and not live.tcp_socket and same_check(live, ready, container))
+
+
+def same_check(one: Probe, other: Probe, container: Container) -> bool:
+    return _check(one, container) == _check(other, container)
+
+
+def _check(probe: Probe, container: Container) -> tuple[str, int | str | None, str]:
+    port = port_of(probe, container)
+    if probe.http_get:
+        return "http", port, probe.http_get.path.strip("/")
+    if probe.grpc:
+        return "grpc", port, probe.grpc.service or ""
+    if probe.exec:
+        return "exec", None, _SHELL.sub("", " ".join(" ".join(probe.exec.command).split()))
+    return "tcp", port, ""
 
 
 def readiness_path(container: Container, tuning: Tuning) -> str | None:
