@@ -3,6 +3,8 @@
 from msgspec.structs import replace
 
 from bot.diagnosis.interface import Fix, View, Write
+from bot.diagnosis.lasting import with_managers_heeded
+from bot.diagnosis.refusal import Refusal
 from bot.model.findings import Finding
 from bot.model.kinds import CLUSTER_VERSION, NAMESPACE
 from bot.model.masking import mask
@@ -36,17 +38,20 @@ def violation(plan: Plan, fix: Fix) -> str | None:
 
 def guarded(finding: Finding, view: View, fixes: dict[str, Fix]) -> Finding:
     """The finding with credentials masked, and without the plans that must not be offered now."""
-    finding = _masked(finding)
     kept, reason = [], ""
     for plan in finding.plans:
-        why = violation(plan, fixes[plan.fix]) or upgrade_freeze(plan, finding.subject, view)
-        if why:
-            reason = f"“{plan.title}” is not offered: {why}."
-        else:
-            kept.append(plan)
-    if not reason:
-        return finding
-    return replace(finding, plans=tuple(kept), no_fix=f"{finding.no_fix} {reason}".strip())
+        try:
+            kept.append(_judged(plan, fixes[plan.fix], finding.subject, view))
+        except Refusal as refusal:
+            # The best plan comes first, and the others mostly fall for the same reason.
+            reason = reason or f"“{plan.title}” is not offered: {refusal}."
+    return _masked(replace(finding, plans=tuple(kept), no_fix=f"{finding.no_fix} {reason}".strip()))
+
+
+def _judged(plan: Plan, fix: Fix, subject: Ref, view: View) -> Plan:
+    if why := violation(plan, fix) or upgrade_freeze(plan, subject, view):
+        raise Refusal(why)
+    return with_managers_heeded(plan, fix, view)
 
 
 def _masked(finding: Finding) -> Finding:
@@ -62,6 +67,7 @@ def _masked(finding: Finding) -> Finding:
                 plan,
                 title=mask(plan.title),
                 notes=tuple(map(mask, plan.notes)),
+                losses=tuple(map(mask, plan.losses)),
                 if_ineffective=mask(plan.if_ineffective),
             )
             for plan in finding.plans

@@ -6,12 +6,26 @@ from datetime import timedelta
 from typing import Any, Generic, Literal
 
 from bot.cluster.view import View
+from bot.diagnosis.managers import ARGO_APPLICATION, OWNERSHIP_KINDS, Manager, manager_of
 from bot.model.findings import Finding
 from bot.model.kinds import Kind, T
 from bot.model.plans import Verb
 from bot.model.refs import Ref
 
-__all__ = ["CONTENT", "Code", "Fix", "LiveCheck", "Playbook", "Trigger", "View", "Write"]
+__all__ = [
+    "ARGO_APPLICATION",
+    "CONTENT",
+    "OWNERSHIP_KINDS",
+    "Code",
+    "Fix",
+    "LiveCheck",
+    "Manager",
+    "Playbook",
+    "Trigger",
+    "View",
+    "Write",
+    "manager_of",
+]
 
 LiveCheck = Literal["logs", "api-probe", "access-review", "discovery", "namespace-contents"]
 

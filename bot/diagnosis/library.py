@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from bot.diagnosis.interface import Code, Fix, Playbook
+from bot.diagnosis.managers import OWNERSHIP_KINDS
 from bot.errors import UserError
 from bot.model.findings import Finding
 from bot.model.kinds import CLUSTER_VERSION, NAMESPACE, POD, Kind
@@ -55,14 +56,22 @@ class Library:
             self.codes.setdefault(code.name, code)
         for fix in playbook.fixes:
             _register(self.fixes, fix.id, fix, "fix id", playbook)
-        for kind in (*(trigger.kind for trigger in playbook.triggers), *playbook.reads):
+        for kind in _watched(playbook):
             self.kinds[kind.id] = _merged(self.kinds.get(kind.id, kind), kind, playbook)
         self.queried.update({kind.id: kind for kind in playbook.queries})
         self.reads[playbook.name] = frozenset([*declared_kinds(playbook), *(k.id for k in _ALWAYS_READ)])
 
 
 def declared_kinds(playbook: Playbook) -> dict[str, Kind[Any]]:
-    return {kind.id: kind for kind in (*(trigger.kind for trigger in playbook.triggers), *playbook.reads)}
+    return {kind.id: kind for kind in _watched(playbook)}
+
+
+def _watched(playbook: Playbook) -> list[Kind[Any]]:
+    """What it reads itself, and what the guards read to judge its fixes."""
+    kinds = [*(trigger.kind for trigger in playbook.triggers), *playbook.reads]
+    if any(write.verb == "patch" for fix in playbook.fixes for write in fix.writes):
+        kinds += OWNERSHIP_KINDS
+    return kinds
 
 
 def _register(registry: dict[str, Any], name: str, value: Any, what: str, playbook: Playbook) -> None:

@@ -58,17 +58,10 @@ def plan(form: FixForm, view: View, obj: Object) -> Plan:
     fields = obj.fields
     steps = tuple(_step(step, obj) for step in form.steps)
     notes = [note.text(fields, None) for note in form.notes]
-    changes_it = any(step.verb in ("patch", "delete") for step in steps)
-    if changes_it and isinstance(obj, ManagedObject) and (manager := manager_of(view, obj)):
-        if manager.reverts and any(step.verb == "patch" for step in steps):
-            raise NotOffered(manager.refusal)
-        notes.append(
-            f"It is managed by {manager.name}, which may create it again."
-            if manager.reverts
-            else manager.caveat
-        )
-    deletes = steps[-1].verb == "delete"
+    deletes = any(step.verb == "delete" for step in steps)
     if deletes:
+        if isinstance(obj, ManagedObject) and (manager := manager_of(view, obj)):
+            notes.append(f"It is managed by {manager.name}, which may create it again.")
         notes.append("Undo recreates the object, but not what was deleted along with it.")
     next_step = form.if_ineffective.text(fields, None) if form.if_ineffective else ""
     risk = "high" if deletes else form.risk

@@ -1,4 +1,4 @@
-"""Patches to a workload's pod template, offered only where they would roll out and last."""
+"""Patches to a workload's pod template, offered only where they would roll out."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +9,6 @@ from bot.model.objects.pods import Container
 from bot.model.objects.workloads import Workload
 from bot.model.plans import Change, Plan, patch
 from bot.model.words import listing
-from playbooks.common.ownership import manager_of
 from playbooks.restarts.loop import Loop
 from playbooks.restarts.restarting import Restarting
 
@@ -72,14 +71,11 @@ def template_of(loop: Loop) -> Template:
         raise NoFix(f"A patch to a {loop.subject.kind} would not reach these pods. Change it at its source.")
     if not isinstance(workload, Workload):
         raise NoFix(f"The bot cannot see {loop.subject} itself.")
-    manager = manager_of(loop.view, workload)
-    if manager and manager.reverts:
-        raise NoFix(manager.refusal)
     if reason := _why_no_rollout(workload):
         raise NoFix(f"A patch would not roll out: {reason}.")
     if dead := loop.dead_nodes:
         raise NoFix(f"Mend the node first: {listing(dead)}.")
-    notes = ["Every pod of the workload is replaced.", *([manager.caveat] if manager else [])]
+    notes = ["Every pod of the workload is replaced."]
     if workload.resource.kind == "StatefulSet":
         notes.append("A StatefulSet can wait for ever on a pod that is not ready. If so, delete that pod.")
     return Template(loop, workload, tuple(notes))

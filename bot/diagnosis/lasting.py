@@ -1,0 +1,72 @@
+"""Whether a plan's patches would last: refused where they are reverted at once, else perhaps temporary."""
+
+from msgspec.structs import replace
+
+from bot.cluster.view import View
+from bot.diagnosis.interface import Fix
+from bot.diagnosis.managers import Manager, manager_of
+from bot.diagnosis.refusal import Refusal
+from bot.model.diffs import step_details
+from bot.model.objects.meta import ManagedObject
+from bot.model.plans import Plan, Step
+from bot.model.words import listing, shorten
+
+# People's own tools, and Kubernetes itself. Neither keeps a copy of the object to put back.
+_ONE_OFF = ("kubectl", "oc", "k9s", "curl", "mozilla", "dashboard", "headlamp", "svcat-bot")
+_BOOKKEEPERS = ("before-first-apply", "kube-apiserver", "kube-controller-manager", "kubelet", "k3s")
+
+
+def with_managers_heeded(plan: Plan, fix: Fix, view: View) -> Plan:
+    """Raises `Refusal`, with the change to make at the owner's."""
+    notes = list(plan.notes)
+    for step in plan.steps:
+        manager = _manager(step, fix, view)
+        if manager is None:
+            continue
+        if manager.reverts:
+            change = listing((shorten(line, 160) for line in step_details(step)), 4)
+            raise Refusal(
+                f"{step.target} is managed by {manager.name}, which would revert a patch. "
+                f"Make the change in {manager.where}: {change}"
+            )
+        if not any(f"by {manager.name}" in note for note in notes):
+            notes.append(manager.caveat)
+    return replace(plan, notes=tuple(notes))
+
+
+def _manager(step: Step, fix: Fix, view: View) -> Manager | None:
+    obj = view.resolve(step.target) if step.verb == "patch" else None
+    if not isinstance(obj, ManagedObject) or all(c.path.endswith("/finalizers") for c in step.changes):
+        return None  # nobody puts a finalizer back on what is being deleted
+    if fix.rests_on_absence:
+        return manager_of(view, _without_operators_marks(obj))
+    return manager_of(view, obj) or _unknown_manager(obj)
+
+
+def _without_operators_marks(obj: ManagedObject) -> ManagedObject:
+    """They outlive an operator, and the playbook has shown this one to be gone."""
+    meta = obj.metadata
+    labels = {
+        key: value
+        for key, value in meta.labels.items()
+        if key != "olm.owner" and not (key.endswith("/managed-by") and "operator" in value.lower())
+    }
+    entries = tuple(
+        entry
+        for entry in meta.managed_fields
+        if "operator" not in entry.manager.lower() or entry.manager == "cluster-version-operator"
+    )
+    return replace(obj, metadata=replace(meta, labels=labels, managed_fields=entries))
+
+
+def _unknown_manager(obj: ManagedObject) -> Manager | None:
+    meta = obj.metadata
+    labelled = [value for key, value in sorted(meta.labels.items()) if key.rpartition("/")[2] == "managed-by"]
+    entries = sorted(meta.managed_fields, key=lambda entry: (entry.operation != "Apply", entry.manager))
+    writers = [entry.manager for entry in entries if not entry.subresource]
+    name = next((name for name in (*labelled, *writers) if name and not _keeps_no_copy(name)), None)
+    return Manager(name, "whatever that takes its settings from", False, known=False) if name else None
+
+
+def _keeps_no_copy(name: str) -> bool:
+    return name in _BOOKKEEPERS or any(f"{name.lower()}-".startswith(f"{tool}-") for tool in _ONE_OFF)
