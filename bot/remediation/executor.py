@@ -1,16 +1,18 @@
 """Runs approved steps: a dry run, the intent, the write, the outcome."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 
 from bot.clock import Clock
 from bot.cluster.live.client import ApiError, Client
+from bot.model.kinds import STATEFUL_SET
 from bot.model.plans import Plan, Step
 from bot.remediation import waits
 from bot.remediation.journal import Journal, Stopped
 from bot.remediation.patches import Diverged, Json
-from bot.remediation.writer import Gone, Writer, saved_for_undo
+from bot.remediation.writer import Gone, Replaced, Writer, saved_for_undo
 from bot.store.offers import StepRecord, StepState
 
 _RETRY_TIME = timedelta(seconds=45)  # a disruption budget can lag behind the pod that satisfies it
@@ -20,9 +22,20 @@ _CONFLICTS = 5
 
 async def rehearse(client: Client, plan: Plan) -> None:
     """Dry-run every step that can be. Raises `Diverged` or `ApiError`."""
-    for step in plan.steps:
-        if not step.unblocked_earlier:
+    for position, step in enumerate(plan.steps):
+        if step.unblocked_earlier:
+            continue
+        excused = (Gone, Replaced) if _patch_rolled_out_by(plan, position) else ()
+        with suppress(*excused):
             await Writer(client).rehearse(step)
+
+
+def _patch_rolled_out_by(plan: Plan, position: int) -> Step | None:
+    """If this step evicts a pod of a StatefulSet that the plan has patched, that patch."""
+    step = plan.steps[position]
+    owner = STATEFUL_SET.ref(step.target.name.rpartition("-")[0], step.target.namespace)
+    patches = (each for each in plan.steps[:position] if each.verb == "patch" and each.target == owner)
+    return next(patches, None) if step.verb == "evict" else None
 
 
 class Executor:
@@ -36,8 +49,15 @@ class Executor:
     async def run(self, number: int, plan: Plan) -> None:
         """Raises `Stopped` at the first step that cannot be done."""
         for position, step in enumerate(plan.steps):
+            record = StepRecord(self._journal.offer.id, number, position, "started")
+            if self._before_next_step:
+                wait, self._before_next_step = self._before_next_step, None
+                await wait()
             try:
-                await self._run_step(StepRecord(self._journal.offer.id, number, position, "started"), step)
+                if patch := _patch_rolled_out_by(plan, position):
+                    await self._evict_after(patch, record, step)
+                else:
+                    await self._run_step(record, step)
             except Gone as error:
                 # The step's purpose was to make it go.
                 if not step.irreversible:
@@ -64,10 +84,16 @@ class Executor:
         await self._journal.outcome(record, step, state, current, f"looked up after {why}")
         return state
 
+    async def _evict_after(self, patch: Step, record: StepRecord, eviction: Step) -> None:
+        """The controller may get to the pod first, which serves as well."""
+        await waits.await_observed(self._client, self._clock, patch)
+        with suppress(Gone, Replaced):
+            pod = await self._writer.inspect(eviction)
+            if pod and not pod["metadata"].get("deletionTimestamp"):
+                await self._run_step(record, eviction)
+        self._before_next_step = partial(waits.await_namesake, self._client, self._clock, eviction)
+
     async def _run_step(self, record: StepRecord, step: Step) -> None:
-        if self._before_next_step:
-            wait, self._before_next_step = self._before_next_step, None
-            await wait()
         if step.unblocked_earlier:
             await self._rehearse_patiently(step)
         if step.verb == "finalize":

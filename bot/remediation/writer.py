@@ -16,6 +16,10 @@ class Gone(Diverged):
     pass
 
 
+class Replaced(Diverged):
+    pass
+
+
 class Writer:
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -31,7 +35,7 @@ class Writer:
             raise Gone(f"{step.target} no longer exists")
         metadata = current["metadata"]
         if not step.uid or metadata.get("uid") != step.uid:
-            raise Diverged(f"{step.target} has been replaced by another object of that name")
+            raise Replaced(f"{step.target} has been replaced by another object of that name")
         if step.verb == "evict" and not any(
             owner.get("controller") for owner in metadata.get("ownerReferences", ())
         ):
