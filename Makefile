@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Most of the slow tests' time is spent waiting, so more workers than cores pays.
 WORKERS ?= 3
 
-.PHONY: demo test test-fast lint generated chaos bench
+.PHONY: demo test test-fast test-node lint generated chaos bench
 
 demo: .venv/installed
 	@$(BIN)/svcat-bot demo $(ARGS)
@@ -13,6 +13,9 @@ test: .venv/installed
 
 test-fast: .venv/installed
 	$(BIN)/pytest -n $(WORKERS) -m "not slow" $(ARGS)
+
+test-node: .venv/installed
+	$(BIN)/python -m bot.sandbox.node $(BIN)/pytest -p no:cacheprovider -p no:hypothesispytest -v tests/node $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -10,12 +10,13 @@ from typing import Any
 
 from bot.cluster.live.client import ApiError, Client
 from bot.cluster.live.credentials import Source
-from bot.errors import UserError
 from bot.sandbox.certificates import make_certificate
-from bot.sandbox.processes import LOOPBACK, free_port, kill, spawn, until
+from bot.sandbox.processes import LOOPBACK, Daemons, free_port, until
 from bot.sandbox.programs import CONTROL_PLANE, installed
 
 BOT_USER = "svcat-bot"
+# The API server dials cluster IPs, so this range keeps every dial on loopback.
+_LOOPBACK_SERVICES = "127.77.0.0/16"
 _AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
     "kind": "Policy",
@@ -31,10 +32,15 @@ _AUDIT_POLICY = {
 
 
 class ControlPlane:
-    def __init__(self, folder: Path) -> None:
+    def __init__(
+        self, folder: Path, address: str = LOOPBACK, port: int = 0, services: str = _LOOPBACK_SERVICES
+    ) -> None:
+        """Any other address or range of Services is for a network namespace of the caller's own."""
         self.folder = folder
-        self.port = free_port()
-        self.certificate = make_certificate(folder)
+        self.address = address
+        self.port = port or free_port()
+        self.certificate = make_certificate(folder, address)
+        self._services = services
         self.audit_log = folder / "api-audit.jsonl"  # the bot's writes, as the API server saw them
         self._tokens = {user: secrets.token_hex(16) for user in ("admin", BOT_USER)}
         self.admin_kubeconfig = self.kubeconfig("admin")
@@ -43,12 +49,12 @@ class ControlPlane:
         self._etcd = f"http://{LOOPBACK}:{free_port()}"
         self.kubelet: asyncio.Task[None] | None = None
         self._programs = Path()
-        self._processes: dict[str, asyncio.subprocess.Process] = {}
+        self._daemons = Daemons(folder)
 
     def kubeconfig(self, user: str, *, port: int | None = None, **credentials: Any) -> Path:
         authority = base64.b64encode(self.certificate.cert.read_bytes()).decode()
         server = {
-            "server": f"https://{LOOPBACK}:{port or self.port}",
+            "server": f"https://{self.address}:{port or self.port}",
             "certificate-authority-data": authority,
         }
         content = {
@@ -83,7 +89,14 @@ class ControlPlane:
         await self.start_api_server()
         if controllers:
             alone = (f"--kubeconfig={self.admin_kubeconfig}", "--secure-port=0", "--leader-elect=false")
-            await self._run("kube-controller-manager", *alone, "--kube-api-qps=200", "--kube-api-burst=300")
+            await self._run(
+                "kube-controller-manager",
+                *alone,
+                "--kube-api-qps=200",
+                "--kube-api-burst=300",
+                f"--root-ca-file={self.certificate.cert}",
+                f"--service-account-private-key-file={self.certificate.key}",
+            )
             await self._run("kube-scheduler", *alone)
 
     async def start_api_server(self) -> None:
@@ -91,12 +104,11 @@ class ControlPlane:
         await self._run(
             "kube-apiserver",
             f"--etcd-servers={self._etcd}",
-            f"--bind-address={LOOPBACK}",
-            f"--advertise-address={LOOPBACK}",
+            f"--bind-address={self.address}",
+            f"--advertise-address={self.address}",
             f"--secure-port={self.port}",
             "--endpoint-reconciler-type=none",
-            # The API server dials cluster IPs, so this range keeps every dial on loopback.
-            "--service-cluster-ip-range=127.77.0.0/16",
+            f"--service-cluster-ip-range={self._services}",
             "--kubelet-preferred-address-types=InternalIP",
             f"--tls-cert-file={self.certificate.cert}",
             f"--tls-private-key-file={key}",
@@ -111,32 +123,23 @@ class ControlPlane:
         await until(self._is_ready, "the API server to be ready", 120)
 
     async def stop_api_server(self) -> None:
-        await kill(self._processes.pop("kube-apiserver"))
+        await self._daemons.stop("kube-apiserver")
 
     async def stop(self) -> None:
         if self.kubelet:
             self.kubelet.cancel()
             await asyncio.gather(self.kubelet, return_exceptions=True)
         await self.client.aclose()
-        while self._processes:
-            await kill(self._processes.popitem()[1])
+        await self._daemons.stop_all()
 
     async def _run(self, program: str, *flags: str) -> None:
-        log = self.folder / f"{program}.log"
-        # Without the user's environment: no proxy, no KUBECONFIG, no ETCD_ setting.
-        environment = {"PATH": os.defpath, "HOME": str(self.folder)}
-        environment |= {"ETCD_UNSUPPORTED_ARCH": "arm64"} if os.uname().machine == "aarch64" else {}
-        self._processes[program] = await spawn(
-            self._programs / program, *flags, log=log, cwd=self.folder, env=environment
-        )
+        on_arm = {"ETCD_UNSUPPORTED_ARCH": "arm64"} if os.uname().machine == "aarch64" else {}
+        await self._daemons.start(self._programs / program, *flags, **on_arm)
 
     def check_running(self) -> None:
         if self.kubelet and self.kubelet.done():
             self.kubelet.result()
-        for program, process in self._processes.items():
-            if process.returncode is not None:
-                last_words = (self.folder / f"{program}.log").read_text(errors="replace")[-600:]
-                raise UserError(f"{program} stopped with status {process.returncode}:\n{last_words}")
+        self._daemons.check_running()
 
     async def _is_ready(self) -> bool:
         self.check_running()

@@ -2,6 +2,7 @@
 
 import asyncio
 import ctypes
+import os
 import signal
 import socket
 import ssl
@@ -11,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from aiohttp import web
+
+from bot.errors import UserError
 
 LOOPBACK = "127.0.0.1"
 _PR_SET_PDEATHSIG = 1
@@ -42,6 +45,37 @@ async def kill(process: asyncio.subprocess.Process) -> None:
     await process.wait()
 
 
+class Daemons:
+    """Programs that are meant to keep running, by name, each with its log in the folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._running: dict[str, asyncio.subprocess.Process] = {}
+
+    async def start(self, program: Path, *flags: object, **variables: str) -> None:
+        # Without the user's environment: no proxy, no KUBECONFIG, no ETCD_ setting.
+        environment = {"PATH": os.defpath, "HOME": str(self._folder), **variables}
+        self._running[program.name] = await spawn(
+            program, *flags, log=self._log(program.name), cwd=self._folder, env=environment
+        )
+
+    async def stop(self, name: str) -> None:
+        await kill(self._running.pop(name))
+
+    async def stop_all(self) -> None:
+        while self._running:
+            await kill(self._running.popitem()[1])
+
+    def check_running(self) -> None:
+        for name, process in self._running.items():
+            if process.returncode is not None:
+                last_words = self._log(name).read_text(errors="replace")[-600:]
+                raise UserError(f"{name} stopped with status {process.returncode}:\n{last_words}")
+
+    def _log(self, name: str) -> Path:
+        return self._folder / f"{name}.log"
+
+
 async def listen(
     app: web.Application, host: str = LOOPBACK, port: int = 0, tls: ssl.SSLContext | None = None
 ) -> tuple[web.AppRunner, int]:
@@ -51,7 +85,7 @@ async def listen(
     return runner, runner.addresses[0][1]
 
 
-async def until(look: Callable[[], Any], what: str, seconds: float = 60) -> Any:
+async def until(look: Callable[[], Any], what: str, seconds: float = 60, *, every: float = 0.1) -> Any:
     """Poll until `look`, which may be async, gives something true."""
     deadline = asyncio.get_running_loop().time() + seconds
     while True:
@@ -61,4 +95,4 @@ async def until(look: Callable[[], Any], what: str, seconds: float = 60) -> Any:
             return found
         if asyncio.get_running_loop().time() > deadline:
             raise TimeoutError(f"waited {seconds:g} s for {what}")
-        await asyncio.sleep(0.1)
+        await asyncio.sleep(every)

@@ -6,6 +6,7 @@ import os
 import platform
 import shutil
 import sys
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from bot.errors import UserError
@@ -28,17 +29,24 @@ async def installed(specs: tuple[str, ...]) -> Path:
     """The folder with the programs."""
     if sys.platform != "linux":
         raise UserError(f"conda-forge builds the Kubernetes control plane for Linux only. {_ELSEWHERE}")
+    return await cached(specs, install_into) / "bin"
+
+
+async def cached(specs: tuple[str, ...], install: Callable[[tuple[str, ...], Path], Awaitable[None]]) -> Path:
+    """A folder that `install` has filled, now or in an earlier run."""
     import fcntl
 
     prefix = cache_folder() / hashlib.sha256(" ".join(specs).encode()).hexdigest()[:12]
+    if (prefix / "complete").exists():
+        return prefix  # without the lock, since the real node has the cache read-only
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with prefix.with_suffix(".lock").open("w") as lock:
         await asyncio.to_thread(fcntl.flock, lock, fcntl.LOCK_EX)
         if not (prefix / "complete").exists():
             shutil.rmtree(prefix, ignore_errors=True)
-            await install_into(specs, prefix)
+            await install(specs, prefix)
             (prefix / "complete").touch()
-    return prefix / "bin"
+    return prefix
 
 
 async def install_into(specs: tuple[str, ...], prefix: Path) -> None:
