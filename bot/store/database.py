@@ -3,14 +3,14 @@
 import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
 import structlog
 from msgspec.structs import asdict, replace
-from sqlalchemy import URL, event, insert, make_url, select
+from sqlalchemy import URL, NullPool, event, insert, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
@@ -20,7 +20,8 @@ from bot.clock import Clock
 from bot.errors import UserError
 from bot.store import tables
 from bot.store.chain import GENESIS, Entry, canonical, entry_time
-from bot.store.migrate import migrate
+from bot.store.frozen_sessions import FrozenSessions
+from bot.store.migrate import is_up_to_date, load_alembic, migrate
 
 log = structlog.get_logger()
 
@@ -31,12 +32,7 @@ _DRIVERS = {
     "postgresql": "postgresql+asyncpg",
     "postgres": "postgresql+asyncpg",
 }
-_POSTGRES = {
-    "timeout": 5,
-    "command_timeout": 15,
-    # A leader frozen inside a transaction must not keep the lock that its successor needs.
-    "server_settings": {"idle_in_transaction_session_timeout": "8000", "application_name": BOT},
-}
+_POSTGRES = {"timeout": 5, "command_timeout": 15, "server_settings": {"application_name": BOT}}
 
 
 class Unavailable(Exception):
@@ -79,12 +75,17 @@ class Database:
         self.epoch: int | None = None  # set while this process leads; its writes are then fenced
         self.on_commit: Callable[[list[Entry]], None] = lambda entries: None
         self._writing = asyncio.Lock()
+        self._frozen_sessions: FrozenSessions | None = None
         if self.is_sqlite:
             self.engine = create_async_engine(self.url, connect_args={"timeout": 10})
             event.listen(self.engine.sync_engine, "connect", _prepare_sqlite)
         else:
             self.engine = create_async_engine(
                 self.url, connect_args=_POSTGRES, pool_pre_ping=True, pool_timeout=10
+            )
+            event.listen(self.engine.sync_engine, "connect", _prepare_postgres)
+            self._frozen_sessions = FrozenSessions(
+                create_async_engine(self.url, connect_args=_POSTGRES, poolclass=NullPool)
             )
 
     @property
@@ -97,6 +98,10 @@ class Database:
                 f"There is no database at {self.name}. Give the settings that the service runs with."
             )
         try:
+            async with self._transaction(write=False) as connection:
+                if await connection.run_sync(is_up_to_date):
+                    return
+            load_alembic()
             async with self._transaction(write=True) as connection:
                 await connection.run_sync(migrate)
         except Unavailable as error:
@@ -109,6 +114,8 @@ class Database:
             raise UserError(f"Cannot open the database {self.name}: {error}. Check that {cure}.") from error
 
     async def aclose(self) -> None:
+        if self._frozen_sessions:
+            await self._frozen_sessions.aclose()
         await self.engine.dispose()
 
     @asynccontextmanager
@@ -149,10 +156,11 @@ class Database:
     @asynccontextmanager
     async def _transaction(self, *, write: bool) -> AsyncIterator[AsyncConnection]:
         try:
-            async with self.engine.begin() as connection:
-                if self.is_sqlite and write:
-                    await connection.exec_driver_sql("BEGIN IMMEDIATE")
-                yield connection
+            with self._frozen_sessions.watched() if self._frozen_sessions else nullcontext():
+                async with self.engine.begin() as connection:
+                    if self.is_sqlite and write:
+                        await connection.exec_driver_sql("BEGIN IMMEDIATE")
+                    yield connection
         except DBAPIError as error:
             raise Unavailable(str(error.orig).strip()) from error
         except (OSError, PoolTimeout, sqlite3.Error) as error:
@@ -183,3 +191,8 @@ def _prepare_sqlite(connection: Any, _: Any) -> None:
     cursor.execute("PRAGMA journal_mode=WAL")
     cursor.execute("PRAGMA synchronous=FULL")  # an intent must outlive a power cut
     cursor.close()
+
+
+def _prepare_postgres(connection: Any, _: Any) -> None:
+    # For a frozen process of another role, which FrozenSessions may not end. PgBouncer refuses it at start-up.
+    connection.run_async(lambda driver: driver.execute("SET idle_in_transaction_session_timeout = '8s'"))

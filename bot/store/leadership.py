@@ -16,12 +16,16 @@ HOLDER = f"{socket.gethostname()}/{os.getpid()}"
 
 async def try_to_lead(database: Database) -> bool:
     """On SQLite the newest process always wins: there are no standbys, and a restart must not wait."""
-    async with database.write(fenced=False) as tx:
-        now = await _database_time(database, tx)
-        epoch, expires_at = (await tx.execute(select(leader.c.epoch, leader.c.expires_at))).one()
-        if not database.is_sqlite and expires_at and expires_at > now and epoch != database.epoch:
+    # A standby only reads until the lease has ended, so it neither holds the leader up nor ends its session.
+    async with database.read() as tx:
+        if await _another_leads(database, tx):
             return False
-        await tx.execute(update(leader).values(epoch=epoch + 1, holder=HOLDER, expires_at=now + LEASE))
+    async with database.write(fenced=False) as tx:
+        if await _another_leads(database, tx):
+            return False
+        epoch = (await tx.execute(select(leader.c.epoch))).scalar_one()
+        expiry = await _database_time(database, tx) + LEASE
+        await tx.execute(update(leader).values(epoch=epoch + 1, holder=HOLDER, expires_at=expiry))
         await tx.audit("leader-started", holder=HOLDER, epoch=epoch + 1)
     database.epoch = epoch + 1
     return True
@@ -42,6 +46,13 @@ async def still_leading(database: Database) -> bool:
 async def resign(database: Database) -> None:
     async with database.write(fenced=False) as tx:
         await tx.execute(update(leader).where(leader.c.epoch == database.epoch).values(expires_at=None))
+
+
+async def _another_leads(database: Database, tx: Tx) -> bool:
+    if database.is_sqlite:
+        return False
+    epoch, expires_at = (await tx.execute(select(leader.c.epoch, leader.c.expires_at))).one()
+    return bool(expires_at and expires_at > await _database_time(database, tx) and epoch != database.epoch)
 
 
 async def _database_time(database: Database, tx: Tx) -> datetime:

@@ -24,10 +24,11 @@ async def connect():
     opened = []
 
     async def connected(address, *, migrated=True):
-        opened.append(Database(address, SkippingClock()))
+        database = Database(address, SkippingClock())
+        opened.append(database)
         if migrated:
-            await opened[-1].open()
-        return opened[-1]
+            await database.open()
+        return database
 
     yield connected
     for database in opened:

@@ -13,6 +13,7 @@ from bot.sandbox.processes import free_port, spawn, until
 from bot.sandbox.programs import POSTGRESQL, install_into, installed
 
 NOBODY = 65534
+ADMIN, ORDINARY = "admin", "bot"
 
 
 class Postgres:
@@ -37,8 +38,8 @@ class Postgres:
         self.process.send_signal(signal.SIGQUIT)
         await self.process.wait()
 
-    def url(self, name="postgres"):
-        return f"postgresql://bot@127.0.0.1:{self.port}/{name}"
+    def url(self, name="postgres", user=ADMIN):
+        return f"postgresql://{user}@127.0.0.1:{self.port}/{name}"
 
     async def execute(self, statement, url=None):
         try:
@@ -51,9 +52,10 @@ class Postgres:
             await connection.close()
 
     async def new_database(self):
+        """Its owner has no special rights, as on a managed server."""
         name = next(self._names)
-        assert await self.execute(f"CREATE DATABASE {name}")
-        return self.url(name)
+        assert await self.execute(f"CREATE DATABASE {name} OWNER {ORDINARY}")
+        return self.url(name, ORDINARY)
 
 
 @asynccontextmanager
@@ -69,11 +71,12 @@ async def postgres_server():
             programs = await installed(POSTGRESQL)
         server = Postgres(folder, programs)
         initdb = await server.run(
-            "initdb", "-D", "data", "-U", "bot", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"
+            "initdb", "-D", "data", "-U", ADMIN, "-A", "trust", "-E", "UTF8", "--no-locale", "-N"
         )
         assert await initdb.wait() == 0, (folder / "log").read_text()
         await server.start()
         try:
+            assert await server.execute(f"CREATE ROLE {ORDINARY} LOGIN")
             yield server
         finally:
             await server.stop()
