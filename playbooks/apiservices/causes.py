@@ -8,7 +8,7 @@ from bot.diagnosis.interface import View
 from bot.model.objects.apis import APIService
 from bot.model.plans import Plan
 from playbooks.apiservices import correct_reference, delete_leftover, restart_backends
-from playbooks.common.backends import Backend
+from playbooks.common.backends import AWAIT_INSTALLER, Backend
 from playbooks.common.backends_calls import how_it_failed
 
 _STATUS = re.compile(r"bad status from \S+ (\d{3})")
@@ -25,6 +25,9 @@ class Cause:
 
 def of_unavailable(api: APIService, backend: Backend) -> Cause:
     condition, service = api.status.condition("Available"), backend.ref
+    if backend.installer:
+        what = f"has no backend behind {service} yet"
+        return Cause("API that waits for its installer", what, AWAIT_INSTALLER, backend.why_not_gone)
     if backend.state == "gone":
         fate = (
             "has no workload left"

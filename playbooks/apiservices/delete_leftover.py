@@ -6,6 +6,7 @@ from bot.model.objects.apis import APIService
 from bot.model.plans import Plan, delete
 from playbooks.common.backends import Backend
 from playbooks.common.backends_absence import OWED_ABSENCE, restorer_of
+from playbooks.common.backends_installers import OWED_INSTALLER
 
 FIX = Fix(
     "delete-apiservice",
@@ -39,5 +40,5 @@ def offer(view: View, api: APIService, backend: Backend) -> Plan | str:
         risk="high",
         notes=tuple(notes),
         if_ineffective="Something creates the APIService again. Its managedFields name the writer.",
-        owed=() if view.live else (OWED_ABSENCE,),
+        owed=() if view.live else (OWED_ABSENCE, OWED_INSTALLER),
     )

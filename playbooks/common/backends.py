@@ -14,9 +14,10 @@ from bot.model.refs import Ref
 from bot.model.words import count, listing
 from playbooks.common import backends_names as names
 from playbooks.common.backends_absence import RUNNER_KINDS, runners_in, sees_workloads, state_of
+from playbooks.common.backends_installers import INSTALLER_KINDS, installer_of
 from playbooks.common.workloads import blame_for, pods_matching, workload_of
 
-BACKEND_KINDS: tuple[Kind[Any], ...] = (SERVICE, ENDPOINT_SLICE, *RUNNER_KINDS)
+BACKEND_KINDS: tuple[Kind[Any], ...] = (SERVICE, ENDPOINT_SLICE, *RUNNER_KINDS, *INSTALLER_KINDS)
 """What a playbook declares under `reads` to use this module."""
 
 State = Literal[
@@ -31,6 +32,7 @@ Reported = Literal["no-service", "down", ""]
 
 _SERVICES_BY_NAME = Index(SERVICE, lambda service: [service.name])
 _SLICES = Index(ENDPOINT_SLICE, lambda each: [(each.namespace, _service_name(each))])
+AWAIT_INSTALLER = "Let the install or upgrade finish, or mend what holds it up. Remove nothing meanwhile."
 _HOLD_DURING_UPGRADE = timedelta(minutes=30)
 
 
@@ -44,6 +46,7 @@ class Backend:
     relatives: tuple[Ref, ...] = ()  # what it does not select, but may be meant to
     blames: tuple[Ref, ...] = ()
     evidence: tuple[str, ...] = ()
+    installer: str = ""  # what shows that its workload, though missing, is on its way
 
     @property
     def ref(self) -> Ref:
@@ -59,6 +62,8 @@ class Backend:
 
     @property
     def why_not_gone(self) -> str:
+        if self.installer:
+            return f"Its backend may be on its way: {self.installer}."
         if known := self.workloads or self.relatives:
             return f"Its backend is not gone: the cluster still has {listing(known, 3)}."
         if self.service and not self.service.spec.selector:
@@ -68,20 +73,23 @@ class Backend:
 
 def backend_of(view: View, reference: ServiceReference, user: Object, reported: Reported = "") -> Backend:
     """`reported` is what the API server says of the Service; it stands in for what a dump lacks."""
-    service = view.get(SERVICE, reference.name, reference.namespace)
-    if service:
-        return _behind(view, reference, service, reported)
-    if reported == "no-service" or (view.sees(SERVICE, reference.namespace) and (view.live or not reported)):
-        return _without_service(view, reference, user)
-    if reported == "down" and _deleted_and_idle(view, reference.namespace):
-        return Backend(
-            reference,
-            "gone",
-            evidence=(f"Namespace {reference.namespace} is being deleted, and has no workload left",),
-        )
-    related = _related_workloads(view, reference, user)
-    evidence = tuple(state_of(view, workload) for workload in related[:3])
-    return Backend(reference, reported or "unknown", relatives=related, blames=related, evidence=evidence)
+    found = _as_it_stands(view, reference, user, reported)
+    if found.state != "gone":
+        return found
+
+    def fits(namespace: str, name: str) -> bool:
+        return namespace == reference.namespace and names.could_back(reference.name, namespace, name, {})
+
+    installer = installer_of(view, [user, found.service] if found.service else [user], fits, [user.name])
+    if installer is None:
+        return found
+    return replace(
+        found,
+        state="down" if found.service or reported == "down" else "no-service",
+        installer=installer.fact,
+        blames=(*found.blames, *installer.blames),
+        evidence=(*found.evidence, installer.fact),
+    )
 
 
 def uninstalled(view: View, backend: Backend) -> bool:
@@ -99,6 +107,23 @@ def upgrade_hold(view: View, backend: Backend) -> timedelta | None:
     version = view.get(CLUSTER_VERSION, "version")
     upgrading = version is not None and version.update_in_progress is not None
     return _HOLD_DURING_UPGRADE if upgrading and backend.ref.namespace.startswith("openshift-") else None
+
+
+def _as_it_stands(view: View, reference: ServiceReference, user: Object, reported: Reported) -> Backend:
+    service = view.get(SERVICE, reference.name, reference.namespace)
+    if service:
+        return _behind(view, reference, service, reported)
+    if reported == "no-service" or (view.sees(SERVICE, reference.namespace) and (view.live or not reported)):
+        return _without_service(view, reference, user)
+    if reported == "down" and _deleted_and_idle(view, reference.namespace):
+        return Backend(
+            reference,
+            "gone",
+            evidence=(f"Namespace {reference.namespace} is being deleted, and has no workload left",),
+        )
+    related = _related_workloads(view, reference, user)
+    evidence = tuple(state_of(view, workload) for workload in related[:3])
+    return Backend(reference, reported or "unknown", relatives=related, blames=related, evidence=evidence)
 
 
 def _deleted_and_idle(view: View, name: str) -> bool:

@@ -84,7 +84,7 @@ def restorer_of(view: View, leftover: ManagedObject) -> Manager | None:
         gone = "operator" in name and not any(name in each or each in name for each in operators)
         return gone and name != "cluster-version-operator"
 
-    # While OLM still wants an operator it brings the backend back, so its label on a leftover is stale.
+    # A backend counts as gone only once OLM no longer wants it, so OLM's label on a leftover is stale.
     stale = {"olm.owner", *([_MANAGED_BY] if departed(meta.labels.get(_MANAGED_BY, "")) else [])}
     current = replace(
         meta,

@@ -1,10 +1,8 @@
-"""Which service accounts may write a resource, and so could take a finalizer off it."""
-
-from collections.abc import Iterator
+"""Who may write a resource, and so could take a finalizer off it."""
 
 from bot.diagnosis.interface import View
 from bot.model.kinds import CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING, Index
-from bot.model.objects.rbac import Binding, Role
+from bot.model.objects.rbac import Binding, Role, Subject
 
 RBAC_KINDS = (CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING)
 
@@ -37,27 +35,50 @@ def writers_of(view: View, group: str, plural: str) -> set[Account]:
 
     A deleted namespace loses its RoleBindings early, so a controller may have lost its grant only there.
     """
-    keys = ((group, plural), (group, "*"), ("*", plural))
-    roles = [role for index in _ROLES for key in keys for role in view.lookup(index, key)]
-    return _holders(
-        view, {(role.namespace, role.name) for role in roles} - {("", name) for name in _FOR_PEOPLE}
-    )
+    return _accounts(_bindings_for(view, group, plural))
+
+
+def outside_writers_of(view: View, group: str, plural: str) -> list[str]:
+    """The users and groups with such a grant. A controller outside the cluster signs in as one."""
+    return [
+        f"{subject.kind} {subject.name}"
+        for binding in _bindings_for(view, group, plural)
+        for subject in binding.subjects
+        if not _account(binding, subject) and not _is_for_platform(binding, subject)
+    ]
 
 
 def writers_of_everything(view: View) -> set[Account]:
-    roles = view.lookup(_ROLES[0], ("*", "*"))
-    return _holders(view, {("", "cluster-admin"), *(("", role.name) for role in roles)})
+    roles = {(role.namespace, role.name) for index in _ROLES for role in view.lookup(index, ("*", "*"))}
+    return _accounts(_bindings(view, {("", "cluster-admin"), *roles}))
 
 
-def _holders(view: View, roles: set[tuple[str, str]]) -> set[Account]:
-    bindings = (binding for index in _BINDINGS for role in roles for binding in view.lookup(index, role))
-    return {account for binding in bindings for account in _accounts(binding)}
+def _bindings_for(view: View, group: str, plural: str) -> list[Binding]:
+    keys = ((group, plural), (group, "*"), ("*", plural))
+    roles = [role for index in _ROLES for key in keys for role in view.lookup(index, key)]
+    named = {(role.namespace, role.name) for role in roles}
+    return _bindings(view, named - {("", name) for name in _FOR_PEOPLE})
 
 
-def _accounts(binding: Binding) -> Iterator[Account]:
-    for subject in binding.subjects:
-        if subject.kind == "ServiceAccount":
-            yield subject.namespace or binding.namespace, subject.name
-        elif subject.name.startswith(("system:serviceaccount:", "system:serviceaccounts:")):
-            namespace, _, name = subject.name.split(":", 2)[2].partition(":")
-            yield namespace, name
+def _bindings(view: View, roles: set[tuple[str, str]]) -> list[Binding]:
+    return [binding for index in _BINDINGS for role in sorted(roles) for binding in view.lookup(index, role)]
+
+
+def _accounts(bindings: list[Binding]) -> set[Account]:
+    return {account for each in bindings for subject in each.subjects if (account := _account(each, subject))}
+
+
+def _account(binding: Binding, subject: Subject) -> Account | None:
+    if subject.kind == "ServiceAccount":
+        return subject.namespace or binding.namespace, subject.name
+    if subject.name.startswith(("system:serviceaccount:", "system:serviceaccounts:")):
+        namespace, _, name = subject.name.split(":", 2)[2].partition(":")
+        return namespace, name
+    return None
+
+
+def _is_for_platform(binding: Binding, subject: Subject) -> bool:
+    """The control plane's own grants, such as the controller manager's on Secrets, and the bot's."""
+    if binding.metadata.labels.get("app.kubernetes.io/name") == "svcat-bot":
+        return True
+    return subject.name.startswith("system:") and binding.role_ref.name.startswith("system:")

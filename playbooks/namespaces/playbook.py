@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from bot.diagnosis.interface import Code, Playbook, Trigger, View
 from bot.model.findings import Finding
-from bot.model.kinds import API_SERVICE, LEASE, NAMESPACE, NODE, Index
+from bot.model.kinds import API_SERVICE, EVENT, LEASE, NAMESPACE, NODE, Index
 from bot.model.objects.core import Namespace
 from bot.model.plans import Plan
 from bot.model.refs import Ref
@@ -132,7 +132,7 @@ PLAYBOOK = Playbook(
     (STUCK,),
     (Trigger(NAMESPACE, _terminating),),
     _diagnose,
-    reads=(API_SERVICE, NODE, *WEBHOOK_KINDS, *BACKEND_KINDS, *RBAC_KINDS),
+    reads=(API_SERVICE, EVENT, NODE, *WEBHOOK_KINDS, *BACKEND_KINDS, *RBAC_KINDS),
     queries=(LEASE,),
     checks=("namespace-contents", "discovery", "api-probe"),
     fixes=(remove_finalizers.FIX, clear_namespace.FIX),

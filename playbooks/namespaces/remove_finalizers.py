@@ -10,6 +10,7 @@ from bot.model.objects.meta import ManagedObject
 from bot.model.plans import Change, Plan, Step, finalize, patch
 from bot.model.words import count, listing
 from playbooks.common.backends_absence import OWED_ABSENCE
+from playbooks.common.backends_installers import OWED_INSTALLER
 from playbooks.namespaces import clear_namespace
 from playbooks.namespaces.finalizers import Hold
 
@@ -84,5 +85,7 @@ def _plan(
         risk="high",
         notes=tuple(notes),
         if_ineffective="Something else holds the namespace too. Its conditions name what is left.",
-        owed=() if view.live else (OWED_ABSENCE, "no lease shows the controller running elsewhere", *owed),
+        owed=()
+        if view.live
+        else (OWED_ABSENCE, OWED_INSTALLER, "no lease shows the controller running elsewhere", *owed),
     )

@@ -7,9 +7,9 @@ from bot.model.findings import Finding
 from bot.model.objects.meta import earliest
 from bot.model.refs import Ref
 from playbooks.common import commands
+from playbooks.common.olm import CATALOG_SOURCE, HOLD, CatalogSource, hold_in
 from playbooks.common.quoting import one_line
 from playbooks.common.workloads import WORKLOAD_KINDS, blame_for, pods_matching
-from playbooks.openshift.olm import CATALOG_SOURCE, HOLD, CatalogSource, hold_in
 
 SOURCE_FAILING = Code(
     "olm-catalog-not-ready",

@@ -9,8 +9,8 @@ from bot.model.kinds import DEPLOYMENT
 from bot.model.objects.meta import earliest
 from bot.model.refs import Ref
 from playbooks.common import commands
+from playbooks.common.olm import HOLD, SERVICE_VERSION, Phase, ServiceVersion, hold_in
 from playbooks.common.quoting import one_line
-from playbooks.openshift.olm import HOLD, SERVICE_VERSION, Phase, ServiceVersion, hold_in
 
 INSTALL_FAILED = Code(
     "olm-install-failed",

@@ -8,8 +8,8 @@ from bot.model.findings import Finding
 from bot.model.objects.meta import Condition, earliest
 from bot.model.refs import Ref
 from playbooks.common import commands
+from playbooks.common.olm import CATALOG_SOURCE, HOLD, SERVICE_VERSION, SUBSCRIPTION, Subscription, hold_in
 from playbooks.common.quoting import quote
-from playbooks.openshift.olm import CATALOG_SOURCE, HOLD, SERVICE_VERSION, SUBSCRIPTION, Subscription, hold_in
 
 SUBSCRIPTION_FAILED = Code(
     "olm-subscription-failed",

@@ -8,7 +8,7 @@ from bot.diagnosis.interface import View
 from bot.model.objects.apis import ClientConfig
 from bot.model.objects.meta import ManagedObject, earliest
 from bot.model.words import shorten
-from playbooks.common.backends import Backend, Reported, backend_of
+from playbooks.common.backends import AWAIT_INSTALLER, Backend, Reported, backend_of
 from playbooks.webhooks.reports import Report, reports_on
 
 HOLD = timedelta(minutes=5)
@@ -73,6 +73,7 @@ def outage_of(view: View, owner: ManagedObject, name: str, client: ClientConfig)
         backend = Backend(backend.reference, "unknown", relatives=backend.relatives, blames=backend.relatives)
     if backend and backend.state in _BY_STATE:
         what, advice = _BY_STATE[backend.state]
+        advice = AWAIT_INSTALLER if backend.installer else advice
         since = backend.changed if backend.state == "down" else None
     else:
         reports = [report for report in reports if report.lasting and not _outdated(report, backend)]

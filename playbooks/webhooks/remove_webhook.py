@@ -9,6 +9,7 @@ from bot.model.objects.apis import WebhookConfiguration
 from bot.model.plans import Change, Plan, delete, patch
 from bot.model.words import listing
 from playbooks.common.backends_absence import OWED_ABSENCE, restorer_of
+from playbooks.common.backends_installers import OWED_INSTALLER
 from playbooks.webhooks.calls import Outage
 
 FIX = Fix(
@@ -54,5 +55,5 @@ def offer(view: View, configuration: WebhookConfiguration, outages: Sequence[Out
         risk="high",
         notes=tuple(notes),
         if_ineffective="Something registers the webhook again. The configuration's managedFields name the writer.",
-        owed=() if view.live else (OWED_ABSENCE,),
+        owed=() if view.live else (OWED_ABSENCE, OWED_INSTALLER),
     )

@@ -59,6 +59,7 @@ class FieldManager(Shape):
     manager: str = ""
     operation: str = ""
     subresource: str = ""
+    time: Time | None = None  # of its last write; kept only once the object is being deleted
 
 
 class Meta(Shape):
@@ -81,6 +82,12 @@ class FullMeta(Meta):
     generation: int = 0
     annotations: dict[str, str] = {}  # long values are blanked
     managed_fields: tuple[FieldManager, ...] = ()
+
+    def __post_init__(self) -> None:
+        # Otherwise every write, a node's heartbeat included, would count as a change.
+        if self.deletion_timestamp is None:
+            for entry in self.managed_fields:
+                entry.time = None
 
 
 class Object(Shape):

@@ -38,6 +38,7 @@ class SubscriptionSpec(Shape):
 
 class SubscriptionStatus(Status):
     current_csv: str = field(default="", name="currentCSV")
+    installed_csv: str = field(default="", name="installedCSV")
 
 
 class Subscription(Object):
@@ -57,8 +58,13 @@ class Install(Shape):
     spec: Strategy = field(default_factory=Strategy)
 
 
+class Definitions(Shape):
+    owned: tuple[Named, ...] = ()
+
+
 class VersionSpec(Shape):
     install: Install = field(default_factory=Install)
+    definitions: Definitions = field(default_factory=Definitions, name="customresourcedefinitions")
 
 
 class Phase(Shape):
