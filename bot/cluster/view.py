@@ -121,10 +121,13 @@ class View:
 
     def probe(self, api: APIService) -> checks.ApiAnswer | Unknown:
         """A GET of the API through the API server. In a dump, its discovery document counts as a 200."""
-        available = api.status.condition("Available")
-        stamp = f"{api.metadata.uid}/{available.status}/{available.last_transition_time}"
-        check = checks.ApiProbe(api.spec.group, api.spec.version, stamp)
+        check = checks.ApiProbe(api.spec.group, api.spec.version, _availability(api))
         return cast("checks.ApiAnswer | Unknown", self._ask(check))
+
+    def probe_lists(self, api: APIService) -> checks.ListAnswer | Unknown:
+        """Asks for a list of each type that the namespace controller deletes, in that controller's encoding."""
+        check = checks.ListProbe(api.spec.group, api.spec.version, _availability(api))
+        return cast("checks.ListAnswer | Unknown", self._ask(check))
 
     def allowed(self, review: checks.AccessReview) -> bool | Unknown:
         return cast("bool | Unknown", self._ask(review))
@@ -174,6 +177,11 @@ class View:
     def _wake(self, moment: datetime) -> None:
         if self._reading.wake_at is None or moment < self._reading.wake_at:
             self._reading.wake_at = moment
+
+
+def _availability(api: APIService) -> str:
+    available = api.status.condition("Available")
+    return f"{api.metadata.uid}/{available.status}/{available.last_transition_time}"
 
 
 def _is_uid(event: Event) -> bool:

@@ -63,6 +63,23 @@ class ApiAnswer(Struct, frozen=True):
         return self.status == 200
 
 
+class ListProbe(Check, frozen=True):
+    group: str
+    version: str
+    stamp: str
+
+    @property
+    def topic(self) -> str:
+        return f"whether {self.group}/{self.version} serves its lists"
+
+
+class ListAnswer(Struct, frozen=True):
+    failing: str = ""  # the plural of the first type whose list fails
+    status: int = 200
+    message: str = ""
+    forbidden: tuple[str, ...] = ()  # the types that the bot may not try
+
+
 class AccessReview(Check, frozen=True):
     user: str
     groups: tuple[str, ...]

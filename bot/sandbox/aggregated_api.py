@@ -89,9 +89,10 @@ class AggregatedApi:
         ]
         if kind is None or (name and not keys):
             return _failure(404, "NotFound", f'{plural} "{name}" not found')
-        if self.without_protobuf and namespace and "protobuf" in accept:
+        # As in a real server, lists of metadata have an encoder of their own, which works.
+        if self.without_protobuf and "protobuf" in accept and "as=PartialObjectMetadata" not in accept:
             fault = "does not implement the protobuf marshalling interface and cannot be encoded to a protobuf message"
-            return _failure(406, "NotAcceptable", f"object *{VERSION}.{kind}List {fault}")
+            return _protobuf_failure(406, "NotAcceptable", f"object *{VERSION}.{kind}List {fault}")
         if request.method == "DELETE":
             return await self._delete(request, keys)
         if request.method != "GET":
@@ -144,3 +145,21 @@ def _failure(code: int, reason: str, message: str) -> web.Response:
         "code": code,
     }
     return web.json_response(status, status=code)
+
+
+def _protobuf_failure(code: int, reason: str, message: str) -> web.Response:
+    """A Status can be encoded even where the API's own types cannot, so it comes as it was asked for."""
+    status = _field(2, b"Failure") + _field(3, message.encode()) + _field(4, reason.encode())
+    status += _varint(6 << 3) + _varint(code)
+    envelope = _field(1, _field(1, b"v1") + _field(2, b"Status")) + _field(2, status)
+    return web.Response(
+        body=b"k8s\0" + envelope, status=code, content_type="application/vnd.kubernetes.protobuf"
+    )
+
+
+def _field(number: int, data: bytes) -> bytes:
+    return _varint(number << 3 | 2) + _varint(len(data)) + data
+
+
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number % 128 + 128]) + _varint(number // 128)

@@ -4,13 +4,13 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from bot.diagnosis.interface import Code, View
-from bot.model.checks import Unknown
+from bot.model.checks import ListAnswer, Unknown
 from bot.model.findings import Finding
 from bot.model.kinds import EVENT, NAMESPACE, Index
 from bot.model.objects.apis import APIService, ServiceReference
 from bot.model.objects.core import Event, Namespace
 from bot.model.objects.meta import earliest, latest
-from bot.model.words import shorten
+from bot.model.words import listing, shorten
 from playbooks.apiservices import causes
 from playbooks.apiservices.causes import Cause
 from playbooks.apiservices.reporting import finding
@@ -22,7 +22,7 @@ CODE = Code(
     "apiservice-faulty",
     "An aggregated API counts as available, yet calls to it fail: a bad CA, server errors, or replies "
     "that the namespace controller cannot use.",
-    "A GET of the API, and the errors in the conditions of namespaces that are being deleted.",
+    "A GET of the API and of its lists, and the errors in the conditions of namespaces that are being deleted.",
     hold=timedelta(minutes=5),
     depth=45,
 )
@@ -43,6 +43,7 @@ _EVENTS_BY_GROUP = Index(EVENT, _groups_not_reached)
 
 def check(view: View, api: APIService, reference: ServiceReference) -> Finding | None:
     answer = view.probe(api)
+    lists = _lists(view, api) if not isinstance(answer, Unknown) and answer.ok else ListAnswer()
     undiscovered = list(view.lookup(NAMESPACES_BY_UNDISCOVERED_API, api.name))
     undeletable = [
         namespace
@@ -55,6 +56,8 @@ def check(view: View, api: APIService, reference: ServiceReference) -> Finding |
     elif undeletable:
         blocked, since = undeletable, _since(api, undeletable, "NamespaceDeletionContentFailure")
         source, message = f"Namespace {blocked[0].name}", calls.deletion_failure(blocked[0])
+    elif lists.failing:
+        source, message = f"A list of {lists.failing} answers {lists.status}", lists.message
     elif not isinstance(answer, Unknown):
         return None
     elif undiscovered:
@@ -72,20 +75,33 @@ def check(view: View, api: APIService, reference: ServiceReference) -> Finding |
         view,
         api,
         backend,
-        _cause(api, backend, message, status),
+        _cause(api, backend, message, status, lists),
         code=CODE.name,
         severity="critical" if blocked else "warning",
         since=since,
         evidence=[
             f"{source}: {shorten(message, 400)}".removesuffix(": "),
             "The APIService says Available=True",
+            *([_only_by_effects(lists)] if undeletable and lists.forbidden else []),
         ],
         blocked=blocked,
     )
 
 
-def _cause(api: APIService, backend: Backend, message: str, status: int | None) -> Cause:
-    if calls.cannot_encode(message):
+def _lists(view: View, api: APIService) -> ListAnswer:
+    """Stuck namespaces can be cleared while the fault stays, so the bot tries the API for itself."""
+    found = view.probe_lists(api) if view.live else ListAnswer()
+    return ListAnswer() if isinstance(found, Unknown) else found
+
+
+def _only_by_effects(lists: ListAnswer) -> str:
+    return (
+        f"The bot may not list {listing(lists.forbidden, 3)}, so it sees this only while a namespace is stuck"
+    )
+
+
+def _cause(api: APIService, backend: Backend, message: str, status: int | None, lists: ListAnswer) -> Cause:
+    if calls.cannot_encode(message) or (lists.status == 406 and not status):
         return Cause(
             "API that cannot encode protobuf",
             f"is available, but {api.spec.group} cannot encode its lists as protobuf, which the namespace "
@@ -96,6 +112,13 @@ def _cause(api: APIService, backend: Backend, message: str, status: int | None) 
         )
     if status or calls.how_it_failed(message) == "certificate":
         return causes.of_failed_call(api, backend, message, status)
+    if lists.failing:
+        return Cause(
+            "API that fails its lists",
+            f"is available, but fails to list {lists.failing}",
+            "Read the backend's logs, and check its storage. Until it is mended, every deleted namespace hangs.",
+            "It answers other calls, so the fault lies in its storage or its release, which no restart mends.",
+        )
     return Cause(
         "API that fails calls",
         "is available, but calls to it fail",

@@ -10,8 +10,10 @@ from bot.model.objects.openshift import ClusterOperator, ClusterVersion, Update
 from playbooks.operators.catalogue import CATALOGUE, UNLISTED_STAGE
 from playbooks.operators.components import own_deployment
 from playbooks.operators.conditions import complaints, progress, reported_version
+from playbooks.operators.movement import is_moving
 
-_BUDGET = timedelta(minutes=20)
+# The cluster version operator waits this long before it so much as suspects an operator.
+_BUDGET = timedelta(minutes=30)
 _MACHINE_CONFIG_BUDGET = timedelta(minutes=90)
 _INSTALL_BUDGET = timedelta(minutes=60)
 _AWAITED = re.compile(
@@ -47,7 +49,7 @@ def grace(view: View, operator: ClusterOperator, since: datetime | None) -> time
 
 
 def overdue_since(view: View, operator: ClusterOperator) -> datetime | None:
-    """When the upgrade began to wait for this operator, if that is longer ago than its budget."""
+    """When the upgrade began to wait for this operator, if it is past its budget and no longer moves."""
     version = view.get(CLUSTER_VERSION, "version")
     update = version.update_in_progress if version else None
     if version is None or update is None or update.started_time is None or installing(view):
@@ -55,7 +57,7 @@ def overdue_since(view: View, operator: ClusterOperator) -> datetime | None:
     if not _awaited(view, version, update, operator):
         return None
     turn = latest((update.started_time, _turn(view, version, update, operator)))
-    return turn if view.held(turn, budget_of(operator)) else None
+    return turn if view.held(turn, budget_of(operator)) and not is_moving(view, operator) else None
 
 
 def _awaited(view: View, version: ClusterVersion, update: Update, operator: ClusterOperator) -> bool:

@@ -36,7 +36,7 @@ def own_deployment(view: View, operator: ClusterOperator) -> Ref | None:
         workload.ref
         for namespace in namespaces_of(operator)
         for workload in view.list(DEPLOYMENT, namespace)
-        if "operator" in workload.name and not _belongs_to_another(workload.ref, operator)
+        if "operator" in workload.name and not belongs_to_another(workload.ref, operator)
     ]
     fitting = [ref for ref in candidates if ref.name in names] or [
         ref for ref in candidates if ref.namespace in names and ref.name.endswith("operator")
@@ -52,7 +52,7 @@ def operands_of(view: View, operator: ClusterOperator) -> list[Ref]:
         found.update(workload_of(view, pod) for pod in view.list(POD, namespace) if not pod.finished)
     own = own_deployment(view, operator)
     return sorted(
-        ref for ref in found if ref != own and ref.group != "batch" and not _belongs_to_another(ref, operator)
+        ref for ref in found if ref != own and ref.group != "batch" and not belongs_to_another(ref, operator)
     )
 
 
@@ -80,6 +80,6 @@ def workload_at(view: View, ref: Ref) -> Workload | None:
     return found if isinstance(found, Workload) else None
 
 
-def _belongs_to_another(ref: Ref, operator: ClusterOperator) -> bool:
+def belongs_to_another(ref: Ref, operator: ClusterOperator) -> bool:
     entry, place = CATALOGUE.get(operator.name), (ref.namespace, ref.name)
     return place in _CATALOGUED_PLACES and not (entry and place in entry.places)

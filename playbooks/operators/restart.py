@@ -15,8 +15,8 @@ from playbooks.operators.verdicts import workload_verdict
 RESTART_OPERATOR = Fix(
     "restart-operator",
     "Evicts the operator's own pod, never a pod that it manages, so that it works its status out afresh. "
-    "In an upgrade it is high risk, and only for an operator past its time budget other than etcd and "
-    "machine-config.",
+    "In an upgrade it is high risk, and only for an operator that is past its time budget and has stopped "
+    "making progress, other than etcd and machine-config.",
     (Write("evict", POD),),
 )
 
@@ -49,6 +49,7 @@ def restart(view: View, operator: ClusterOperator, owed: tuple[str, ...] = ()) -
         notes.append(
             "An upgrade is under way, and the restart interrupts whatever the operator is doing for it."
         )
+        owed = (*owed, "that nothing it manages is still moving")
     plan = Plan(
         RESTART_OPERATOR.id,
         f"Restart the {operator.name} operator",
@@ -63,5 +64,6 @@ def restart(view: View, operator: ClusterOperator, owed: tuple[str, ...] = ()) -
         if view.live
         else (*owed, "that the operator still reports this", "a dry run of the eviction"),
         during_upgrade=overdue,
+        losses=(f"Interrupts the {operator.name} operator in the middle of the upgrade.",) if overdue else (),
     )
     return Offer((plan,))

@@ -15,11 +15,13 @@ from playbooks.operators.budget import budget_of, overdue_since, update_of
 from playbooks.operators.causes import Causes, causes_of
 from playbooks.operators.components import operands_of, workload_at
 from playbooks.operators.conditions import complaints, progress, quoted, reported_version
+from playbooks.operators.movement import STANDSTILL
 from playbooks.operators.restart import Offer, restart
 
 UPGRADE_STUCK = Code(
     "operator-upgrade-stuck",
-    "An upgrade has waited for one operator for longer than its budget: 20 minutes, or 90 for machine-config.",
+    "An upgrade has waited for one operator for longer than its budget, 30 minutes or 90 for machine-config, "
+    "and nothing that the operator manages has moved for 15 minutes.",
     "The operator's version and conditions, and what the ClusterVersion says that it waits for.",
     hold=timedelta(0),
     depth=68,
@@ -46,6 +48,7 @@ def diagnose(view: View, ref: Ref) -> Iterator[Finding]:
         since=since,
         evidence=(
             f"It reports version {reported_version(operator) or 'none'}; the target is {update.version}",
+            f"No pod that it manages is seen to have started or become ready in the last {span(STANDSTILL)}",
             *(line for condition in conditions for line in quoted(condition)),
             *causes.facts[:6],
             *(f"ClusterVersion {quoted(each)[0]}" for each in waiting if each.true and each.message),

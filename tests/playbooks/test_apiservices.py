@@ -5,12 +5,14 @@ from bot.model.kinds import CRON_JOB
 from bot.model.plans import Change
 from tests.support.diagnosing import diagnose
 from tests.support.extensions import (
+    PROTOBUF,
     answering,
     api_service,
     backend,
     bystander,
     failing_check,
     stuck,
+    undeletable,
     undiscovered,
 )
 from tests.support.objects import ago, cluster_version, condition, event, make, service, workload
@@ -214,3 +216,25 @@ def test_service_that_is_back_is_not_called_unreachable():
 def test_leftovers_of_one_emptied_namespace_are_one_incident(home, alerts):
     apis = [leftover(f"{home}/reports"), leftover(f"{home}/ledger", group="ledger.acme.io")]
     assert len(diagnose(apis, bystander()).alerts) == alerts
+
+
+def with_lists(lists, *objects):
+    answers = {checks.ApiProbe: checks.ApiAnswer(200), checks.ListProbe: lists}
+    served = [api_service(), backend("reports", "audit")]
+    return diagnose(served, *objects, live=True, answer=lambda check: answers.get(type(check)))
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "title"),
+    [(406, PROTOBUF, "API that cannot encode protobuf"), (500, "etcd is down", "API that fails its lists")],
+)
+def test_an_api_whose_lists_fail_is_found_without_a_stuck_namespace(status, message, title):
+    finding = with_lists(checks.ListAnswer("reports", status, message)).only("apiservice-faulty")
+    assert (finding.title, finding.plans) == (f"{title}: audit.acme.io/v1alpha1", ())
+
+
+def test_lists_that_the_bot_may_not_try_are_mentioned_only_once_they_matter():
+    refused = checks.ListAnswer(forbidden=("reports",))
+    assert with_lists(refused).findings == []
+    assert not [gap for gap in with_lists(refused).gaps if "lists" in gap]
+    assert "only while a namespace is stuck" in with_lists(refused, stuck("web", undeletable(PROTOBUF))).text

@@ -188,7 +188,7 @@ def test_container_output_in_a_condition_goes_to_excerpts():
 
 @pytest.mark.parametrize(
     ("name", "minutes", "alerts"),
-    [("etcd", 18, 0), ("etcd", 25, 1), ("machine-config", 80, 0), ("machine-config", 100, 1)],
+    [("etcd", 28, 0), ("etcd", 35, 1), ("machine-config", 80, 0), ("machine-config", 100, 1)],
 )
 def test_an_upgrade_gives_each_operator_its_budget(name, minutes, alerts):
     found = diagnose(upgrade(hours=3), operator(name, degraded("Unwell", ago(minutes=minutes))))
@@ -228,6 +228,64 @@ def test_the_budget_starts_when_the_operator_is_replaced():
     objects = console(progressing(), version="4.15.9")
     objects[2][1]["metadata"]["creationTimestamp"] = ago(minutes=5)
     assert diagnose(upgrade("console", hours=2), objects).alerts == []
+
+
+def api_server_upgrade(minutes, *pods, own_started=None):
+    name = "kube-apiserver"
+    own = workload(f"{name}-operator", f"openshift-{name}-operator")
+    own[-1]["metadata"]["creationTimestamp"] = own_started or ago(hours=10)
+    late = operator(name, progressing(since=ago(minutes=minutes)), version="4.15.9")
+    return diagnose(upgrade(name, hours=3), late, own, *pods)
+
+
+def managed_pod(created=None, phase="Running", ready_since=None, **container):
+    status = {
+        "phase": phase,
+        "conditions": [condition("Ready", phase == "Running", since=ready_since or ago(hours=2))],
+        "containerStatuses": [{"name": "main", **container}],
+    }
+    created = {"creationTimestamp": created or ago(hours=2)}
+    return make("v1", "Pod", "member-a", "openshift-kube-apiserver", metadata=created, status=status)
+
+
+def test_an_operator_within_its_budget_is_left_alone():
+    assert api_server_upgrade(22).findings == []
+
+
+@pytest.mark.parametrize(
+    "pod",
+    [
+        managed_pod(ago(minutes=4)),
+        managed_pod(ready_since=ago(minutes=9)),
+        managed_pod(phase="Succeeded", state={"terminated": {"finishedAt": ago(minutes=3)}}),
+    ],
+    ids=["replaced", "became ready", "an installer finished"],
+)
+def test_an_operator_past_its_budget_is_left_alone_while_it_makes_progress(pod):
+    found = api_server_upgrade(70, pod)
+    assert (found.alerts, found.steps) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("pod", "own_started"),
+    [
+        (managed_pod(ready_since=ago(minutes=40)), None),
+        (managed_pod(ready_since=ago(minutes=1), restartCount=7), None),
+        (managed_pod(ago(minutes=2), "Failed"), None),
+        (managed_pod(), ago(minutes=1)),
+    ],
+    ids=["standstill", "a restart loop", "a failing installer", "its own restart"],
+)
+def test_an_operator_past_its_budget_that_makes_no_progress_is_restarted(pod, own_started):
+    (plan,) = api_server_upgrade(70, pod, own_started=own_started).only("operator-upgrade-stuck").plans
+    assert plan.risk == "high"
+    assert plan.losses[0] == "Interrupts the kube-apiserver operator in the middle of the upgrade."
+
+
+def test_a_stale_status_is_not_restarted_while_the_upgrade_moves():
+    objects = console(down(NO_CONSOLE))
+    objects[1][-1]["status"]["conditions"] = [condition("Ready", True, since=ago(minutes=8))]
+    assert diagnose(upgrade("console", hours=2), objects).steps == []
 
 
 def test_an_upgrade_held_by_a_failing_operand_gets_no_restart():

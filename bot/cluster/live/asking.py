@@ -10,6 +10,7 @@ from bot.cluster import answers
 from bot.cluster.decoding import Decoder
 from bot.cluster.discovery import DiscoveryBuilder
 from bot.cluster.live.client import JSON, METADATA_LIST, ApiError, Client
+from bot.cluster.live.list_probe import holds_content, probe_lists
 from bot.cluster.live.listing import decoded, locate, pages
 from bot.model import checks
 from bot.model.checks import Unknown
@@ -55,6 +56,8 @@ class Asker:
                     return await self._logs(check)
                 case checks.ApiProbe():
                     return await self._probe(check)
+                case checks.ListProbe():
+                    return await probe_lists(self._client, check, self._throttle)
                 case checks.AccessReview():
                     return await self._review(check)
                 case checks.DiscoveryCheck():
@@ -89,7 +92,6 @@ class Asker:
         return builder.build(complete=True)
 
     async def contents(self, namespace: str) -> checks.Contents:
-        """Goes by the types that can be deleted, as the namespace controller does; the others hold nothing."""
         discovery = await self.discovery()
         objects: dict[str, ManagedObject] = {}
         unlisted = [(api_version, "its discovery fails") for api_version in discovery.failed]
@@ -116,11 +118,7 @@ class Asker:
                 return found
 
         served = [each for group in sorted(discovery.groups) for each in discovery.groups[group]]
-        stored = [
-            s.resource
-            for s in served
-            if s.resource.namespaced and {"delete", "deletecollection"} & {*s.verbs}
-        ]
+        stored = [each.resource for each in served if holds_content(each)]
         for found in await asyncio.gather(*map(look, stored)):
             for obj in found:
                 # Events, for one, are served by two groups.

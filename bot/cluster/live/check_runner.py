@@ -117,6 +117,8 @@ class CheckRunner:
             return 900  # an ended run writes no more
         elif isinstance(check, checks.ContentsCheck):
             seconds, shortest = 120, 8
+        elif isinstance(answer, checks.ListAnswer) and not answer.failing:
+            seconds = 300  # a request per type; still sooner than a stuck namespace's hold ends
         hold = self._tuning.hold
         return seconds if hold is None else min(seconds, max(shortest, hold.total_seconds()))
 
