@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from bot.diagnosis.interface import Code
 from bot.model.findings import Finding
+from playbooks.common.dependencies import blame_on
 from playbooks.restarts.dependencies import dependency_evidence, failing_dependencies
 from playbooks.restarts.last_words import last_words
 from playbooks.restarts.loop import Loop
@@ -53,7 +54,7 @@ _ADVICE = {
 def crash_finding(loop: Loop) -> Finding:
     lead = loop.lead
     excerpts = last_words(loop.view, lead)
-    failing = failing_dependencies(loop, excerpts)
+    failing = failing_dependencies(loop, lead)
     said = "\n".join(line for excerpt in excerpts for line in excerpt.lines)
     advice = next((text for pattern, text in _ADVICE.items() if re.search(pattern, said, re.IGNORECASE)), "")
     exit_code = f" with code {lead.last.exit_code}" if lead.last else ""
@@ -63,7 +64,7 @@ def crash_finding(loop: Loop) -> Finding:
         title=f"{loop.subject.name} keeps crashing",
         summary=f"{loop.who} keeps exiting{exit_code}{blocks}.",
         evidence=[*dependency_evidence(failing), *_meaning(lead)],
-        dependencies=failing,
+        dependencies=blame_on(failing),
         excerpts=excerpts,
         node_at_fault=lead.lost_by_node,
         advice=advice or _general_advice(lead),

@@ -1,63 +1,54 @@
-"""What a container's last words say it could not reach, and whether that is a workload in trouble."""
+"""What a restarting container could not reach, and whether that is in trouble itself."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from datetime import timedelta
 
-from bot.diagnosis.interface import View
-from bot.model.findings import Excerpt
-from bot.model.kinds import DEPLOYMENT, STATEFUL_SET
-from bot.model.refs import Ref
-from playbooks.common.workloads import pods_of
+from bot.model.checks import Unknown
+from bot.model.objects.workloads import Workload
+from playbooks.common.dependencies import Dependency, configured_addresses, dependencies_down, dependency_at
+from playbooks.common.failed_calls import Address, FailedCalls, failed_calls
+from playbooks.common.run_logs import ended_run
 from playbooks.restarts.loop import Loop
-from playbooks.restarts.restarting import restarting_in
+from playbooks.restarts.restarting import Restarting
 
-LOOPBACK = r"(?:127\.0\.0\.1|localhost|\[::1\])"
-_UNREACHABLE = re.compile(
-    r"connection (?:to \S+ )?refused|no such host|i/o timeout|no route to host|ECONNREFUSED|ENOTFOUND"
-    r"|UnknownHostException|could not (?:connect to|translate host)|can't connect to",
-    re.IGNORECASE,
-)
-_NAME = r"([a-z][a-z0-9.-]{0,252})"
-_HOST = re.compile(
-    rf"(?<![\w.-]){_NAME}(?:/[\d.]+)?:\d{{2,5}}\b"
-    rf"|(?:lookup|ENOTFOUND|UnknownHostException:|host name|server at|server on) \\?[\"']?{_NAME}"
-)
-_SERVICE_SUFFIX = re.compile(r"-(?:headless|hl|service|svc)$")
-_MOST_HOSTS = 5
+_BEFORE_THE_END = timedelta(minutes=15)
+_LAST_LINES = 8
 
 
-def cannot_reach(line: str) -> bool:
-    """Something outside the pod."""
-    return bool(_UNREACHABLE.search(line)) and not re.search(LOOPBACK, line)
+def failing_dependencies(loop: Loop, member: Restarting) -> list[Dependency]:
+    """The log only names a host. That it is down comes from its pods."""
+    calls = _failed_calls(loop, member)
+    addresses = calls.addresses or (_configured(loop) if calls else [])
+    return dependencies_down(loop.view, addresses, loop.subject)
 
 
-def failing_dependencies(loop: Loop, excerpts: Sequence[Excerpt]) -> tuple[Ref, ...]:
-    """The log only names a host. That the workload of that name is down comes from its pods."""
-    lines = [line for excerpt in excerpts for line in excerpt.lines if cannot_reach(line)]
-    hosts = dict.fromkeys(found[1] or found[2] for line in lines for found in _HOST.finditer(line))
-    named = dict.fromkeys(
-        ref for host in list(hosts)[:_MOST_HOSTS] for ref in _namesakes(host, loop.subject.namespace)
+def named_in_settings_and_down(loop: Loop) -> list[Dependency]:
+    """A Service with no pods at all may be a setting that is no longer used."""
+    return [each for each in dependencies_down(loop.view, _configured(loop), loop.subject) if each.workloads]
+
+
+def ended_cut_off(loop: Loop, member: Restarting) -> bool:
+    """Its last lines are about something that it cannot reach, and that is not seen to work."""
+    calls = _failed_calls(loop, member, _LAST_LINES)
+    called = (
+        dependency_at(loop.view, each.host, loop.subject) for each in calls.addresses if each.port != 53
     )
-    return tuple(ref for ref in named if ref != loop.subject and _is_down(loop.view, ref))
+    return bool(calls) and (calls.surely_not_its_own or not any(each and not each.down for each in called))
 
 
-def dependency_evidence(failing: Sequence[Ref]) -> list[str]:
-    return [f"It cannot reach a host named like {ref}, which has no working pod" for ref in failing]
+def dependency_evidence(failing: Sequence[Dependency]) -> list[str]:
+    return [f"It cannot reach {each.ref}, which has no working pod" for each in failing]
 
 
-def _namesakes(host: str, home: str) -> Iterator[Ref]:
-    labels = host.rstrip(".").split(".")
-    if "svc" in labels:
-        labels = labels[: labels.index("svc")]
-    if len(labels) > 1 and re.search(r"-\d+$", labels[0]):
-        labels = [labels[0].rpartition("-")[0], *labels[2:]]  # one pod of a StatefulSet, then its Service
-    if len(labels) in (1, 2):
-        namespace = labels[1] if labels[1:] else home
-        for name in (labels[0], _SERVICE_SUFFIX.sub("", labels[0])):
-            yield from (kind.ref(name, namespace) for kind in (STATEFUL_SET, DEPLOYMENT))
+def _failed_calls(loop: Loop, member: Restarting, last: int | None = None) -> FailedCalls:
+    log, ended = ended_run(loop.view, member.pod, member.status), member.ended
+    lines = [line.text for line in log if not (line.time and ended and line.time < ended - _BEFORE_THE_END)]
+    return failed_calls([*lines, *(member.last.message.splitlines() if member.last else ())], last)
 
 
-def _is_down(view: View, workload: Ref) -> bool:
-    """A pod that is ready between two crashes does not count as working."""
-    pods = [pod for pod in pods_of(view, workload) if not pod.finished]
-    return bool(pods) and all(not pod.ready or any(restarting_in(view, pod)) for pod in pods)
+def _configured(loop: Loop) -> list[Address]:
+    workload = loop.view.resolve(loop.subject)
+    whole = loop.view.whole(workload) if isinstance(workload, Workload) else {}
+    if isinstance(whole, Unknown):
+        return []
+    return configured_addresses(whole.get("spec", {}).get("template", {}).get("spec", {}))

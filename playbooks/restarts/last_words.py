@@ -4,22 +4,17 @@ import re
 from collections.abc import Sequence
 
 from bot.diagnosis.interface import View
-from bot.model.checks import Unknown
 from bot.model.findings import Excerpt
 from bot.model.words import shorten
+from playbooks.common.failed_calls import FATAL, STACK_FRAME
+from playbooks.common.run_logs import ended_run
 from playbooks.restarts.restarting import Restarting
 
 _MOST_LINES = 5
-_FATAL = re.compile(
-    r"^F\d{4} |^(?:panic|Caused by): |^Exception in thread|^[\w.]+(?:Error|Exception): "
-    r"|(?i:\b(?:fatal|emerg|panicked)\b)"
-)
 _ERROR = re.compile(
     r"^E\d{4} |(?i:error|exception|\b(?:fail(?:ed|ure)?|cannot|unable|denied|refused|invalid|unknown"
     r"|not found|not defined|no such|missing|forbidden)\b)"
 )
-_NOISE = re.compile(r"\s+(?:at |File \"|/\S+\.go:\d+|\.\.\. \d+ more|--?\w)|goroutine \d+ |\S+\(.*\)$")
-_NO_LOG = ("unable to retrieve container logs", "failed to try resolving symlinks")
 
 
 def last_words(view: View, found: Restarting) -> tuple[Excerpt, ...]:
@@ -33,9 +28,9 @@ def last_words(view: View, found: Restarting) -> tuple[Excerpt, ...]:
 
 def telling(lines: Sequence[str]) -> tuple[str, ...]:
     """Fatal lines, then errors, the latest of each first in line for a place; else simply the end."""
-    places = {line.strip(): n for n, line in enumerate(lines) if line.strip() and not _NOISE.match(line)}
+    places = {line.strip(): n for n, line in enumerate(lines) if line.strip() and not STACK_FRAME.match(line)}
     latest_first = sorted(places, key=places.__getitem__, reverse=True)
-    fatal = [line for line in latest_first if _FATAL.search(line)]
+    fatal = [line for line in latest_first if FATAL.search(line)]
     errors = [line for line in latest_first if _ERROR.search(line)]
     chosen = [*fatal[:3], *latest_first[:1], *errors] if fatal or errors else latest_first[:3]
     kept = list(dict.fromkeys(chosen))[:_MOST_LINES]
@@ -43,10 +38,4 @@ def telling(lines: Sequence[str]) -> tuple[str, ...]:
 
 
 def last_log(view: View, found: Restarting) -> list[str]:
-    # Until the container starts again, its current log is that of the run that ended.
-    order = (False, True) if found.status.state.terminated else (True, False) if found.down else (True,)
-    for previous in order:
-        log = view.logs(found.pod, found.name, previous=previous)
-        if not isinstance(log, Unknown) and log and not log[0].text.startswith(_NO_LOG):
-            return [line.text for line in log]
-    return []
+    return [line.text for line in ended_run(view, found.pod, found.status)]

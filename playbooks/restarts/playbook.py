@@ -7,6 +7,7 @@ from bot.model.findings import Finding
 from bot.model.kinds import EVENT, NODE, POD, Index
 from bot.model.objects.pods import Pod
 from bot.model.refs import Ref
+from playbooks.common.dependencies import DEPENDENCY_KINDS
 from playbooks.common.workloads import WORKLOAD_KINDS, parent_of, pods_of, top_owner
 from playbooks.restarts.crash import CRASH_LOOP, crash_finding
 from playbooks.restarts.loop import Loop
@@ -65,7 +66,7 @@ RESTARTS = Playbook(
     codes=(OOM_KILLED, PROBE_RESTART_LOOP, CRASH_LOOP),
     triggers=(Trigger(POD, _select),),
     diagnose=_diagnose,
-    reads=(*WORKLOAD_KINDS, EVENT, NODE),
+    reads=(*WORKLOAD_KINDS, *DEPENDENCY_KINDS, EVENT, NODE),
     queries=(LIMIT_RANGE,),
     checks=("logs",),
     fixes=(BUMP_PROBE, ADD_STARTUP_PROBE, SPLIT_PROBES, RAISE_MEMORY_LIMIT),

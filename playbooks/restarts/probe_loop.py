@@ -7,9 +7,15 @@ from datetime import timedelta
 from bot.diagnosis.interface import Code
 from bot.model.findings import Excerpt, Finding
 from bot.model.plans import Plan
-from bot.model.refs import Ref
 from bot.model.words import listing, shorten
-from playbooks.restarts.dependencies import LOOPBACK, cannot_reach, dependency_evidence, failing_dependencies
+from playbooks.common.dependencies import Dependency, blame_on
+from playbooks.common.failed_calls import LOOPBACK
+from playbooks.restarts.dependencies import (
+    dependency_evidence,
+    ended_cut_off,
+    failing_dependencies,
+    named_in_settings_and_down,
+)
 from playbooks.restarts.last_words import last_log, last_words
 from playbooks.restarts.loop import Loop
 from playbooks.restarts.probe_failures import Outcome
@@ -34,13 +40,12 @@ def probe_finding(loop: Loop, kills: Sequence[ProbeKill]) -> Finding:
     """`kills` has one entry per container."""
     kill = next(each for each in kills if each.member is loop.lead)
     excerpts = last_words(loop.view, kill.member)
-    failing = failing_dependencies(loop, excerpts)
-    obstacle = _obstacle(loop, kill, excerpts, failing)
-    title, cause, advice = obstacle or _story(loop, kill)
+    failing = failing_dependencies(loop, kill.member)
+    title, cause, advice = _obstacle(loop, kill, failing) or _story(loop, kill)
     plans: tuple[Plan, ...] = ()
     no_fix = ""
     try:
-        if obstacle:
+        if any(_obstacle(loop, each, failing_dependencies(loop, each.member)) for each in kills):
             raise NoFix("The probe only reports the fault, and more time cannot mend it.")
         plans = _plans(loop, kills, excerpts)
     except NoFix as refusal:
@@ -56,7 +61,7 @@ def probe_finding(loop: Loop, kills: Sequence[ProbeKill]) -> Finding:
         summary=f"{loop.who} is {probably}being killed by its {kill.kind} probe{cause}.",
         began=event.first_seen if event else None,
         evidence=[*dependency_evidence(failing), *_evidence(kill)],
-        dependencies=failing,
+        dependencies=blame_on(failing),
         excerpts=excerpts,
         advice=advice,
         plans=plans,
@@ -70,6 +75,10 @@ def _plans(loop: Loop, kills: Sequence[ProbeKill], excerpts: Sequence[Excerpt]) 
     if any(_misdirection(loop, kill) for kill in kills):
         raise NoFix("More time cannot help a probe that checks the wrong thing.")
     template = template_of(loop)
+    if down := named_in_settings_and_down(loop):
+        raise NoFix(
+            f"Its settings name {listing([each.ref for each in down])}, which has no working pod. Mend that first."
+        )
     if loop.view.live and any(kill.inferred for kill in kills):
         raise NoFix("No event confirms that the probe is the cause.")
     return probe_plans(template, kills)
@@ -79,9 +88,7 @@ def _misdirection(loop: Loop, kill: ProbeKill) -> str:
     return misdirection(kill, last_log(loop.view, kill.member))
 
 
-def _obstacle(
-    loop: Loop, kill: ProbeKill, excerpts: Sequence[Excerpt], failing: Sequence[Ref]
-) -> tuple[str, str, str] | None:
+def _obstacle(loop: Loop, kill: ProbeKill, failing: Sequence[Dependency]) -> tuple[str, str, str] | None:
     """The story, where the container's log shows why it cannot pass the probe."""
     name = loop.subject.name
     if _listens_on_loopback(loop, kill):
@@ -92,9 +99,12 @@ def _obstacle(
         return f"The kubelet cannot reach {name}", ", because its node has no route to the pod", advice
     title = f"{name} cannot reach a dependency"
     if failing:
-        return title, f" while it cannot reach {listing(failing)}", f"Mend {listing(failing)} first."
-    if kill.before_ready and any(cannot_reach(excerpt.lines[-1]) for excerpt in excerpts):
-        advice = "Check the address in its log first. If that is only slow to come up, add a startup probe."
+        down = listing(blame_on(failing))
+        return title, f" while it cannot reach {down}", f"Mend {down} first."
+    if ended_cut_off(loop, kill.member) and not _misdirection(loop, kill):
+        advice = "Check what its log says that it cannot reach, first."
+        if kill.before_ready:
+            advice += " If that is only slow to come up, add a startup probe."
         return title, " while it waits for something that it cannot reach", advice
     return None
 

@@ -75,21 +75,21 @@ def _newly_needed(missing: Missing, old: Spec, new: Spec) -> bool:
     def needs(spec: Spec) -> bool:
         return any(
             each.kind == missing.kind and missing.name in ("", each.name) and missing.key in ("", each.key)
-            for each in _references(spec)
+            for each in references(spec)
         )
 
     return needs(new) and not needs(old)
 
 
-def _references(value: Any) -> Iterator[Missing]:
+def references(value: Any) -> Iterator[Missing]:
     """Every ConfigMap, Secret and key that a pod spec cannot do without."""
     if isinstance(value, list):
         for item in value:
-            yield from _references(item)
+            yield from references(item)
     elif isinstance(value, dict):
         for field, item in value.items():
             if field not in _SOURCES or not isinstance(item, dict):
-                yield from _references(item)
+                yield from references(item)
             elif not item.get("optional"):
                 name = item.get("name") or item.get("secretName", "")
                 for holder in (item, *(item.get("items") or ())):

@@ -6,11 +6,15 @@ from typing import Any
 
 from bot.diagnosis.interface import Fix, View, Write
 from bot.model.checks import Unknown
-from bot.model.kinds import DEPLOYMENT
+from bot.model.kinds import DEPLOYMENT, JOB
 from bot.model.objects.workloads import Workload
 from bot.model.plans import Change, Plan, patch
+from bot.model.refs import Ref
+from bot.model.words import listing
 from playbooks.common.ownership import manager_of
 from playbooks.workloads import reporting
+from playbooks.workloads.migrations import migrations
+from playbooks.workloads.outside_faults import failing_logs, outside_fault
 from playbooks.workloads.revision_faults import caused_by_change
 from playbooks.workloads.revisions import Revision, failing, steady
 
@@ -22,10 +26,19 @@ ROLL_BACK_DEPLOYMENT = Fix(
 
 _CALM = timedelta(minutes=15)
 _HANDOVER = timedelta(minutes=1)
+_PODS_READ = 2
 
 
 class NoRollBack(Exception):
     """Says why none is offered."""
+
+
+class NotItsFault(NoRollBack):
+    """The new pods only suffer from another fault."""
+
+    def __init__(self, message: str, blames: tuple[Ref, ...]) -> None:
+        super().__init__(message)
+        self.blames = blames
 
 
 def roll_back(view: View, deployment: Workload, revisions: Sequence[Revision]) -> Plan:
@@ -50,19 +63,57 @@ def roll_back(view: View, deployment: Workload, revisions: Sequence[Revision]) -
             f"Nothing that revision {new.number} changed is shown to be the cause, "
             f"so new pods of revision {good.number} could fail the same way."
         )
-    notes = ["Only the pod template goes back. ConfigMaps, Secrets and data stay as they are."]
-    if ran:
-        notes.append(f"Revision {new.number} has run. If it migrated data, the old code must cope with that.")
+    logs = [log for pod in pods[:_PODS_READ] for log in failing_logs(view, pod)]
+    for log in logs:
+        if fault := outside_fault(view, deployment.ref, log, wanted["spec"], current["spec"]):
+            raise NotItsFault(f"The new pods {fault.words}. A rollback cannot mend that.", fault.blames)
+    undone = [each for each in revisions if each.number > good.number]
+    warnings, losses = _data_at_risk(view, deployment, undone, good, current["spec"])
+    notes = ["Only the pod template goes back. ConfigMaps, Secrets and data stay as they are.", *warnings]
+    if logs and not any(logs):
+        notes.append("No log of the new pods could be read to rule out a fault in something that they call.")
+    owed = ["a dry run of the patch"]
+    if not view.sees(JOB, deployment.namespace):
+        owed.append("whether a Job migrated its data")
     return Plan(
         ROLL_BACK_DEPLOYMENT.id,
         f"Roll back to revision {good.number}",
         deployment.ref,
         (patch(deployment, Change("/spec/template", current, _without_hash(wanted))),),
-        risk="high" if ran else "low",
+        risk="high" if losses else "low",
         notes=(*notes, *([manager.caveat] if manager else [])),
-        if_ineffective="The old revision fails too, so look outside the template: configuration, registry, nodes.",
-        owed=() if view.live else ("a dry run of the patch",),
+        if_ineffective="The old revision fails too, so look outside the template: "
+        "configuration, migrated data, dependencies, registry, nodes.",
+        owed=() if view.live else tuple(owed),
+        losses=tuple(losses),
     )
+
+
+def _data_at_risk(
+    view: View, deployment: Workload, undone: Sequence[Revision], good: Revision, spec: dict[str, Any]
+) -> tuple[list[str], list[str]]:
+    """Notes, and the losses that make the rollback high risk."""
+    new = undone[0]
+    if ran := migrations(view, deployment, undone, good, spec):
+        note = (
+            f"This release ran {listing(ran, 3)}, which may have migrated data. The rollback does not undo that, "
+            f"so check that revision {good.number} works with the data as it is now."
+        )
+        if not good.pods and not good.replica_set.ready:
+            note += " None of its pods is left to show that it does."
+        return [note], [f"Revision {good.number} may fail on migrated data, or damage it."]
+    loss = f"Any migration stays in place, and revision {good.number} may fail on it."
+    if any(map(reporting.has_run, new.pods)):
+        return [f"Revision {new.number} has run. If it migrated data, the old code must cope with that."], [
+            loss
+        ]
+    if view.live and not view.sees(JOB, deployment.namespace):
+        return ["The bot cannot see Jobs, so it cannot tell whether one migrated data for this release."], [
+            loss
+        ]
+    return [
+        "No migration is in sight, but one may have run from a pipeline or a Job that is since deleted."
+    ], []
 
 
 def _last_healthy(view: View, deployment: Workload, revisions: Sequence[Revision], ran: bool) -> Revision:

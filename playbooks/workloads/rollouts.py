@@ -10,15 +10,15 @@ from bot.model.kinds import DAEMON_SET, DEPLOYMENT, EVENT, NODE, STATEFUL_SET
 from bot.model.objects.meta import earliest, latest
 from bot.model.objects.pods import Pod
 from bot.model.objects.workloads import Strategy, Workload
-from bot.model.plans import Plan
 from bot.model.refs import Ref
 from bot.model.words import count
 from playbooks.common import commands
+from playbooks.common.dependencies import DEPENDENCY_KINDS
 from playbooks.common.ownership import OWNERSHIP_KINDS
 from playbooks.common.workloads import WORKLOAD_KINDS, pods_of
 from playbooks.workloads import reporting
 from playbooks.workloads.revisions import Revision, failing, revisions_of
-from playbooks.workloads.roll_back import ROLL_BACK_DEPLOYMENT, NoRollBack, roll_back
+from playbooks.workloads.roll_back import ROLL_BACK_DEPLOYMENT, NoRollBack, NotItsFault, roll_back
 
 ROLLOUT_STUCK = Code(
     "rollout-stuck",
@@ -30,7 +30,13 @@ ROLLOUT_STUCK = Code(
 _ONE_STEP = timedelta(minutes=5)
 _WITHOUT_DEADLINE = timedelta(minutes=15)
 _UNDER_WAY = ("NewReplicaSetCreated", "FoundNewReplicaSet", "ReplicaSetUpdated")
-_ADVICE = "See why the waiting pod is not ready. Then correct the template, or go back to the last good one."
+_ADVICE = (
+    "See why the waiting pod is not ready, then correct the template. "
+    "Go back to an older version only if it can work with the data as it is now."
+)
+_NOT_ITS_FAULT = (
+    "Mend what the new pods cannot reach, and keep the old ones running. The rollout then goes on."
+)
 
 
 def _rolling(workload: Workload) -> Ref | None:
@@ -75,14 +81,16 @@ def _deployment(view: View, deployment: Workload) -> Iterator[Finding]:
         timed_out = progressing.reason == "ProgressDeadlineExceeded"
         waited = timedelta(seconds=deployment.spec.progress_deadline_seconds if timed_out else 0)
         starts.append(progressing.last_transition_time and progressing.last_transition_time - waited)
-    plans: tuple[Plan, ...] = ()
+    fix: dict[str, Any]
     try:
-        plans, no_fix = (roll_back(view, deployment, revisions),), ""
+        fix = {"plans": (roll_back(view, deployment, revisions),)}
+    except NotItsFault as refusal:
+        fix = {"no_fix": str(refusal), "advice": _NOT_ITS_FAULT, "blames": refusal.blames}
     except NoRollBack as refusal:
-        no_fix = str(refusal)
+        fix = {"no_fix": str(refusal)}
     pods = revisions[0].pods if revisions else pods_of(view, deployment.ref)
     waiting = broken or [pod for pod in pods if not pod.ready and not pod.finished]
-    yield _finding(view, deployment, waiting, earliest(starts), evidence, plans=plans, no_fix=no_fix)
+    yield _finding(view, deployment, waiting, earliest(starts), evidence, **fix)
 
 
 def _new_images(revisions: Sequence[Revision]) -> Iterator[str]:
@@ -127,6 +135,7 @@ def _finding(
     evidence: Sequence[str],
     hold: timedelta | None = None,
     advice: str = _ADVICE,
+    blames: tuple[Ref, ...] = (),
     **fix: Any,
 ) -> Finding:
     ref = workload.ref
@@ -149,7 +158,7 @@ def _finding(
             commands.describe(view, waiting[0].ref if waiting else ref),
         ),
         advice=advice,
-        blames=tuple(map(NODE.ref, down)) if on_down_nodes else (),
+        blames=(*map(NODE.ref, down if on_down_nodes else ()), *blames),
         **fix,
     )
 
@@ -167,6 +176,7 @@ ROLLOUTS = Playbook(
     codes=(ROLLOUT_STUCK,),
     triggers=tuple(Trigger(kind, _rolling) for kind in (DEPLOYMENT, STATEFUL_SET, DAEMON_SET)),
     diagnose=_diagnose,
-    reads=(*WORKLOAD_KINDS, *OWNERSHIP_KINDS, EVENT, NODE),
+    reads=(*WORKLOAD_KINDS, *OWNERSHIP_KINDS, *DEPENDENCY_KINDS, EVENT, NODE),
+    checks=("logs",),
     fixes=(ROLL_BACK_DEPLOYMENT,),
 )

@@ -1,0 +1,23 @@
+"""The log of a container's last run."""
+
+from bot.diagnosis.interface import View
+from bot.model.checks import LogLine, Unknown
+from bot.model.objects.pods import ContainerStatus, Pod
+
+_NO_LOG = ("unable to retrieve container logs", "failed to try resolving symlinks")
+
+
+def ended_run(view: View, pod: Pod, status: ContainerStatus) -> list[LogLine]:
+    # Until the container starts again, its current log is that of the run that ended.
+    state = status.state
+    order = (False, True) if state.terminated else (True,) if state.running else (True, False)
+    return next((log for previous in order if (log := _read(view, pod, status, previous))), [])
+
+
+def current_run(view: View, pod: Pod, status: ContainerStatus) -> list[LogLine]:
+    return _read(view, pod, status, previous=False)
+
+
+def _read(view: View, pod: Pod, status: ContainerStatus, previous: bool) -> list[LogLine]:
+    log = view.logs(pod, status.name, previous=previous)
+    return [] if isinstance(log, Unknown) or not log or log[0].text.startswith(_NO_LOG) else list(log)
