@@ -40,7 +40,7 @@ _FAILED = re.compile(f"{_NO_ANSWER}|{_NO_SUCH_NAME}|{_OTHERS_TROUBLE}", re.IGNOR
 # The dependency answered, or the caller is one of the program's own clients.
 _NOT_AN_OUTAGE = re.compile(
     rf"{LOOPBACK}|authentication failed|Access denied|does not exist|x509|certificate|handshake error from"
-    r"|->\S+:[3-6]\d{4}\b",
+    r"|->\S{1,47}:[3-6]\d{4}\b",
     re.IGNORECASE,
 )
 _RECOVERED = re.compile(

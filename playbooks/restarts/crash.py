@@ -33,7 +33,9 @@ _EXIT_CODES = {
 }
 _ADVICE = {
     r"exec format error": "The image or script is not built for this node's CPU architecture.",
-    r"OutOfMemoryError|heap out of memory": "The runtime's own heap ran out. Raise its heap size first.",
+    r"OutOfMemoryError|heap out of memory": (
+        "The runtime's own heap ran out. Raise its size, keeping it well below the container's memory limit."
+    ),
     r"unknown (command|flag|option)|flag provided but not defined|unrecognized (option|argument)": (
         "The program rejects its command line. Compare command and args with this image's version."
     ),
@@ -43,7 +45,9 @@ _ADVICE = {
         "Compare the pod's security context with the owner and mode of what it opens."
     ),
     r"address already in use": "Another process in the pod, or on the node's network, holds its port.",
-    r"no space left on device": "Free or enlarge the volume that it writes to.",
+    r"no space left on device": (
+        "Enlarge the volume that it writes to. Never make room by deleting a database's files or write-ahead log."
+    ),
     r"x509: |certificate verify failed": "A certificate is not trusted or has expired. Check its CA bundle.",
     r"no such host|connection refused|i/o timeout|no route to host|ECONNREFUSED": (
         "It cannot reach something that it depends on. Check the address in its log first."

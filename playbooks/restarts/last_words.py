@@ -8,6 +8,7 @@ from bot.model.findings import Excerpt
 from bot.model.words import shorten
 from playbooks.common.failed_calls import FATAL, STACK_FRAME
 from playbooks.common.run_logs import ended_run
+from playbooks.common.withholding import without_commands
 from playbooks.restarts.restarting import Restarting
 
 _MOST_LINES = 5
@@ -19,7 +20,7 @@ _ERROR = re.compile(
 
 def last_words(view: View, found: Restarting) -> tuple[Excerpt, ...]:
     place = f"{found.pod.name}/{found.name}"
-    message = found.last.message.splitlines() if found.last else []
+    message = without_commands(found.last.message).splitlines() if found.last else []
     from_log = telling(last_log(view, found))
     from_status = tuple(line for line in telling(message) if line not in from_log)
     sources = ((f"{place} log", from_log), (f"{place} termination message", from_status))

@@ -10,6 +10,7 @@ from bot.model.plans import Plan
 from bot.model.words import listing, shorten
 from playbooks.common.dependencies import Dependency, blame_on
 from playbooks.common.failed_calls import LOOPBACK
+from playbooks.common.withholding import probe_message, without_commands
 from playbooks.restarts.dependencies import (
     dependency_evidence,
     ended_cut_off,
@@ -51,7 +52,7 @@ def probe_finding(loop: Loop, kills: Sequence[ProbeKill]) -> Finding:
     except NoFix as refusal:
         no_fix = str(refusal)
     if (failure := kill.failures.telling) and _prints_output(kill):
-        output = (shorten(" ".join(failure.message.split()), 500),)
+        output = (shorten(" ".join(probe_message(failure.message, kill.member.pod).split()), 500),)
         excerpts = (Excerpt(loop.subject.namespace, f"{kill.member.name} probe", output), *excerpts)
     event = kill.killing or kill.failure
     probably = "probably " if kill.inferred else ""
@@ -92,7 +93,10 @@ def _obstacle(loop: Loop, kill: ProbeKill, failing: Sequence[Dependency]) -> tup
     """The story, where the container's log shows why it cannot pass the probe."""
     name = loop.subject.name
     if _listens_on_loopback(loop, kill):
-        advice = "Make it listen on all addresses (0.0.0.0). The kubelet probes the pod's address."
+        advice = (
+            "The kubelet probes the pod's address. If other pods may call this port, listen on 0.0.0.0. "
+            "If it is private on purpose, probe it with a command instead."
+        )
         return f"{name} listens only on localhost", ", because it listens only on localhost", advice
     if kill.failures.usual is Outcome.UNROUTABLE:
         advice = "Look at the network plugin on the pod's node."
@@ -150,7 +154,9 @@ def _story(loop: Loop, kill: ProbeKill) -> tuple[str, str, str]:
 
 def _evidence(kill: ProbeKill) -> list[str]:
     events = (kill.killing, None if _prints_output(kill) else kill.failures.telling)
-    lines = [f"{shorten(' '.join(e.message.split()), 300)} (×{e.times})" for e in events if e]
+    lines = [
+        f"{shorten(' '.join(without_commands(e.message).split()), 300)} (×{e.times})" for e in events if e
+    ]
     if kill.inferred:
         lines.append(
             "No probe events are left, but its last run was stopped just when the probe would give up"

@@ -95,8 +95,9 @@ def config_missing_finding(view: View, subject: Ref, found: Sequence[Obstacle]) 
         CONFIG_MISSING,
         title=f"{subject.name} lacks {listing(missing, 2)}",
         summary=f"{subject} cannot start without {listing(missing)}, which the kubelet does not find.",
-        advice=f"Create what is missing in namespace {subject.namespace}, or correct the reference. If a "
-        "controller should make it, look at that controller. The pods then start by themselves.",
+        advice=f"Put what is missing in namespace {subject.namespace}, or correct the reference. If it existed before, "
+        "restore its old values: a new password or key may not open existing data. If a controller should make it, "
+        "look at that controller. The pods then start by themselves.",
     )
 
 

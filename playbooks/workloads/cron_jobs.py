@@ -82,14 +82,16 @@ def _cause(cron_job: CronJob, blocking: Job | None, warning: str) -> tuple[str, 
     if blocking:
         return (
             f"Job {blocking.name} has not ended, and concurrencyPolicy is Forbid",
-            "See why that Job hangs, then delete it. Set activeDeadlineSeconds so that no run can hang for ever.",
+            "See whether that Job hangs or still works. Delete it only if it is safe to stop part-way; a missed "
+            "run may then start at once. An activeDeadlineSeconds well above its longest run ends future hangs.",
         )
     if "Error creating job" in warning:
         return "the API server refuses its Jobs", "Start from the API server's message."
     if "too many missed start time" in warning.lower():
         return (
             "the controller gave up after more than 100 missed starts",
-            "Set startingDeadlineSeconds, so that the controller counts only recent misses.",
+            "Set startingDeadlineSeconds, so that the controller counts only recent misses. "
+            "The last missed run may then start at once.",
         )
     if deadline is not None and deadline < _SHORTEST_DEADLINE:
         return (

@@ -29,6 +29,7 @@ JOB_FAILED = Code(
 
 _NEWS = timedelta(days=1)
 _LOG_LINES = 8
+_RUN_AGAIN = "Before running it again, check that the part that it already did is safe to repeat."
 
 Ending = tuple[Pod, str, Terminated]
 
@@ -55,7 +56,8 @@ def _superseded(view: View, job: Job, success: str) -> Finding:
         hold=timedelta(0),
         evidence=(success, _verdict(job)),
         commands=(commands.describe(view, job.ref),),
-        advice="Delete it once nobody needs its logs. Until then, monitoring keeps counting it as failed.",
+        advice="Delete it once nobody needs its logs, or the work that it left undone. "
+        "Until then, monitoring keeps counting it as failed.",
         plans=(delete_failed_job(view, job),),
     )
 
@@ -132,14 +134,14 @@ def _last_words(view: View, ending: Ending) -> tuple[Excerpt, ...]:
 
 def _advice(job: Job, ending: Ending | None) -> str:
     if ending and ending[2].reason == "OOMKilled":
-        return "It ran out of memory. Raise its memory limit, then run it again."
+        return f"It ran out of memory. Raise its memory limit. {_RUN_AGAIN}"
     if job.status.condition("Failed").reason == "DeadlineExceeded":
         return "It outran activeDeadlineSeconds. See whether its pod was slow or never started."
     if ending is None:
         return (
             "No failed pod is left to read. With restartPolicy: Never, the next run keeps its pods and logs."
         )
-    return "Read the last pod's log, mend the cause, and run it again."
+    return f"Read the last pod's log, and mend the cause. {_RUN_AGAIN}"
 
 
 JOBS = Playbook(

@@ -19,7 +19,7 @@ INVALID_NAME = Cause(
 NEVER_PULLED = Cause(
     r"ErrImageNeverPull|pull policy of Never",
     "it is not on the node, and the pull policy is Never",
-    "Load the image onto every node, or change imagePullPolicy.",
+    "Load the image onto every node. Allow pulls only if that name is yours in the registry.",
 )
 RATE_LIMIT = Cause(
     r"toomanyrequests|too many requests|rate limit|rate exceeded",
@@ -34,7 +34,7 @@ THROTTLED = Cause(
 DISK_FULL = Cause(
     r"no space left on device",
     "the node's disk is full",
-    "Free or enlarge the disk on which the node keeps its images.",
+    "Enlarge the disk on which the node keeps its images, or prune unused ones through the runtime.",
 )
 WRONG_PLATFORM = Cause(
     r"no match for platform|no matching manifest for|no image found in (manifest list|image index)",
@@ -44,7 +44,7 @@ WRONG_PLATFORM = Cause(
 UNTRUSTED = Cause(
     r"x509: |tls: failed to verify|HTTP response to HTTPS client",
     "the node does not trust the registry's TLS",
-    "Renew the registry's certificate, or add its CA to the nodes' container runtime.",
+    "Renew the registry's certificate. If its CA is one that you trust, add it to the nodes' runtime.",
 )
 POLICY = Cause(
     r"SignatureValidationFailed|source image rejected|rejected by policy|short.name mode is enforcing",

@@ -32,7 +32,7 @@ _CAUSES = (
     (
         r"insufficient quota to match these scopes",
         "their priority class needs a ResourceQuota in this namespace",
-        "Add a ResourceQuota scoped to that priority class, or use another class.",
+        "Use another class. If the pods may preempt others, an administrator can add a ResourceQuota for this one.",
     ),
     (
         r"security context constraint",
@@ -43,7 +43,7 @@ _CAUSES = (
     (
         r"violates PodSecurity \\*\"([^\"\\]+)",
         "they violate the namespace's Pod Security level, {0}",
-        "Set the securityContext fields that the message names. Lower the level only if they cannot be met.",
+        "Set the securityContext fields that the message names. A lower level would apply to every pod in the namespace.",
     ),
     (
         r"pod security policy|PodSecurityPolicy",
@@ -58,7 +58,7 @@ _CAUSES = (
     (
         r"no PriorityClass with name (\S+)",
         "PriorityClass {0} does not exist",
-        "Create the PriorityClass, or correct priorityClassName.",
+        "Correct priorityClassName, or restore the PriorityClass with its old value: a higher one preempts other pods.",
     ),
     (
         r"usage per (?:Container|Pod)|limit to request ratio",

@@ -12,6 +12,7 @@ from bot.model.objects.pods import Pod
 from bot.model.objects.workloads import Workload
 from bot.model.refs import Ref
 from bot.model.words import count, listing, shorten
+from playbooks.common.withholding import without_commands
 
 KUBELET_SLACK = timedelta(minutes=2)
 """How far an ordinary stop may overrun its grace period."""
@@ -65,7 +66,7 @@ def warnings(view: View, obj: Object, *reasons: str) -> list[Event]:
 
 
 def quoted(message: str) -> str:
-    return shorten(" ".join(message.split()), _LONGEST_QUOTE)
+    return shorten(" ".join(without_commands(message).split()), _LONGEST_QUOTE)
 
 
 def pod_names(pods: Iterable[Pod]) -> str:

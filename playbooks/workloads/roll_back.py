@@ -11,7 +11,6 @@ from bot.model.objects.workloads import Workload
 from bot.model.plans import Change, Plan, patch
 from bot.model.refs import Ref
 from bot.model.words import listing
-from playbooks.common.ownership import manager_of
 from playbooks.workloads import reporting
 from playbooks.workloads.migrations import migrations
 from playbooks.workloads.outside_faults import failing_logs, outside_fault
@@ -49,9 +48,6 @@ def roll_back(view: View, deployment: Workload, revisions: Sequence[Revision]) -
         raise NoRollBack(f"Revision {new.number} has pods that work, so it is not shown to be at fault.")
     ran = any(map(reporting.has_run, new.pods))
     good = _last_healthy(view, deployment, revisions, ran)
-    manager = manager_of(view, deployment)
-    if manager and manager.reverts:
-        raise NoRollBack(manager.refusal)
     if "image.openshift.io/triggers" in deployment.metadata.annotations:
         raise NoRollBack(
             "An image trigger would undo a rollback. Point its image stream tag at the old image."
@@ -81,7 +77,7 @@ def roll_back(view: View, deployment: Workload, revisions: Sequence[Revision]) -
         deployment.ref,
         (patch(deployment, Change("/spec/template", current, _without_hash(wanted))),),
         risk="high" if losses else "low",
-        notes=(*notes, *([manager.caveat] if manager else [])),
+        notes=tuple(notes),
         if_ineffective="The old revision fails too, so look outside the template: "
         "configuration, migrated data, dependencies, registry, nodes.",
         owed=() if view.live else tuple(owed),

@@ -14,7 +14,7 @@ from bot.model.refs import Ref
 from bot.model.words import count
 from playbooks.common import commands
 from playbooks.common.dependencies import DEPENDENCY_KINDS
-from playbooks.common.ownership import OWNERSHIP_KINDS
+from playbooks.common.withholding import probe_message
 from playbooks.common.workloads import WORKLOAD_KINDS, pods_of
 from playbooks.workloads import reporting
 from playbooks.workloads.revisions import Revision, failing, revisions_of
@@ -113,7 +113,8 @@ def _pod_by_pod(view: View, workload: Workload) -> Iterator[Finding]:
         elif outdated and not outdated[0].deleting:
             advice = (
                 f"A StatefulSet does not replace a pod that is not ready, and {outdated[0].name} still has an "
-                "older template. If the current template is right, delete that pod."
+                "older template. If the current template is right, and the pod is not still recovering data, "
+                "delete that pod. It keeps its volume claims, and loses what is in an emptyDir."
             )
         if status.current_revision == status.update_revision and not outdated:
             return
@@ -164,10 +165,12 @@ def _finding(
 
 
 def _state_of(view: View, pod: Pod) -> str:
-    reasons = (status.state.waiting.reason for status in pod.statuses if status.state.waiting)
+    reasons = (
+        status.state.waiting.reason.partition(":")[0] for status in pod.statuses if status.state.waiting
+    )
     state = "Terminating" if pod.deleting else next(reasons, pod.status.phase or "not started")
     events = reporting.warnings(view, pod)
-    detail = f": {events[0].message}" if events else ""
+    detail = f": {probe_message(events[0].message, pod)}" if events else ""
     return reporting.quoted(f"Pod {pod.name} is not ready ({state}){detail}")
 
 
@@ -176,7 +179,7 @@ ROLLOUTS = Playbook(
     codes=(ROLLOUT_STUCK,),
     triggers=tuple(Trigger(kind, _rolling) for kind in (DEPLOYMENT, STATEFUL_SET, DAEMON_SET)),
     diagnose=_diagnose,
-    reads=(*WORKLOAD_KINDS, *OWNERSHIP_KINDS, *DEPENDENCY_KINDS, EVENT, NODE),
+    reads=(*WORKLOAD_KINDS, *DEPENDENCY_KINDS, EVENT, NODE),
     checks=("logs",),
     fixes=(ROLL_BACK_DEPLOYMENT,),
 )

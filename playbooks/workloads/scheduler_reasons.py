@@ -10,13 +10,18 @@ Topic = Literal[
     "claim", "volume", "room", "neighbours", "node-trouble", "selector", "cordon", "taint", "other"
 ]
 
-_ROOM = "Lower the pod's requests or add capacity. Requests count here, not what is in use."
+_ROOM = "Add capacity, or lower the pod's requests if it uses less. The scheduler counts requests, not use."
 _SPREAD = (
-    "Add an eligible node, run fewer replicas, or relax the rule. In a rollout, allow maxUnavailable: 1."
+    "Add an eligible node, or relax the rule if the pods may fail together. "
+    "In a rollout, maxUnavailable: 1 makes room, but stops a pod first: with one replica, that is an outage."
 )
+_HOST_PORT = "Only one pod on a node can have that port. Add an eligible node, or do without the host port."
 _CLAIM = "Look at the pod's PersistentVolumeClaims and their storage class."
 _NODES = "Bring those nodes back to health."
-_TAINT = "Add a toleration if the pod belongs on those nodes, or add nodes without the taint."
+_TAINT = (
+    "Add nodes without the taint, or tolerate it if those nodes are meant for this pod. "
+    "Leave the taint itself, and keep applications off control-plane nodes."
+)
 _CONDITION_TAINT = r"taint.*(?:node\.kubernetes\.io|node\.cloudprovider\.kubernetes\.io)/"
 
 # The filters that run last come first: the nodes that they reject are the ones that the pod was meant for.
@@ -34,11 +39,17 @@ _CLAUSES: tuple[tuple[str, Topic, str, str], ...] = (
         r"volume node affinity|volume zone|PersistentVolume's node affinity",
         "volume",
         "its volume is in another zone or on another node",
-        "The pod must run where its volume is. Make room there, or restore the data to a new volume.",
+        "The pod must run where its volume is. Make room there, or restore the data to a new volume. "
+        "Keep the old claim until then: deleting it can delete the data.",
     ),
-    (r"Too many pods|Insufficient pods", "room", "no room for more pods", "Add nodes, or raise maxPods."),
+    (
+        r"Too many pods|Insufficient pods",
+        "room",
+        "no room for more pods",
+        "Add nodes. A higher maxPods also needs free pod addresses on each node.",
+    ),
     (r"Insufficient (\S+)", "room", "not enough free {0}", _ROOM),
-    (r"free ports|PodFitsHostPorts", "neighbours", "its host port is taken", _SPREAD),
+    (r"free ports|PodFitsHostPorts", "neighbours", "its host port is taken", _HOST_PORT),
     (rf"{_CONDITION_TAINT}(?:not-ready|unreachable)|were not ready", "node-trouble", "not ready", _NODES),
     (rf"{_CONDITION_TAINT}(\w+)-pressure", "node-trouble", "under {0} pressure", _NODES),
     (r"had (\w+) pressure", "node-trouble", "under {0} pressure", _NODES),
@@ -47,7 +58,7 @@ _CLAUSES: tuple[tuple[str, Topic, str, str], ...] = (
         rf"were unschedulable|{_CONDITION_TAINT}unschedulable",
         "cordon",
         "cordoned",
-        "Uncordon them when ready.",
+        "Find out who cordoned them and why. They may be in an upgrade or repair, or closed to pods on purpose.",
     ),
     (
         r"node affinity|node selector|MatchNodeSelector|NodeAffinity",

@@ -73,8 +73,9 @@ def _cause(view: View, pods: Sequence[Pod], down: Sequence[str]) -> tuple[str, s
     if down:
         return (
             f"node {listing(down, 3)} is down, so no kubelet confirms its end",
-            "Bring the node back. Only once the machine is surely off, taint it "
-            "node.kubernetes.io/out-of-service, which releases its pods and volumes.",
+            "Bring the node back. Only once the machine is surely powered off, taint it "
+            "node.kubernetes.io/out-of-service, which releases all its pods and volumes. "
+            "On a machine that still runs, that can corrupt data.",
         )
     # Once the kubelet is done with a pod, it sets the grace period to zero.
     ended = (pod for pod in pods if pod.finished or not pod.metadata.deletion_grace_period_seconds)
