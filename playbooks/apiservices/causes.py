@@ -8,7 +8,7 @@ from bot.diagnosis.interface import View
 from bot.model.objects.apis import APIService
 from bot.model.plans import Plan
 from playbooks.apiservices import correct_reference, delete_leftover, restart_backends
-from playbooks.common.backends import AWAIT_INSTALLER, Backend
+from playbooks.common.backends import AWAIT_INSTALLER, BRING_BACK, Backend
 from playbooks.common.backends_calls import how_it_failed
 
 _STATUS = re.compile(r"bad status from \S+ (\d{3})")
@@ -90,7 +90,8 @@ def of_failed_call(api: APIService, backend: Backend, message: str, status: int 
         return Cause(
             "Failing API",
             f"reaches its backend, which answers {status}",
-            "Read the backend's logs. A restart helps if it is wedged, and not if its storage is down.",
+            "Read the backend's logs. A restart helps if it is wedged, not if its storage is down, and it wipes "
+            "whatever the pods keep in an emptyDir.",
             restart_backends.offer,
         )
     if status in (401, 403):
@@ -99,7 +100,7 @@ def of_failed_call(api: APIService, backend: Backend, message: str, status: int 
             f"reaches its backend, which answers {status} to the API server",
             "Check the API server's --requestheader-* and --proxy-client-* flags, and that the backend is bound "
             "to system:auth-delegator and extension-apiserver-authentication-reader. After a rotation of the "
-            "front proxy's CA, restart the backend.",
+            "front proxy's CA, restart the backend, unless its pods hold the only copy of its data.",
             "The fault is in authentication between the API server and the backend.",
         )
     return Cause(
@@ -121,9 +122,9 @@ def _without_endpoints(backend: Backend) -> Cause:
     if backend.pods and all(pod.ready for pod in backend.pods):
         advice = "Its pods are ready, so check the Service's targetPort and port names against theirs."
     elif backend.service and backend.relatives:
-        advice = "Make the Service's selector match the labels of the backend's pods, or install the backend again."
+        advice = "Make the Service's selector match the labels of the backend's pods."
     else:
-        advice = "Bring the backend back: scale it up, or find out why its pods are not ready."
+        advice = BRING_BACK
     return Cause(
         "API with no ready backend", f"has no ready pod behind {backend.ref}", advice, backend.why_not_gone
     )

@@ -8,7 +8,6 @@ from bot.model.words import listing
 from playbooks.common.backends import Backend, backend_of
 from playbooks.common.backends_calls import aggregated_apis
 from playbooks.common.backends_names import keeps_product, nearly_same, words
-from playbooks.common.ownership import manager_of
 
 FIX = Fix(
     "correct-apiservice",
@@ -33,10 +32,7 @@ def offer(view: View, api: APIService, backend: Backend) -> Plan | str:
         if len(names) != 1:
             return f"{listing(names)} fit equally well." if names else backend.why_not_gone
         change, title = Change("/spec/service/name", wanted.name, names[0]), f"Point it at Service {names[0]}"
-    manager = manager_of(view, api)
-    if manager and manager.reverts:
-        return f"{manager.refusal} Set {change.path[1:].replace('/', '.')} to {change.after}."
-    notes = [manager.caveat] if manager else []
+    notes = []
     if not backend.service and not api.spec.insecure_skip_tls_verify:
         notes.append(f"The backend's certificate must cover {change.after}.{wanted.namespace}.svc.")
     return Plan(
@@ -45,7 +41,7 @@ def offer(view: View, api: APIService, backend: Backend) -> Plan | str:
         api.ref,
         (patch(api, change),),
         notes=tuple(notes),
-        if_ineffective="Undo this, and install the APIService and its backend from one release.",
+        if_ineffective="Undo this, and compare the APIService with the one that its backend's release ships.",
     )
 
 

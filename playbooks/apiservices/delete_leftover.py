@@ -6,6 +6,7 @@ from bot.model.objects.apis import APIService
 from bot.model.plans import Plan, delete
 from playbooks.common.backends import Backend
 from playbooks.common.backends_absence import OWED_ABSENCE, restorer_of
+from playbooks.common.backends_calls import group_version
 from playbooks.common.backends_installers import OWED_INSTALLER
 
 FIX = Fix(
@@ -39,6 +40,10 @@ def offer(view: View, api: APIService, backend: Backend) -> Plan | str:
         (delete(api),),
         risk="high",
         notes=tuple(notes),
+        losses=(
+            f"Removes the API {group_version(api.name)}.",
+            "Namespaces then finish deleting without cleaning up what it stored.",
+        ),
         if_ineffective="Something creates the APIService again. Its managedFields name the writer.",
         owed=() if view.live else (OWED_ABSENCE, OWED_INSTALLER),
     )

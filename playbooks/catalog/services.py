@@ -31,6 +31,10 @@ BINDING_NOT_READY = Code(
 _AT_WORK = ("Provisioning", "Deprovisioning", "UpdatingInstance", "Binding", "Unbinding")
 _UNREACHABLE = re.compile(r"connection refused|no such host|no route to host|i/o timeout|x509: ")
 _ANSWERED = re.compile(r"Status: \d{3}")
+_NOT_RETRIED = (
+    "It is not retried until its spec changes, so correct it. Deleting it makes the broker destroy whatever "
+    "it holds for it."
+)
 _LONGEST_OPERATION = timedelta(hours=1)
 _BLOCKED_BY_BINDINGS = "DeprovisionBlockedByExistingCredentials"
 # The catalog finds these by itself, without a call to the broker.
@@ -38,11 +42,13 @@ _OWN_FAULTS = {
     "ErrorWithParameters": "Correct its parameters, or create the Secret that they come from.",
     "ReferencesNonexistentServicePlan": "Name a plan that its class has.",
     "ReferencesDeletedServicePlan": "The broker has withdrawn its plan. Choose another.",
-    "ReferencesDeletedServiceClass": "The broker has withdrawn its class. Choose another.",
+    "ReferencesDeletedServiceClass": "The broker has withdrawn its class. Create an instance of another, "
+    "and move any data before you delete this one.",
     "ReferencesNonexistentInstance": "Create the instance that it names, or delete the binding.",
     "ErrorNonbindableServiceClass": "Its service cannot be bound. Delete the binding.",
     "ErrorInjectingBindResult": "Check whether another Secret has taken the name in its spec.secretName.",
-    _BLOCKED_BY_BINDINGS: "Delete its bindings first.",
+    _BLOCKED_BY_BINDINGS: "If the service and its data are meant to go, delete its bindings first. That revokes "
+    "their credentials, and the broker then destroys the service.",
 }
 
 
@@ -92,7 +98,7 @@ def _findings(
         if isinstance(found, Broker) and not found.trouble and not final and _call_is_lost(ready):
             yield broker_finding(view, found, ready, witness=obj.ref)
     state = "is in progress" if busy else "cannot be removed" if obj.deleting else "is not ready"
-    general = "It is not retried: correct it, or create it anew." if final else "Read the broker's log."
+    general = _NOT_RETRIED if final else "Read the broker's log."
     yield Finding(
         code=code.name,
         subject=obj.ref,

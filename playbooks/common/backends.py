@@ -33,6 +33,9 @@ Reported = Literal["no-service", "down", ""]
 _SERVICES_BY_NAME = Index(SERVICE, lambda service: [service.name])
 _SLICES = Index(ENDPOINT_SLICE, lambda each: [(each.namespace, _service_name(each))])
 AWAIT_INSTALLER = "Let the install or upgrade finish, or mend what holds it up. Remove nothing meanwhile."
+BRING_BACK = (
+    "Find out why the backend has no ready pod. If it was scaled to zero, ask why before you undo that."
+)
 _HOLD_DURING_UPGRADE = timedelta(minutes=30)
 
 

@@ -14,5 +14,6 @@ class Blocker:
     evidence: tuple[str, ...] = ()
     blames: tuple[Ref, ...] = ()
     shared: tuple[str, ...] = ()  # what other namespaces' conditions say when they have the same cause
+    caution: str = ""  # what a person must not do; it leads the advice
     clearable: bool = False  # it stops only the namespace controller, so the bot can do that work
     passing: bool = False  # it ends by itself

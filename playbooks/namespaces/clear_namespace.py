@@ -8,6 +8,7 @@ from bot.model.objects.meta import ManagedObject
 from bot.model.plans import Plan, delete, finalize
 from bot.model.words import count, listing
 from playbooks.common.backends_calls import aggregated_apis, unavailable
+from playbooks.namespaces.losses import counted
 
 FIX = Fix(
     "clear-namespace",
@@ -27,7 +28,10 @@ def offer(view: View, namespace: Namespace, contents: Contents | Unknown) -> Pla
     if len(objects) >= MOST_STEPS:
         return f"{len(objects)} objects are left, more than one approval may delete."
     lost = "content deleted from a namespace is gone for good"
-    notes = ["The namespace is finalized only after every type in it has been listed and found empty."]
+    notes = [
+        "The namespace is finalized only after every type in it has been listed and found empty.",
+        "This mends nothing else: the next namespace to be deleted may hang too.",
+    ]
     if any(obj.metadata.finalizers for obj in objects):
         notes.append("Finalizers stay in place, so controllers still remove what these objects stand for.")
     return Plan(
@@ -39,6 +43,10 @@ def offer(view: View, namespace: Namespace, contents: Contents | Unknown) -> Pla
         notes=tuple(notes),
         if_ineffective="Some content did not go. Look at its finalizers and at their controllers' logs.",
         owed=() if view.live else (OWED_EMPTY,),
+        losses=(
+            *([f"Deletes {counted(objects)} in {namespace.name}."] if objects else []),
+            f"Removes namespace {namespace.name} for good.",
+        ),
     )
 
 

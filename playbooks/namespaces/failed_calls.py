@@ -27,7 +27,7 @@ def blockers(view: View, namespace: Namespace) -> Iterator[Blocker]:
         yield Blocker(
             "a malformed API",
             "An API reports a group and version that cannot be parsed.",
-            "Find the aggregated API whose discovery document is malformed, and mend or remove it.",
+            "Find the aggregated API whose discovery document is malformed, and mend its server.",
             _WOULD_ORPHAN,
             (f"{parsing.type}: {shorten(parsing.message, _LONGEST_QUOTE)}",),
         )
@@ -47,8 +47,8 @@ def _undiscovered(view: View, namespace: Namespace, message: str) -> Blocker:
         f"The namespace controller cannot discover {apis}, so it cannot tell that the namespace is empty.",
         "The API no longer fails. If the namespace stays, check kube-controller-manager, which should try again."
         if mended
-        else f"Mend APIService {listing(names) or 'that is not available'}, or delete it if it is left over. "
-        "The namespace then goes by itself.",
+        else f"Mend APIService {listing(names) or 'that is not available'}, and the namespace goes by itself. "
+        "Delete it only if its product was uninstalled.",
         _WOULD_ORPHAN,
         (f"NamespaceDeletionDiscoveryFailure: {shorten(message, _LONGEST_QUOTE)}",),
         blames=tuple(API_SERVICE.ref(name) for name in names),
@@ -73,7 +73,7 @@ def _presumed_undiscovered(view: View) -> Iterator[Blocker]:
         yield Blocker(
             f"discovery of {listing(calls.group_version(api.name) for api in apis)}",
             f"No namespace can finish deleting while APIService {names} is unavailable.",
-            "Mend the APIService, or delete it if it is left over. The namespace then goes by itself.",
+            "Mend the APIService, and the namespace goes by itself. Delete it only if its product was uninstalled.",
             _WOULD_ORPHAN,
             (f"APIService {names} has Available=False", "The namespace has no conditions to say more"),
             blames=tuple(api.ref for api in apis),
@@ -87,12 +87,15 @@ def _undeletable(view: View, namespace: Namespace, message: str) -> Blocker:
     if hooks := calls.failed_webhooks(message):
         headline = f"webhook {listing(hooks, 2)}"
         what = f"Its content cannot be deleted, because calls to {headline} fail."
-        advice = "Bring the webhook's backend back, or remove the webhook if it is left over."
+        advice = "Bring the webhook's backend back. Remove the webhook only if its product was uninstalled."
         blames = [*(owner.ref for hook in hooks for owner in calls.webhook_owners(view, hook)), *blames]
     elif denial := _DENIAL.search(message):
         headline = "a denied deletion"
         what = f"The deletion of its content is denied by {denial[1]}, which is working."
-        advice = "Meet the condition that the denial names, or ask the policy's owner for an exception."
+        advice = (
+            "The policy may protect something that must stay. If not, meet the condition that the denial "
+            "names, or ask the policy's owner for an exception."
+        )
     elif apis or calls.cannot_encode(message):
         headline = f"API {listing(sorted({api.spec.group for api in apis}))}" if apis else "an aggregated API"
         fault = "cannot encode its lists as protobuf" if calls.cannot_encode(message) else "fails its calls"

@@ -8,7 +8,7 @@ from bot.model.kinds import POD
 from bot.model.objects.core import Namespace
 from bot.model.objects.meta import ManagedObject
 from bot.model.words import count, listing
-from playbooks.namespaces import conditions, protected
+from playbooks.namespaces import clean_up, conditions, protected
 from playbooks.namespaces.blocker import Blocker
 from playbooks.namespaces.controllers import Controller, controller_of
 
@@ -61,17 +61,20 @@ def blocker(view: View, namespace: Namespace, hold: Hold) -> Blocker:
         advice = "Find out from its controller's events and logs why the clean-up fails."
         no_fix = f"Removing {name} would leave {hold.guards} behind with nothing to track it."
         if controller.state == "gone":
-            advice = "Install its controller again so that it can clean up, or clean up by hand first."
+            advice = (
+                "Its controller is gone. Note what these objects stand for, and keep or delete that by hand. "
+                "Only then remove the finalizer."
+            )
     elif controller.state == "gone":
         what = f"{subject} waits for a controller that is gone."
-        advice = "Install the controller again so that it can clean up, or remove the finalizer to skip that."
+        advice = "Remove the finalizer, which leaves in place whatever these objects manage."
         no_fix = (
             "" if hold.holders else f"The bot cannot list the objects that carry {name}, so it patches none."
         )
     elif controller.state == "present":
         what = f"{subject} has not been removed, though its controller seems to exist."
         advice = (
-            "Make sure that the controller runs, and read its logs. It may need a Secret or a RoleBinding "
+            "Find its controller and read its logs. It may need a Secret or a RoleBinding "
             "that was deleted with the namespace."
         )
         no_fix = f"{name} is not removed while its controller may still clean up."
@@ -89,6 +92,20 @@ def blocker(view: View, namespace: Namespace, hold: Hold) -> Blocker:
         (_carriers(namespace, hold), *_claim_users(view, namespace, hold), *controller.evidence),
         blames=(*controller.blames, *(obj.ref for obj in hold.holders[:20] if not hold.own)),
         shared=(name,) if controller.state == "gone" else (),
+        caution=_caution(hold),
+    )
+
+
+def _caution(hold: Hold) -> str:
+    if protected.is_built_in(hold.finalizer):
+        return ""  # its controller runs already
+    # Without the objects it is a guess which type carries which finalizer.
+    destroyed = clean_up.destroyed_by(hold.finalizer, hold.types if hold.holders else set(), hold.guards)
+    if not destroyed:
+        return "Once its controller works again, it may delete whatever these objects manage."
+    return (
+        f"Take care: the clean-up of {hold.finalizer} deletes {destroyed}. Unless that is meant to go, do not "
+        "reinstall, start or mend its controller while the finalizer stands."
     )
 
 

@@ -26,7 +26,7 @@ def blocker(owner: ManagedObject, backend: Backend) -> Blocker:
     return Blocker(
         f"the webhook of {owner.name}",
         f"No finalizer can be removed, because the webhook of {owner.ref} cannot be called for the update.",
-        "Mend or remove the webhook first.",
+        "Mend the webhook first. Remove an admission webhook only if its product was uninstalled, and never a CRD.",
         "The webhook would refuse the removal of a finalizer.",
         backend.evidence[:1],
         blames=(owner.ref,),

@@ -71,6 +71,7 @@ def _stuck(view: View, namespace: Namespace, found: Survey) -> Finding:
         else ""
     )
     reasons = dict.fromkeys(blocker.no_fix for blocker in shown if blocker.no_fix)
+    cautions = dict.fromkeys(blocker.caution for blocker in blockers if blocker.caution)
     plan = found.outcome if isinstance(found.outcome, Plan) else None
     return Finding(
         code=STUCK.name,
@@ -84,7 +85,7 @@ def _stuck(view: View, namespace: Namespace, found: Survey) -> Finding:
             *_what_is_left(namespace, found),
         ),
         commands=_commands(view, namespace, found),
-        advice=" ".join(dict.fromkeys(blocker.advice for blocker in shown[:3])),
+        advice=" ".join((*list(cautions)[:3], *dict.fromkeys(blocker.advice for blocker in shown[:3]))),
         no_fix="" if plan else str(found.outcome) or " ".join(list(reasons)[:3]),
         blames=(
             *(ref for blocker in blockers for ref in blocker.blames),

@@ -25,8 +25,8 @@ def blockers(view: View, namespace: Namespace) -> Iterator[Blocker]:
         yield Blocker(
             f"pods on node {listing(nodes, 2)}",
             f"No kubelet confirms the end of {count(len(stranded), 'pod')}: node {listing(nodes)} is down.",
-            "Bring the node back. If the machine is off for good, delete its Node or taint it "
-            "node.kubernetes.io/out-of-service, and the pods are released.",
+            "Bring the node back. Only if the machine is certainly off, taint it "
+            "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute, which releases all its pods and volumes.",
             _NEVER_FORCED,
             _placed(stranded),
             blames=tuple(NODE.ref(name) for name in nodes),

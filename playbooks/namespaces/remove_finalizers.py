@@ -13,6 +13,7 @@ from playbooks.common.backends_absence import OWED_ABSENCE
 from playbooks.common.backends_installers import OWED_INSTALLER
 from playbooks.namespaces import clear_namespace
 from playbooks.namespaces.finalizers import Hold
+from playbooks.namespaces.losses import counted
 
 _PATH = "/metadata/finalizers"
 FIX = Fix(
@@ -85,7 +86,19 @@ def _plan(
         risk="high",
         notes=tuple(notes),
         if_ineffective="Something else holds the namespace too. Its conditions name what is left.",
+        losses=_losses(namespace, dead, steps),
         owed=()
         if view.live
         else (OWED_ABSENCE, OWED_INSTALLER, "no lease shows the controller running elsewhere", *owed),
+    )
+
+
+def _losses(namespace: Namespace, dead: Sequence[Hold], steps: list[Step]) -> tuple[str, ...]:
+    targets = {step.target for step in steps}
+    if targets == {namespace.ref}:
+        return (f"Removes namespace {namespace.name} for good, without its clean-up.",)
+    objects = {obj.ref: obj for hold in dead for obj in hold.holders if obj.ref in targets}
+    return (
+        f"Lets {counted(objects.values())} in {namespace.name} go for good, without clean-up.",
+        "Whatever they manage is left behind, untracked.",
     )

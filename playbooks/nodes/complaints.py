@@ -17,7 +17,8 @@ SILENT = Complaint(
     "silent",
     "its kubelet does not report, so the machine is off, hung or cut off from the API server",
     "Check the machine, its network and its kubelet. Only if it is certainly off, taint it "
-    "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute to release its pods and volumes.",
+    "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute to release its pods and volumes, and remove "
+    "the taint when it is back.",
 )
 NO_NETWORK = Complaint(
     "network",

@@ -31,6 +31,10 @@ _NETWORK_PLUGIN = re.compile(
 )
 _FEWEST_IN_OUTAGE = 3
 _GAP_BETWEEN_OUTAGES = timedelta(minutes=10)
+_KEEP_QUORUM = (
+    "It may hold an etcd member: reboot or drain no other control plane node meanwhile, and replace this one "
+    "only by your distribution's procedure."
+)
 
 
 def down_since(node: Node) -> datetime | None:
@@ -87,7 +91,7 @@ def _finding(view: View, node: Node, outage: Sequence[Node]) -> Finding:
             commands.describe(view, node.ref),
             commands.command(view, "get", "pods", "-A", "--field-selector", f"spec.nodeName={node.name}"),
         ),
-        advice=complaint.advice,
+        advice=f"{complaint.advice} {_KEEP_QUORUM}" if is_control_plane(node) else complaint.advice,
         no_fix="The fault is on the machine, out of the bot's reach. It never deletes a Node or force-deletes "
         "a pod: a node that is only cut off may still be running its pods.",
         blames=(

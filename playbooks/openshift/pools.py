@@ -44,9 +44,13 @@ _ADVICE = {
         "A node differs from its configuration, often by a hand edit. Restore what the message names."
     ),
     r"rendered-\S+ not found": (
-        "A rendered MachineConfig that a node still uses is gone. Restore it, or point the node at the pool's."
+        "A rendered MachineConfig that a node still uses is gone. Restore it from a backup. Pointing the node "
+        "at another reboots it, and is for a support case."
     ),
-    r"reconcil|RenderDegraded": "Correct or remove the MachineConfig that was changed last.",
+    r"reconcil|RenderDegraded": (
+        "Put back as it was the MachineConfig that was changed last. Any other edit or removal reboots every "
+        "node of the pool."
+    ),
     r"pull|rpm-ostree|osImageURL": "Check that the node can pull and apply the operating system's image.",
 }
 

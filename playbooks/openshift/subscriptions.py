@@ -25,9 +25,12 @@ _FAILURES = {
     "InstallPlanFailed": "its InstallPlan failed",
 }
 _ADVICE = {
-    r"failed to populate resolver cache|error using catalog": "Mend or remove the catalog that it names.",
+    r"failed to populate resolver cache|error using catalog": (
+        "Mend the catalog that it names. Remove it only if no subscription uses it."
+    ),
     r"not referenced by a subscription": (
-        "The ClusterServiceVersion that it names is left from an earlier install. Reinstall that operator."
+        "The ClusterServiceVersion that it names is left from an earlier install. Deleting it stops that operator "
+        "until OLM installs it again. Keep its CRDs: deleting one deletes all its objects."
     ),
     r"no operators found": "Compare the package, channel and source with what the catalog offers.",
     r"DeadlineExceeded|BundleUnpackFailed": (
@@ -68,7 +71,8 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
         commands=(commands.get(view, ref), commands.command(view, "get", "ip,csv", namespace=ref.namespace)),
         advice=next(
             (advice for pattern, advice in _ADVICE.items() if re.search(pattern, text)),
-            "Mend what the message names. A failed InstallPlan is not retried, so then subscribe again.",
+            "Mend what the message names. A failed InstallPlan is not retried, so then subscribe again, with "
+            "startingCSV and manual approval so that no version is skipped. Keep the operator's CRDs.",
         ),
         no_fix="Reinstalling an operator can skip its migrations or change its version, so its owner decides.",
         blames=(

@@ -8,7 +8,10 @@ from playbooks.common.commands import command, get
 from playbooks.operators.components import own_deployment
 
 _HINTS = (
-    (r"is not supported for|Unsupported management state", "Set its managementState back to Managed."),
+    (
+        r"is not supported for|Unsupported management state",
+        "Set its managementState back to Managed. The operator then reverts any changes made by hand.",
+    ),
     (r"certificate has expired", "A certificate has expired. Renew it, and look for pending CSRs."),
     (
         r"x509: ",
@@ -20,7 +23,10 @@ _HINTS = (
         r"cannot be scheduled|sufficient worker nodes",
         "Add nodes that its pods fit on, or lower its replicas.",
     ),
-    (r"storage backend not configured", "Give the registry storage, or set its managementState to Removed."),
+    (
+        r"storage backend not configured",
+        "Give the registry storage. Set it to Removed only if no build or image stream needs it.",
+    ),
     (
         r"ImagePrunerDegraded",
         "Read the log of the last image-pruner Job, and delete failed Jobs once it is mended.",

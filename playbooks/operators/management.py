@@ -40,7 +40,7 @@ def diagnose(view: View, ref: Ref) -> Iterator[Finding]:
         since=condition.last_transition_time if condition else None,
         evidence=tuple(evidence),
         commands=(get(view, ref),),
-        advice=f"Before the next upgrade, {undo}.",
+        advice=f"Before the next upgrade, {undo}. That reverts any changes made by hand, so ask why they were made.",
         no_fix="An administrator chose this.",
     )
 

@@ -5,12 +5,13 @@ from datetime import timedelta
 from bot.diagnosis.interface import Code, View
 from bot.model.findings import Finding
 from bot.model.kinds import API_SERVICE
+from bot.model.objects.openshift import ClusterOperator
 from playbooks.common.commands import command
 from playbooks.operators.advice import commands
 from playbooks.operators.assessment import Assessment
-from playbooks.operators.budget import grace, overdue_since
+from playbooks.operators.budget import grace, overdue_since, update_of
 from playbooks.operators.components import own_deployment
-from playbooks.operators.conditions import quoted
+from playbooks.operators.conditions import quoted, unmanaged
 from playbooks.operators.restart import restart
 from playbooks.operators.verdicts import workload_verdict
 
@@ -22,6 +23,7 @@ STATUS_STALE = Code(
     hold=timedelta(minutes=5),
     depth=55,
 )
+_NEVER_INTERRUPTED = ("etcd", "machine-config")
 
 
 def stale_finding(view: View, assessment: Assessment) -> Finding:
@@ -30,7 +32,7 @@ def stale_finding(view: View, assessment: Assessment) -> Finding:
     facts = list(dict.fromkeys(verdict.fact for verdict in verdicts))
     says = " and ".join(f"{condition.type}={condition.status}" for condition in assessment.conditions)
     offer = restart(view, operator, tuple(check for verdict in verdicts for check in verdict.owed))
-    advice = "Restart the operator's own pod, and leave the pods that it manages alone: they are healthy."
+    advice = _advice(view, operator)
 
     # The finding outlives the operator's pod, or the restart itself would pass for a cure.
     own = own_deployment(view, operator)
@@ -56,3 +58,11 @@ def stale_finding(view: View, assessment: Assessment) -> Finding:
         plans=offer.plans,
         hold=None if overdue_since(view, operator) else grace(view, operator, assessment.began),
     )
+
+
+def _advice(view: View, operator: ClusterOperator) -> str:
+    if unmanaged(operator):
+        return "An Unmanaged operator does not renew its status. Ask whoever set it so."
+    if update_of(view) and (operator.name in _NEVER_INTERRUPTED or not overdue_since(view, operator)):
+        return "Leave the operator and its pods alone while the upgrade or install is under way, and read its log."
+    return "Restart the operator's own pod, and leave the pods that it manages alone: they are healthy."

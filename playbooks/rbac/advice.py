@@ -14,6 +14,8 @@ from playbooks.rbac.stale import stale_advice
 from playbooks.rbac.standing import Standing
 
 _POWERFUL = ("secrets", "pods/exec", "pods/attach", "nodes/proxy", "serviceaccounts/token")
+_POWERFUL_GROUPS = ("rbac.authorization.k8s.io", "admissionregistration.k8s.io", "certificates.k8s.io")
+_RUN_PODS = ("pods", "deployments", "replicasets", "statefulsets", "daemonsets", "jobs", "cronjobs")
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ def account_of(view: View, stale: Sequence[StaleRole], unpaired: Sequence[Standi
     remedies = dict.fromkeys(found.remedy for found in explained.values() if found and found.remedy)
     lacking = [denial for denial, found in explained.items() if not (found and found.remedy)]
     advice = [*(stale_advice(view, each) for each in stale), *remedies, *_rules_to_add(lacking)]
+    if any(map(_leads_further, explained)):
+        advice.append("Take care: these rights lead to other accounts' rights.")
     evidence = dict.fromkeys(f"{each.role.ref}: {rename}" for each in stale for rename in each.renames)
     if stale:
         old = listing(dict.fromkeys(rename.old[1] for each in stale for rename in each.renames))
@@ -79,9 +83,17 @@ def _rules_to_add(denials: Sequence[Denial]) -> list[str]:
         rules = rules_as_text(_rule(denial) for denial in named if denial.namespace == namespace)
         role = f"a Role in namespace {namespace}" if namespace else "a ClusterRole"
         advice.append(f"If it should have this access, bind {named[0].user} to {role} with: {rules}.")
-    if any(d.rule_resource in _POWERFUL or d.group == "rbac.authorization.k8s.io" for d in named):
-        advice.append("Take care: these rights lead to other accounts' rights.")
     return advice
+
+
+def _leads_further(denial: Denial) -> bool:
+    runs_pods = denial.rule_resource in _RUN_PODS and denial.verb in ("create", "update", "patch")
+    return (
+        runs_pods
+        or denial.rule_resource in _POWERFUL
+        or denial.group in _POWERFUL_GROUPS
+        or denial.verb in ("impersonate", "escalate", "bind")
+    )
 
 
 def _rule(denial: Denial) -> PolicyRule:

@@ -64,12 +64,14 @@ def carry_over(view: View, target: Ref, stale: Sequence[StaleRole], *notes: str)
     if not 0 < len(steps) <= MOST_STEPS:
         return None
     resources = sorted({rule.resources[0] for each in usable for rule in each.certain_rules})
+    subjects = sorted({f"{s.kind} {s.name}" for each in usable for b in each.bindings for s in b.subjects})
     return Plan(
         CARRY_OVER_RULE.id,
         f"Grant the old verbs on {listing(resources, 3)}",
         target,
         steps,
         risk="high",
+        losses=(f"Gives {listing(subjects, 2)} access to {listing(resources, 3)}.",),
         notes=(*notes, *(_lasting_cure(view, each.role) for each in usable)),
         if_ineffective="Read the newest denials in the log. They may name rights that the old role never had.",
         owed=()

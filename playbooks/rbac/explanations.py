@@ -34,9 +34,10 @@ def _wrong_scope(denial: Denial, grants: Sequence[Grant]) -> Iterator[Explanatio
         if permits(grant.rules, denial):
             ref = grant.binding.ref
             remedy = (
-                f"Bind the same rights with a RoleBinding in namespace {denial.namespace}."
+                f"If it should have this access, grant just that with a RoleBinding in namespace {denial.namespace}."
                 if denial.namespace
-                else f"Confine the program to namespace {ref.namespace}, or use a ClusterRole and ClusterRoleBinding."
+                else f"Confine the program to namespace {ref.namespace}. Only if it should reach every namespace, "
+                "grant just that with a ClusterRole and ClusterRoleBinding."
             )
             yield Explanation(f"{ref} grants that only in namespace {ref.namespace}", remedy)
 
@@ -51,7 +52,8 @@ def _wrong_account(view: View, pod: Pod, denial: Denial) -> Iterator[Explanation
             yield Explanation(
                 f"{binding.ref} grants that to ServiceAccount {account} of namespace "
                 f"{named.namespace or binding.namespace}, but the pod runs in {pod.namespace}",
-                f"If {binding.ref} is meant for this workload, set its subject's namespace to {pod.namespace}.",
+                f"If {binding.ref} is meant for this workload, set its subject's namespace to {pod.namespace}. "
+                "The account that it names now loses these rights.",
             )
 
 

@@ -65,7 +65,8 @@ def stale_advice(view: View, stale: StaleRole) -> str:
     manager = manager_of(view, role)
     place = f"a ClusterRole that {role.ref} aggregates" if role.aggregation_rule else str(role.ref)
     source = f", in {manager.where}" if manager else ""
-    return f"Add to {place}{source}: {rules_as_text(rename.new_rule for rename in stale.renames)}."
+    add = "Add" if all(rename.certain for rename in stale.renames) else "If that is what was meant, add"
+    return f"{add} to {place}{source}: {rules_as_text(rename.new_rule for rename in stale.renames)}."
 
 
 def _why_no_plan(stale: StaleRole) -> str:

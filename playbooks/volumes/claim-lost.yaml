@@ -10,5 +10,7 @@ summary: >-
 evidence:
   - Its phase is Lost
   - It was bound to PersistentVolume ${object.spec.volumeName}
-advice: If the disk still exists, recreate the PersistentVolume under the same name. Otherwise restore a backup.
+advice: >-
+  If that PersistentVolume exists, it belongs to another claim now: leave it, and ask that claim's owner. If only the disk
+  exists, recreate the PersistentVolume under the same name, with the reclaim policy Retain. Otherwise restore a backup.
 no_fix: A new claim would come up empty and hide the loss of the data.

@@ -37,8 +37,8 @@ _NO_DRIVER = re.compile(r"(?:driver name|does not contain driver) ([\w.-]+)")
 _CURRENT_FOR = timedelta(hours=1)
 _ON_OTHER_NODE = (
     "it is still attached to another node",
-    "The pod or node that holds it must let go first. A Deployment with such a volume needs the Recreate "
-    "strategy and one replica.",
+    "The pod or node that holds it must let go first; do not force that while it may still write. A Deployment "
+    "with such a volume needs one replica and the Recreate strategy, which stops it at each rollout.",
 )
 _CAUSES = {
     r"Multi-Attach|already (?:exclusively )?attached|VolumeInUse": _ON_OTHER_NODE,

@@ -66,13 +66,15 @@ def _cause(view: View, claim: Claim, users: Sequence[Pod], error: str) -> Cause 
     if claim.spec.volume_name:
         return Cause(
             f"it names the volume {claim.spec.volume_name}, which is missing, taken or does not fit",
-            "Compare the volume's claimRef, class, size and access modes with the claim's.",
+            "Compare the volume's claimRef, class, size and access modes with the claim's. A volume that another "
+            "claim had still holds that claim's data, and deleting the volume may delete the disk.",
             unused,
         )
     if not name:
         return Cause(
             "it has no storage class, and no existing volume fits it",
-            "Mark a StorageClass as the default, give the claim a class, or create a volume for it.",
+            "Give the claim a class, or create a volume for it. A default StorageClass would also apply to every "
+            "other claim that names none.",
             unused,
         )
     if not found and (view.sees(STORAGE_CLASS) or f'"{name}" not found' in error):

@@ -7,7 +7,7 @@ from bot.model.findings import SEVERITY_ORDER, Finding, Severity
 from bot.model.kinds import NAMESPACE
 from bot.model.objects.apis import Webhook, WebhookConfiguration
 from bot.model.words import listing
-from playbooks.webhooks import remove_webhook
+from playbooks.webhooks import deadlock, remove_webhook
 from playbooks.webhooks.calls import Outage, outage_of
 from playbooks.webhooks.reporting import finding
 
@@ -30,6 +30,8 @@ def check(view: View, configuration: WebhookConfiguration) -> Iterator[Finding]:
         effect = "Its failures are ignored, so requests pass unchecked."
     else:
         effect = "No request matches it at present."
+    backend = outage.backend
+    refusing = deadlock.refusing_own_pods(view, backend) if backend and backend.state == "down" else []
     yield finding(
         view,
         configuration,
@@ -40,9 +42,9 @@ def check(view: View, configuration: WebhookConfiguration) -> Iterator[Finding]:
         evidence=[
             f"failurePolicy is {hook.failure_policy}, for {scope}",
             *([f"Also failing: {listing(each.name for each in outages[1:])}"] if outages[1:] else []),
-            *_deadlock(hook, outage),
+            *([f"Its own backend's pods are refused, by {listing(refusing, 3)}"] if refusing else []),
         ],
-        advice=outage.advice,
+        advice=deadlock.way_out(backend, refusing) if backend and refusing else outage.advice,
         outcome="" if severity == "info" else remove_webhook.offer(view, configuration, outages),
     )
 
@@ -52,7 +54,7 @@ def _severity(view: View, hook: Webhook, outage: Outage) -> Severity:
         return "info"
     if hook.failure_policy == "Ignore" and all(report.last for report in outage.reports):
         return "info"
-    return "critical" if _stops_pods(hook) else "warning"
+    return "critical" if deadlock.stops_pods(hook) else "warning"
 
 
 def _ever_called(view: View, hook: Webhook) -> bool:
@@ -63,27 +65,6 @@ def _ever_called(view: View, hook: Webhook) -> bool:
     return bool(hook.rules) and (
         not known or any(selector.matches(n.metadata.labels) for n in view.list(NAMESPACE))
     )
-
-
-def _stops_pods(hook: Webhook) -> bool:
-    return any(
-        {"CREATE", "*"} & set(rule.operations)
-        and {"", "*"} & set(rule.api_groups)
-        and {"pods", "*", "*/*"} & set(rule.resources)
-        for rule in hook.rules
-    )
-
-
-def _deadlock(hook: Webhook, outage: Outage) -> list[str]:
-    backend = outage.backend
-    if not backend or backend.state != "down" or not _stops_pods(hook):
-        return []
-    callers = {report.caller for report in outage.reports if report.caller.namespace == backend.ref.namespace}
-    if any(caller.name.startswith(workload.name) for caller in callers for workload in backend.workloads):
-        return [
-            "It refuses its own backend's pods: exempt their namespace with a namespaceSelector to let them start"
-        ]
-    return []
 
 
 def _scope(hook: Webhook) -> str:

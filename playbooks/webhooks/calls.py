@@ -8,7 +8,7 @@ from bot.diagnosis.interface import View
 from bot.model.objects.apis import ClientConfig
 from bot.model.objects.meta import ManagedObject, earliest
 from bot.model.words import shorten
-from playbooks.common.backends import AWAIT_INSTALLER, Backend, Reported, backend_of
+from playbooks.common.backends import AWAIT_INSTALLER, BRING_BACK, Backend, Reported, backend_of
 from playbooks.webhooks.reports import Report, reports_on
 
 HOLD = timedelta(minutes=5)
@@ -16,16 +16,14 @@ HOLD = timedelta(minutes=5)
 _BY_STATE = {
     "gone": (
         "has no backend left",
-        "If its product was uninstalled, remove the webhook. If it is still wanted, install it again.",
+        "If its product was uninstalled, remove the webhook. If it is still wanted, install it again, which "
+        "may take removing the webhook first.",
     ),
     "no-service": (
         "points at a Service that does not exist",
         "Create the Service again or correct the reference. Remove the webhook only if its product was uninstalled.",
     ),
-    "down": (
-        "has no ready backend",
-        "Bring the backend back: scale it up, or find out why its pods are not ready.",
-    ),
+    "down": ("has no ready backend", BRING_BACK),
     "wrong-port": ("calls a port that its Service does not have", "Make the two ports agree."),
 }
 _BY_FAILURE = {

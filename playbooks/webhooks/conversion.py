@@ -28,7 +28,8 @@ def check(view: View, definition: CustomResourceDefinition) -> Iterator[Finding]
         summary=f"The conversion webhook of {definition.ref} {outage.what}. "
         + (effect if needed else "With one version in use, nothing needs it at present."),
         evidence=[f"Versions in use: {listing(versions)}"] if versions else [],
-        advice="Install the product again, at least until its objects are deleted or migrated to one version."
+        advice="Bring back the product's webhook, at least until its objects are deleted or migrated to one version. "
+        "Its controller would also clean up after every object that is being deleted, so check those first."
         if outage.gone
         else outage.advice,
         outcome="Turning conversion off can corrupt stored objects, and deleting the CRD deletes them all.",

@@ -22,6 +22,12 @@ _TAINT = (
     "Add nodes without the taint, or tolerate it if those nodes are meant for this pod. "
     "Leave the taint itself, and keep applications off control-plane nodes."
 )
+_WAIT = (
+    "Those nodes are joining, leaving or being repaired. Wait or add nodes, and do not tolerate the taint."
+)
+_PASSING_TAINT = (
+    r"ClusterAutoscaler|karpenter\.sh/|not-ready|uninitialized|out-of-service|shutdown|UpdateInProgress"
+)
 _CONDITION_TAINT = r"taint.*(?:node\.kubernetes\.io|node\.cloudprovider\.kubernetes\.io)/"
 
 # The filters that run last come first: the nodes that they reject are the ones that the pod was meant for.
@@ -104,5 +110,8 @@ def _reason(counted: str) -> Reason:
     nodes = int(number or 0)
     for rank, (pattern, topic, words, advice) in enumerate(_CLAUSES):
         if found := re.search(pattern, clause):
-            return Reason(rank, topic, nodes, words.format(*found.groups()), advice, clause)
+            passing = topic == "taint" and re.search(_PASSING_TAINT, clause)
+            return Reason(
+                rank, topic, nodes, words.format(*found.groups()), _WAIT if passing else advice, clause
+            )
     return Reason(len(_CLAUSES), "other", nodes, clause, "Start from the scheduler's message.", clause)

@@ -36,6 +36,8 @@ def _troubles(node: Node) -> list[str]:
 
 
 _TROUBLED_NODES = Index(NODE, _troubles)
+_CORDONED_NODES = Index(NODE, lambda node: [True] if node.spec.unschedulable else [])
+_CONTROL_PLANE_ROLE = re.compile(r"node-role\.kubernetes\.io/(?:control-?plane|master|etcd)")
 
 
 @dataclass(frozen=True)
@@ -87,10 +89,25 @@ def unschedulable_findings(view: View, subject: Ref, found: Sequence[Unplaced]) 
             commands.describe(view, lead.pod.ref),
             commands.command(view, "get", "nodes", "-o", "wide"),
         ),
-        advice=" ".join(dict.fromkeys(reason.advice for reason in reasons[:2])) or "Read the pod's events.",
+        advice=" ".join(dict.fromkeys(_advice(view, reason) for reason in reasons[:2]))
+        or "Read the pod's events.",
         no_fix="Whether to add capacity or change what the pod asks for is its owner's decision.",
         blames=() if expendable else tuple(dict.fromkeys(_suspects(view, found))),
     )
+
+
+def _advice(view: View, reason: Reason) -> str:
+    cordoned = view.lookup(_CORDONED_NODES, True) if reason.topic == "cordon" else ()
+    if cordoned and all(map(_is_control_plane, cordoned)):
+        return (
+            "The cordoned nodes run the control plane: leave them closed to pods, and make room on workers."
+        )
+    return reason.advice
+
+
+def _is_control_plane(node: Node) -> bool:
+    marks = (*node.metadata.labels, *(taint.key for taint in node.spec.taints))
+    return any(map(_CONTROL_PLANE_ROLE.match, marks))
 
 
 def _sibling_is_leaving(view: View, subject: Ref) -> bool:

@@ -198,3 +198,20 @@ def test_one_denial_that_a_ready_pod_got_past_is_only_a_note():
     text = f"{ago(minutes=2)} Failed to list: {refusal()}\n{ago(minutes=1)} caches are synced"
     result = diagnose(sync(), logs={("shop", "sync-5d8f-0", "sync", False): text})
     assert result.only("rbac-denied").severity == "info"
+
+
+@pytest.mark.parametrize(
+    ("resource", "verb", "warned"),
+    [("secrets", "list", True), ("pods", "create", True), ("pods", "list", False)],
+)
+def test_advice_to_widen_a_grant_is_conditional_and_warns_of_escalation(resource, verb, warned):
+    local = [role(resource, group="", verbs=[verb]), binding("shop")]
+    found = diagnose(
+        sync(CRASHING),
+        local,
+        logs=log(refusal(resource, "", verb=verb, namespace="vault"), previous=True),
+        live=True,
+    )
+    advice = found.only("rbac-denied").advice
+    assert advice.startswith("If it should have this access")
+    assert ("lead to other accounts' rights" in advice) == warned

@@ -66,6 +66,10 @@ class WebhookRule(Shape):
     resources: tuple[str, ...] = ()
 
 
+class MatchCondition(Shape):
+    name: str = ""
+
+
 class Webhook(Shape):
     name: str = ""
     client_config: ClientConfig = field(default_factory=ClientConfig)
@@ -73,6 +77,7 @@ class Webhook(Shape):
     rules: tuple[WebhookRule, ...] = ()
     namespace_selector: Selector | None = None
     object_selector: Selector | None = None
+    match_conditions: tuple[MatchCondition, ...] = ()
 
 
 class WebhookConfiguration(ManagedObject):
