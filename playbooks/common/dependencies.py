@@ -9,6 +9,7 @@ from typing import Any
 from bot.diagnosis.interface import View
 from bot.model.kinds import DEPLOYMENT, POD, SERVICE, STATEFUL_SET, Index, Kind
 from bot.model.objects.apis import Service
+from bot.model.objects.meta import earliest
 from bot.model.objects.pods import Pod
 from bot.model.refs import Ref
 from playbooks.common.failed_calls import TELEMETRY, Address
@@ -29,6 +30,7 @@ _IN_TEXT = re.compile(
     r"|(?<![\w.:/-])([a-z0-9][a-z0-9.-]*):(\d{2,5})\b(?!@)"
 )
 _LOOP_RESTARTS = 3
+_LONGEST_BACK_OFF = timedelta(minutes=6)
 _RECOVERED = timedelta(minutes=15)
 
 
@@ -45,6 +47,7 @@ class Dependency:
     ref: Ref  # a Service, or the workload that a host is named like
     down: bool
     workloads: tuple[Ref, ...]
+    just_up: bool = False  # a caller that is backing off may not have tried since
 
 
 def dependency_at(view: View, host: str, caller: Ref) -> Dependency | None:
@@ -94,8 +97,7 @@ def _candidates(view: View, host: str, home: str) -> Iterator[Dependency]:
         # One pod of a StatefulSet, then its Service.
         namespace = labels[2] if labels[2:] else home
         if len(labels) <= 3 and (pod := view.get(POD, labels[0], namespace)):
-            owner = workload_of(view, pod)
-            yield Dependency(owner, not _works(view, pod), (owner,))
+            yield _served_by(view, workload_of(view, pod), [pod])
         labels = labels[1:]
     if service := _service(view, labels, home):
         yield from filter(None, [_behind(view, service)])
@@ -113,11 +115,7 @@ def _behind(view: View, service: Service) -> Dependency | None:
     pods = pods_matching(view, service.namespace, service.spec.selector)
     if not pods and not view.sees(POD, service.namespace):
         return None
-    return Dependency(
-        service.ref,
-        not any(_works(view, pod) for pod in pods),
-        tuple(sorted({workload_of(view, pod) for pod in pods})),
-    )
+    return _served_by(view, service.ref, pods)
 
 
 def _namesakes(view: View, name: str, namespace: str) -> Iterator[Dependency]:
@@ -126,7 +124,17 @@ def _namesakes(view: View, name: str, namespace: str) -> Iterator[Dependency]:
         for kind in (STATEFUL_SET, DEPLOYMENT):
             ref = kind.ref(spelling, namespace)
             if pods := [pod for pod in pods_of(view, ref) if not pod.finished]:
-                yield Dependency(ref, not any(_works(view, pod) for pod in pods), (ref,))
+                yield _served_by(view, ref, pods)
+
+
+def _served_by(view: View, ref: Ref, pods: Sequence[Pod]) -> Dependency:
+    ready_since = [pod.status.condition("Ready").last_transition_time for pod in pods if _works(view, pod)]
+    return Dependency(
+        ref,
+        down=not ready_since,
+        workloads=tuple(sorted({workload_of(view, pod) for pod in pods})),
+        just_up=view.within(earliest(ready_since), _LONGEST_BACK_OFF),
+    )
 
 
 def _works(view: View, pod: Pod) -> bool:

@@ -33,7 +33,9 @@ def ended_cut_off(loop: Loop, member: Restarting) -> bool:
     called = (
         dependency_at(loop.view, each.host, loop.subject) for each in calls.addresses if each.port != 53
     )
-    return bool(calls) and (calls.surely_not_its_own or not any(each and not each.down for each in called))
+    return bool(calls) and (
+        calls.surely_not_its_own or not any(each and not (each.down or each.just_up) for each in called)
+    )
 
 
 def dependency_evidence(failing: Sequence[Dependency]) -> list[str]:

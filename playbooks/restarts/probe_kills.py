@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 
 from bot.diagnosis.interface import View
 from bot.model.objects.core import Event
-from bot.model.objects.pods import Probe
+from bot.model.objects.pods import Container, Probe
 from playbooks.restarts.probe_failures import Failures, Outcome
-from playbooks.restarts.probes import tolerance
+from playbooks.restarts.probes import same_check, tolerance
 from playbooks.restarts.restarting import Restarting
 
 _SLACK = 5  # seconds
@@ -95,7 +95,7 @@ def probe_kill(view: View, member: Restarting) -> ProbeKill | None:
             probe,
             _first(events, "Killing", f"failed {kind} probe"),
             _first(events, "Unhealthy", f"{kind} probe failed"),
-            _failures(events, kind),
+            _killing_failures(events, kind, probe, member.container),
             _failures(events, "readiness"),
         )
         for kind, probe in probes.items()
@@ -165,6 +165,16 @@ def _is_about(event: Event, member: Restarting) -> bool:
 
 def _first(events: Sequence[Event], reason: str, words: str) -> Event | None:
     return next((e for e in events if e.reason == reason and words in e.message.lower()), None)
+
+
+def _killing_failures(
+    events: Sequence[Event], kind: str, probe: Probe | None, container: Container
+) -> Failures:
+    """Where the kubelet dropped this probe's events, a readiness probe with the same check tells as much."""
+    own, ready = _failures(events, kind), container.readiness_probe
+    if own.usual is None and probe and ready and same_check(probe, ready, container):
+        return _failures(events, "readiness")
+    return own
 
 
 def _failures(events: Sequence[Event], kind: str) -> Failures:

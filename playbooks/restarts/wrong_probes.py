@@ -30,7 +30,7 @@ def misdirection(kill: ProbeKill, log: Sequence[str]) -> str:
         return ""
     if reason := _other_protocol(kill, kill.probe, port):
         return reason
-    if (kill.refused or kill.inferred) and not _is_controllers_check(kill):
+    if kill.failures.usual in (Outcome.CLOSED, None) and not _is_controllers_check(kill):
         return _other_port(kill, kill.probe, port, log)
     return ""
 
@@ -47,13 +47,14 @@ def _other_protocol(kill: ProbeKill, probe: Probe, port: int | str) -> str:
             return f"it makes a gRPC call to port {port} ({name}), while the gRPC port is {for_grpc[0]}"
         if same_port and not same_port.grpc and kill.was_ready and kill.at_first_chance:
             return f"port {port} is open, but does not answer gRPC without TLS"
-    unanswered = usual is Outcome.DROPPED or (usual is Outcome.SLOW and kill.at_first_chance)
+    dropped = kill.failures.once_listening is Outcome.DROPPED and kill.failures.often(Outcome.DROPPED)
+    unanswered = dropped or (usual is Outcome.SLOW and kill.at_first_chance)
     if probe.http_get and unanswered and (_GRPC_NAME.match(name) or (same_port and same_port.grpc)):
         return f"it makes an HTTP call to port {port}, which serves gRPC"
     # A mesh's proxy also hangs up, for as long as the container behind it is starting.
     spec = kill.member.pod.spec
     alone = len(spec.containers) == 1 and not any(c.restart_policy for c in spec.init_containers)
-    if usual is Outcome.DROPPED and kill.at_first_chance and (alone or kill.was_ready):
+    if dropped and kill.at_first_chance and (alone or kill.was_ready):
         return (
             f"port {port} hangs up on it without an answer, as one that expects TLS or another protocol does"
         )

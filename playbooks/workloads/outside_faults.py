@@ -20,6 +20,7 @@ from playbooks.workloads.revision_faults import Spec, references
 
 _DNS_PORT = 53
 _LAST_LINES = 30
+_OWN_ENDS = ("OOMKilled", "StartError", "ContainerCannotRun")
 
 
 @dataclass(frozen=True)
@@ -29,13 +30,15 @@ class OutsideFault:
 
 
 def failing_logs(view: View, pod: Pod) -> list[list[str]]:
-    """One for each container that has run and is not ready. An empty one could not be read."""
+    """One for each container that has run and may be failing for another's fault. An empty one could not be read."""
     logs = []
     for status in pod.statuses:
         state = status.state
         done = state.terminated is not None and state.terminated.exit_code == 0 and not status.restart_count
         ended = state.terminated or status.last_state.terminated
         if done or not (state.running or ended) or (status.ready and not status.restart_count):
+            continue
+        if ended and ended.reason in _OWN_ENDS:
             continue
         log = ended_run(view, pod, status) if ended else []
         lines = [line.text for line in log or current_run(view, pod, status)]
@@ -89,8 +92,8 @@ def _is_new(called: Address, before: Sequence[Address], after: Sequence[Address]
 def _may_be_its_own(
     view: View, subject: Ref, calls: FailedCalls, called: Sequence[Address], old: Spec, new: Spec
 ) -> bool:
-    if any(dependency_at(view, each.host, subject) for each in called):
-        return True  # it works, so these pods call it in the wrong way
+    if working := [found for each in called if (found := dependency_at(view, each.host, subject))]:
+        return not any(each.just_up for each in working)  # so these pods call it in the wrong way
     before, after = configured_addresses(old), configured_addresses(new)
     if {each.host for each in called} & {each.host for each in before}:
         return False

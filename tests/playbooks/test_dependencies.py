@@ -6,7 +6,7 @@ from tests.playbooks.test_restarts import LIVENESS, ended, killed, web
 from tests.playbooks.test_restarts_causes import last_run
 from tests.playbooks.test_workloads_rollouts import CRASHING, NEW, NO_TAG, OLD, ROLLED_BACK, RUNNING, rollout
 from tests.support.diagnosing import diagnose
-from tests.support.objects import service, workload
+from tests.support.objects import ago, condition, service, workload
 
 BY_NAME = (
     'OperationalError: connection to server at "orders" (192.0.2.9), port 5432 failed: Connection refused'
@@ -121,3 +121,20 @@ def test_no_probe_patch_while_the_database_is_down(log, address):
 )
 def test_a_probe_is_patched_only_if_nothing_that_it_needs_is_failing(log, others, address, offered):
     assert bool(probe_loop(log, others, address=address).steps) == offered
+
+
+def test_no_rollback_before_the_new_pods_have_tried_a_database_that_is_back():
+    back = database(down=False)
+    back[-1]["status"]["conditions"] = [condition("Ready", True, since=ago(minutes=2))]
+    assert release(BY_NAME, back, old="orders").steps == []
+
+
+@pytest.mark.parametrize(
+    "end", [{"exitCode": 137, "reason": "OOMKilled"}, {"exitCode": 128, "reason": "StartError"}]
+)
+def test_an_end_that_no_dependency_explains_is_rolled_back(end):
+    status = CRASHING | {"lastState": {"terminated": end}}
+    assert (
+        diagnose(rollout(status, NEW | calls("orders"), OLD | calls("orders")), database()).steps
+        == ROLLED_BACK
+    )

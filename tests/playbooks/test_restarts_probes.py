@@ -190,3 +190,17 @@ def test_a_grpc_probe_that_cannot_connect_is_wrong_or_early(container, running, 
 def test_an_http_probe_on_a_grpc_port_is_wrong_unless_it_used_to_pass(lasted, offered):
     objects = probed({**LIVENESS, **ports(grpc=8080)}, {TIMEOUT: 18}, lasted=lasted)
     assert fixes(diagnose(objects)) == offered
+
+
+@pytest.mark.parametrize(("hang_ups", "offered"), [(6, []), (1, ["add-startup-probe"])])
+def test_hanging_up_counts_even_where_most_of_a_run_goes_on_starting(hang_ups, offered):
+    assert fixes(diagnose(probed(LIVENESS, {REFUSED: 12, GET + "EOF": hang_ups}))) == offered
+
+
+def test_readiness_speaks_for_a_shared_check_whose_own_events_were_dropped():
+    (plan,) = diagnose(probed({**LIVENESS, "readinessProbe": HTTP}, {}, readiness={TIMEOUT: 20})).plans
+    assert changes(plan) == RELAXED | READINESS
+
+
+def test_a_wrong_port_is_known_from_the_kill_alone():
+    assert diagnose(probed({"livenessProbe": GRPC, **ports(grpc=50051)}, {})).plans == []
