@@ -9,6 +9,7 @@ from tests.support.channel import Channel
 from tests.support.office import Office
 from tests.support.postgres import postgres_server
 from tests.support.proxy import faulty_proxy
+from tests.support.rig import Rig
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -102,6 +103,11 @@ async def open_office(tmp_path, slack):
     yield open_with
     for office in offices:
         await office.close()
+
+
+@pytest.fixture
+async def rig(open_office, channel):
+    return Rig(open_office, channel)
 
 
 @pytest.fixture

@@ -8,7 +8,15 @@ from bot.digest.report import Digest
 from bot.model.words import count, listing, shorten, span
 
 _BARS = "▁▂▃▄▅▆▇█"
-_OUTCOMES = {"ineffective": "did not help", "failed": "stopped part-way", "verifying": "being checked"}
+_OUTCOMES = {
+    "ineffective": "did not help",
+    "ineffective-undone": "did not help, and was undone",
+    "failed": "stopped part-way",
+    "not-run": "stopped before it changed anything",
+    "verifying": "being checked",
+    "holding": "holding so far",
+    "cause-remains": "effects cleared, cause remains",
+}
 _MOST_APPROVALS = 8
 
 

@@ -7,6 +7,8 @@ from statistics import median
 
 from msgspec import Struct
 
+from bot.model.objects.meta import latest
+from bot.model.offers import Offer
 from bot.model.tuning import matches_any
 from bot.store import facts, incidents, offers, silences, tables
 from bot.store.database import Tx
@@ -85,8 +87,12 @@ async def compile_digest(
         for run in await offers.find(tx, offer.approved_at > horizon, offer.state != "refused")
         if covered(run.cluster)
     ]
-    helped = {run.incident for run in runs if run.state == "fixed"}
-    attempted = {run.incident for run in runs}
+    # A fix that was holding gets its verdict after its incident has ended.
+    verified = {run.incident: run.ended_at for run in runs if run.state == "fixed"}
+    fixed_at = [
+        latest((each.ended_at, verified[each.id])) for each in alerts if each.ended_at and each.id in verified
+    ]
+    attempted = {run.incident for run in runs if not run.wrote_nothing}
     approved = [run for run in runs if run.approved_at and start < run.approved_at <= end]
     hygiene = [
         entry
@@ -110,12 +116,12 @@ async def compile_digest(
             )
             for number in range(PERIODS)
         ),
-        fixed=sum(each.id in helped for each in ended),
+        fixed=sum(start < (moment or start) <= end for moment in fixed_at),
         self_healed=sum(each.id not in attempted for each in ended),
         did_not_help=sum(
-            run.state == "ineffective" and start < (run.ended_at or start) <= end for run in runs
+            "ineffective" in run.results and start < (run.ended_at or start) <= end for run in runs
         ),
-        approvals=tuple(Approval(run.approvers, run.title, run.state) for run in approved),
+        approvals=tuple(Approval(run.approvers, run.title, _outcome(run)) for run in approved),
         time_to_approve=_median(
             run.approved_at - run.created_at for run in approved if run.approved_at and not run.undoes
         ),
@@ -126,6 +132,12 @@ async def compile_digest(
             (s.pattern, s.until) for s in await silences.active(tx) if s.until <= end + length
         ),
     )
+
+
+def _outcome(run: Offer) -> str:
+    if run.wrote_nothing:
+        return "not-run"
+    return "ineffective-undone" if run.state == "undone" and "ineffective" in run.results else run.state
 
 
 def _median(durations: Iterable[timedelta]) -> timedelta | None:

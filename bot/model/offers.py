@@ -15,7 +15,9 @@ OfferState = Literal[
     "offered",
     "running",
     "verifying",
+    "holding",  # it works so far, but may only have slowed the fault
     "fixed",
+    "cause-remains",  # it cleared effects, and their cause is still there
     "ineffective",
     "unverified",
     "refused",  # the plan no longer held, and nothing ran
@@ -23,8 +25,21 @@ OfferState = Literal[
     "interrupted",
     "undone",
 ]
-ACTIVE = ("running", "verifying")
 UNUSED = ("advice", "offered")
+OBSERVING = ("verifying", "holding")
+ACTIVE = ("running", *OBSERVING)  # a process is carrying it on
+UNDECIDED = ("running", "verifying")  # there is no word yet on whether it helped
+
+Result = Literal[
+    "skipped",  # its symptom had gone
+    "untouched",  # the run stopped before it wrote anything for this plan
+    "partial",
+    "ran",
+    "holding",
+    "fixed",
+    "ineffective",
+    "unverified",
+]
 
 
 class Proposal(Struct, frozen=True):
@@ -47,6 +62,23 @@ class Proposal(Struct, frozen=True):
         uid = next((step.uid for step in self.plan.steps if step.target == self.plan.target), "")
         return f"{self.plan.target.slashed} {uid}".strip()
 
+    @property
+    def attempt(self) -> tuple[str, str]:
+        """The same fix on the same target is the same attempt, whatever values it writes."""
+        return self.plan.fix, self.target_id
+
+
+class Progress(Struct, frozen=True, omit_defaults=True):
+    """How far the check of one plan has come. It is stored, so that a restart neither repeats nor prolongs it."""
+
+    started: datetime
+    deadline: datetime  # for the symptom to leave
+    updated: int = 0  # the most pods seen on the new template
+    worked: bool = False  # it has been seen to work at least once
+    calm_since: datetime | None = None
+    result: Result = "ran"
+    reason: str = ""
+
 
 class Offer(Struct, frozen=True, kw_only=True):
     id: str
@@ -60,7 +92,8 @@ class Offer(Struct, frozen=True, kw_only=True):
     position: int = 0
     remark: str = ""
     approvers: tuple[str, ...] = ()
-    results: tuple[str, ...] = ()  # per plan: skipped, ran, fixed, ineffective or unverified
+    results: tuple[Result, ...] = ()  # per plan
+    progress: dict[int, Progress] = {}  # by plan, for those that are being checked
     undoes: str = ""
     runner: str = ""
     runner_alive_until: datetime | None = None
@@ -82,6 +115,24 @@ class Offer(Struct, frozen=True, kw_only=True):
     @property
     def undoable(self) -> bool:
         return all(plan.undoable for plan in self.plans)
+
+    @property
+    def has_undo(self) -> bool:
+        """Also where pods are evicted so that a patch reaches them: the patch can still be taken back."""
+        steps = [step for plan in self.plans for step in plan.steps]
+        lasting = [step for step in steps if step.irreversible]
+        return len(lasting) < len(steps) and all(step.verb == "evict" for step in lasting)
+
+    @property
+    def futile_attempts(self) -> set[tuple[str, str]]:
+        pairs = zip(self.proposals, self.results, strict=False)
+        return {proposal.attempt for proposal, result in pairs if result == "ineffective"}
+
+    @property
+    def wrote_nothing(self) -> bool:
+        return self.state == "refused" or (
+            "untouched" in self.results and set(self.results) <= {"untouched", "skipped"}
+        )
 
     @property
     def title(self) -> str:

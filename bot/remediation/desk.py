@@ -1,36 +1,31 @@
-"""Turns an incident's plans into offers: a button only for what is enabled, allowed and dry-run."""
+"""Keeps each incident's offers in step with its plans."""
 
 import asyncio
 from datetime import datetime, timedelta
 
 import structlog
+from msgspec.structs import replace
 
-from bot.cluster.live.client import ApiError
-from bot.diagnosis.interface import CONTENT
 from bot.diagnosis.monitor import Monitor
-from bot.model.diffs import plan_lines
 from bot.model.incidents import CauseTree
-from bot.model.offers import ACTIVE, UNUSED, Offer, Proposal, batch_hash
-from bot.model.words import span
-from bot.remediation.executor import rehearse
-from bot.remediation.patches import Diverged
-from bot.remediation.permissions import chart_values_for
+from bot.model.objects.meta import earliest
+from bot.model.offers import OBSERVING, UNUSED, Offer, Proposal, batch_hash
+from bot.remediation import lifecycle
+from bot.remediation.batching import Batching, Candidate
 from bot.settings.schema import Settings
 from bot.store import incidents, offers, outbox
 from bot.store.database import Database, Tx, Unavailable
 
 log = structlog.get_logger()
 
-_RETRY = timedelta(minutes=1)
 _SOON = timedelta(seconds=2)
-_BATCH_TEXT = 3000  # a card must have room to show every step
 
 
 class Desk:
     def __init__(self, database: Database, settings: Settings, monitor: Monitor) -> None:
         self._database = database
         self._clock = database.clock
-        self._settings = settings
+        self._batching = Batching(settings, monitor, database.clock)
         self._monitor = monitor
         self._proposals: dict[str, list[Proposal]] = {}
         self._first_seen: dict[str, dict[str, datetime]] = {}  # by incident, then by plan hash
@@ -66,151 +61,75 @@ class Desk:
 
     async def _review(self, incident: str) -> datetime | None:
         """Returns when to look again, if nothing changes before."""
-        proposals = self._proposals.get(incident, [])
         async with self._database.read() as tx:
             known = await offers.of_incident(tx, incident)
-            futile = {p.plan.hash for p in proposals if await offers.did_not_help(tx, self._monitor.name, p)}
-        for inherited in known:
-            if inherited.state == "offered" and not inherited.shown and self._rests_on_absence(inherited):
-                async with self._database.write() as tx:
-                    if (await offers.get(tx, inherited.id) or inherited).state == "offered":
-                        await self._withdraw(tx, inherited)
-        if any(offer.state in ACTIVE for offer in known):
+            proposals = [await self._with_history(tx, p) for p in self._proposals.get(incident, [])]
+        await self._void_inherited(known)
+        if any(offer.state == "running" for offer in known):
             return self._clock.now() + _SOON
-        standing = [offer for offer in known if offer.shown and offer.state in UNUSED and not offer.undoes]
-        wanted, moments = [], []
-        for position, batch in enumerate(self._batches(proposals, futile)):
-            same = next((o for o in standing if o.hash == batch_hash(batch)), None)
-            remark, again = await self._objection(incident, batch, standing, same, futile)
-            wanted.append((position, batch, remark))
-            moments += [again] if again else []
-        if [(o.position, o.hash, o.remark) for o in sorted(standing, key=lambda o: o.position)] != [
-            (position, batch_hash(batch), remark) for position, batch, remark in wanted
-        ]:
+
+        being_checked = {p.attempt for offer in known if offer.state in OBSERVING for p in offer.proposals}
+        futile = {attempt for offer in known for attempt in offer.futile_attempts}
+        standing = _standing(known)
+        wanted: list[Candidate] = []
+        for fix in dict.fromkeys(proposal.plan.fix for proposal in proposals):
+            if of_fix := [p for p in proposals if p.plan.fix == fix and p.attempt not in being_checked]:
+                wanted += await self._batching.candidates(
+                    of_fix, standing, futile, self._first_seen.get(incident, {})
+                )
+
+        shown = [(offer.hash, offer.remark) for offer in sorted(standing, key=lambda offer: offer.position)]
+        if shown != [(batch_hash(each.batch), each.objection) for each in wanted]:
             async with self._database.write() as tx:
                 await self._record(tx, incident, wanted)
         if not proposals and incident not in self._due:
             self._forget(incident)
-        return min(moments, default=None)
+        return earliest(each.look_again for each in wanted)
 
     def _forget(self, incident: str) -> None:
         self._proposals.pop(incident, None)
         self._first_seen.pop(incident, None)
 
-    def _batches(self, proposals: list[Proposal], futile: set[str]) -> list[tuple[Proposal, ...]]:
-        limits, batches = self._settings.limits, []
-        for fix in dict.fromkeys(proposal.plan.fix for proposal in proposals):
-            of_fix = [proposal for proposal in proposals if proposal.plan.fix == fix]
-            usable = [
-                p for p in of_fix if p.plan.hash not in futile and len(p.plan.steps) <= limits.steps_per_plan
-            ]
-            batch = usable[: limits.plans_per_approval] or of_fix[:1]
-            while len(batch) > 1 and len("\n".join(plan_lines(p.plan for p in batch))) > _BATCH_TEXT:
-                batch.pop()
-            batches.append(tuple(batch))
-        return batches
+    async def _with_history(self, tx: Tx, proposal: Proposal) -> Proposal:
+        tried = await offers.last_ineffective(tx, self._monitor.name, proposal)
+        if tried is None:
+            return proposal
+        note = f"This fix was tried here on {tried:%Y-%m-%d at %H:%M} UTC, and did not help."
+        return replace(proposal, plan=replace(proposal.plan, notes=(note, *proposal.plan.notes)))
 
-    async def _objection(
-        self,
-        incident: str,
-        batch: tuple[Proposal, ...],
-        standing: list[Offer],
-        same: Offer | None,
-        futile: set[str],
-    ) -> tuple[str, datetime | None]:
-        """Why there is no button, if there is none, and when that may change by itself."""
-        monitor, now, plan = self._monitor, self._clock.now(), batch[0].plan
-        fix, limit = monitor.library.fixes.get(plan.fix), self._settings.limits.steps_per_plan
-        if plan.hash in futile:
-            return (
-                f"It was tried here before, to no effect, so it is not offered again. {plan.if_ineffective}".strip(),
-                None,
-            )
-        if fix is None or not self._settings.enables(plan.fix):
-            return (
-                f"This fix is off. For a button, add {plan.fix} to the setting `fixes` (the chart's config.fixes).",
-                None,
-            )
-        if len(plan.steps) > limit:
-            return f"It takes {len(plan.steps)} steps, and limits.steps_per_plan is {limit}.", None
-        if same and same.state == "offered":
-            return "", None
-        if fix.rests_on_absence:
-            proven = {each.hash for offer in standing if offer.state == "offered" for each in offer.plans}
-            hold = monitor.tuning.overridden(monitor.library.codes[batch[0].code].hold)
-            first_seen = self._first_seen.get(incident, {})
-            waits = [first_seen.get(p.plan.hash, now) + hold for p in batch if p.plan.hash not in proven]
-            if (ready := max(waits, default=now)) > now:
-                return (
-                    f"The button comes once the bot has itself seen this for {span(hold)}: a reinstall looks the same.",
-                    ready,
-                )
-        retry = now + max(monitor.tuning.overridden(_RETRY), _SOON)
-        for proposal in batch:
-            try:
-                await rehearse(monitor.client, proposal.plan)
-            except (
-                ApiError,
-                Diverged,
-                KeyError,
-                TypeError,
-            ) as error:  # an aggregated API can answer anything
-                if isinstance(error, ApiError) and error.status == 403 and _is_rbac(error):
-                    content = any(write.kind == CONTENT for write in fix.writes)
-                    values = chart_values_for(proposal.plan, clears_content=content)
-                    return (
-                        f"The bot lacks the rights for it. To grant them, add to the chart's values: {values}",
-                        retry,
-                    )
-                return f"Its dry run failed: {error}.", retry
-        return "", None
+    async def _void_inherited(self, known: list[Offer]) -> None:
+        """A merge takes the folded incident's offers off their card."""
+        for offer in known:
+            if offer.state == "offered" and not offer.shown and self._rests_on_absence(offer):
+                async with self._database.write() as tx:
+                    if (stored := await offers.get(tx, offer.id)) and stored.state == "offered":
+                        await lifecycle.withdraw(tx, stored, void=True)
 
-    async def _record(
-        self, tx: Tx, incident: str, wanted: list[tuple[int, tuple[Proposal, ...], str]]
-    ) -> None:
+    async def _record(self, tx: Tx, incident: str, wanted: list[Candidate]) -> None:
         heir = await incidents.surviving(tx, incident)
         if heir is None or heir.id != incident:
             return
-        standing = {
-            o.hash: o
-            for o in await offers.of_incident(tx, incident)
-            if o.shown and o.state in UNUSED and not o.undoes
-        }
-        for position, batch, remark in wanted:
-            same = standing.get(batch_hash(batch))
-            if same and (same.state == "advice") == bool(remark):
-                await offers.change(tx, standing.pop(same.hash).id, position=position, remark=remark)
-                continue
-            offer = Offer(
-                id=offers.new_id(),
-                incident=incident,
-                cluster=self._monitor.name,
-                fix=batch[0].plan.fix,
-                state="advice" if remark else "offered",
-                proposals=batch,
-                created_at=tx.now,
-                position=position,
-                remark=remark,
-            )
-            await offers.add(tx, offer)
+        standing = {offer.hash: offer for offer in _standing(await offers.of_incident(tx, incident))}
+        for position, each in enumerate(wanted):
+            same = standing.get(batch_hash(each.batch))
+            if same and (same.state == "advice") == bool(each.objection):
+                await lifecycle.rearrange(tx, standing.pop(same.hash), position, each.objection)
+            else:
+                await lifecycle.propose(
+                    tx, incident, self._monitor.name, each.batch, position, each.objection
+                )
         for offer in standing.values():
-            await self._withdraw(tx, offer)
+            # Off the card, nothing would notice that the absence it rests on has been interrupted.
+            await lifecycle.withdraw(tx, offer, void=self._rests_on_absence(offer))
         await outbox.touch(tx, incident)
 
     def _rests_on_absence(self, offer: Offer) -> bool:
         fix = self._monitor.library.fixes.get(offer.fix)
         return bool(fix and fix.rests_on_absence and not offer.undoes)
 
-    async def _withdraw(self, tx: Tx, offer: Offer) -> None:
-        """A copy of its button may live on in someone's Slack. That works for as long as its plans hold."""
-        if offer.state == "advice":
-            await offers.remove(tx, offer.id)
-        elif self._rests_on_absence(offer):
-            # Off the card, nothing would notice that the absence it rests on has been interrupted.
-            remark = "What the bot saw has changed since the card was written."
-            await offers.change(tx, offer.id, shown=False, state="refused", remark=remark)
-        else:
-            await offers.change(tx, offer.id, shown=False)
+
+def _standing(known: list[Offer]) -> list[Offer]:
+    return [offer for offer in known if offer.shown and offer.state in UNUSED and not offer.undoes]
 
 
 def _proposals_in(tree: CauseTree) -> list[Proposal]:
@@ -226,7 +145,3 @@ def _proposals_in(tree: CauseTree) -> list[Proposal]:
             )
             proposals.setdefault(plan.hash, proposal)
     return list(proposals.values())
-
-
-def _is_rbac(error: ApiError) -> bool:
-    return " cannot " in error.message or "not currently held" in error.message

@@ -1,6 +1,7 @@
-"""Which approvers' say extends to what."""
+"""Who may approve what."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from bot.model.offers import Offer
 from bot.model.refs import Ref
@@ -8,8 +9,32 @@ from bot.model.tuning import matches_any
 from bot.settings.schema import Approver, Settings
 
 
+@dataclass(frozen=True)
+class SlackUser:
+    id: str
+    team: str
+    is_colleague: bool  # of a workspace that the bot serves
+    groups: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class KubernetesUser:
+    id: str
+    groups: frozenset[str] = frozenset()
+
+
+Actor = SlackUser | KubernetesUser
+
+
+def may_approve(settings: Settings, offer: Offer, actor: Actor) -> bool:
+    if isinstance(actor, KubernetesUser):
+        names = {actor.id, *(f"group:{group}" for group in actor.groups)}
+        return not names.isdisjoint(settings.cli_approvers)
+    return actor.is_colleague and not {actor.id, *actor.groups}.isdisjoint(for_offer(settings, offer))
+
+
 def for_offer(settings: Settings, offer: Offer) -> list[str]:
-    """The users and groups that may approve it."""
+    """The Slack users and groups that may approve it."""
     touched = {step.target for plan in offer.plans for step in plan.steps}
     return _ids(
         rule

@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+import structlog
+
 from bot.cluster.live.client import ApiError
 from bot.cluster.view import Reading, View
 from bot.diagnosis.fresh import FreshState, rediagnose
@@ -10,6 +12,8 @@ from bot.diagnosis.monitor import Monitor
 from bot.model.offers import Offer
 from bot.remediation.executor import rehearse
 from bot.remediation.patches import Diverged
+
+log = structlog.get_logger()
 
 
 class NoLongerHolds(Exception):
@@ -46,7 +50,11 @@ async def _still_diagnosed(
             raise NoLongerHolds(f"It has more than {most_steps} steps (limits.steps_per_plan).")
         cached = monitor.engine.found(proposal.key)
         origins = dict.fromkeys([proposal.origin, *cached[1:]] if cached else [proposal.origin])
-        findings, blind = await rediagnose(state, monitor.library, monitor.tuning, origins, now)
+        try:
+            findings, blind = await rediagnose(state, monitor.library, monitor.tuning, origins, now)
+        except Exception as error:
+            log.exception("a playbook failed at a click", offer=offer.id)
+            raise NoLongerHolds(f"Its playbook failed on {proposal.subject}; see the bot's log.") from error
         mine = [finding for finding in findings if finding.key == proposal.key]
         if any(each.hash == plan.hash for finding in mine for each in finding.plans):
             standing.append(number)

@@ -1,20 +1,19 @@
 """Takes an approval through claim, re-check, execution and verification, and picks up after a crash."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Mapping
-from typing import Any
+from collections.abc import Awaitable, Callable, Mapping
 
 import structlog
-from msgspec.structs import replace
 
-from bot.diagnosis.interface import Fix
 from bot.diagnosis.monitor import Monitor
-from bot.model.offers import Offer, OfferState
-from bot.remediation import verification
+from bot.model.offers import OBSERVING, Offer, OfferState, Result
+from bot.remediation import lifecycle
 from bot.remediation.approval import Claim, claim
 from bot.remediation.executor import Executor
-from bot.remediation.journal import Journal, Stopped
+from bot.remediation.journal import Journal, Overtaken, Stopped
+from bot.remediation.policy import Actor
 from bot.remediation.recheck import NoLongerHolds, recheck
+from bot.remediation.verification import Verification
 from bot.settings.schema import Settings
 from bot.store import offers
 from bot.store.database import Database, Deposed
@@ -22,7 +21,7 @@ from bot.store.database import Database, Deposed
 log = structlog.get_logger()
 
 CLI = "cli"
-_LOOK_EVERY = 0.5
+Writes = Callable[[Journal, Monitor], Awaitable[None]]
 
 
 class Runner:
@@ -30,41 +29,40 @@ class Runner:
         self, database: Database, settings: Settings, monitors: Mapping[str, Monitor], name: str
     ) -> None:
         self.tasks: dict[str, asyncio.Task[Offer | None]] = {}
-        self.on_finished: Callable[[Offer], None] = lambda offer: None
+        self.on_change: Callable[[Offer], None] = lambda offer: None
         self._database = database
         self._clock = database.clock
         self._settings = settings
         self._monitors = monitors
         self._name = name
+        # Nobody waits in a terminal for hours: once a fix holds, the service takes over the watch.
+        self._followed = ("verifying",) if name.startswith(CLI) else OBSERVING
         self._claiming = asyncio.Lock()
         self._writing: set[str] = set()
 
-    async def approve(self, offer_id: str, actor: str) -> Claim:
+    async def approve(self, offer_id: str, actor: Actor) -> Claim:
         async with self._claiming:
             async with self._database.write() as tx:
                 claimed = await claim(tx, self._settings, offer_id, actor, self._name)
             if claimed.offer:
-                self._start(claimed.offer, self._run)
+                self._start(claimed.offer, self._write)
+                self.on_change(claimed.offer)
         return claimed
 
     async def recover(self) -> None:
         """Adopt the runs that nobody is carrying on."""
         async with self._claiming:
             async with self._database.read() as tx:
-                orphans = [
-                    offer.id
-                    for offer in await offers.find(tx, offers.IS_ACTIVE)
-                    if offer.id not in self.tasks
-                ]
-            for offer_id in orphans:
+                active = await offers.find(tx, offers.IS_ACTIVE)
+            for offer_id in [offer.id for offer in active if offer.id not in self.tasks]:
                 async with self._database.write() as tx:
                     found = await offers.find(tx, offers.IS_ACTIVE, offers.has_id(offer_id))
                     if not found or (
                         found[0].runner.startswith(CLI) and (found[0].runner_alive_until or tx.now) > tx.now
                     ):
                         continue
-                    await offers.change(tx, offer_id, runner=self._name)
-                self._start(replace(found[0], runner=self._name), self._resume)
+                    adopted = await lifecycle.assign(tx, found[0], self._name)
+                self._start(adopted, self._look_up_writes)
 
     async def stop(self, grace: float) -> None:
         """Let writes in flight finish. Whatever is cut short is picked up by the next leader."""
@@ -76,106 +74,78 @@ class Runner:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _start(self, offer: Offer, work: Callable[[Journal, Monitor], Coroutine[Any, Any, Offer]]) -> None:
-        async def supervised() -> Offer | None:
-            journal = Journal(self._database, offer)
-            try:
-                if monitor := self._monitors.get(offer.cluster):
-                    ended = await work(journal, monitor)
-                else:
-                    state: OfferState = "unverified" if offer.state == "verifying" else "interrupted"
-                    ended = await journal.conclude(
-                        state, f"Cluster {offer.cluster} is no longer in the settings."
-                    )
-            except Deposed:
-                log.warning("another process has taken over a fix", offer=offer.id)
-                return None
-            except Exception:
-                # Left active, it is adopted by `recover`, which looks up what happened.
-                log.exception("a fix broke off", offer=offer.id)
-                return None
-            finally:
-                self._writing.discard(offer.id)
-                del self.tasks[offer.id]
-            self.on_finished(ended)
-            return ended
+    def _start(self, offer: Offer, writes: Writes) -> None:
+        self.tasks[offer.id] = asyncio.create_task(self._supervised(Journal(self._database, offer), writes))
 
-        self.tasks[offer.id] = asyncio.create_task(supervised())
-
-    async def _run(self, journal: Journal, monitor: Monitor) -> Offer:
+    async def _supervised(self, journal: Journal, writes: Writes) -> Offer | None:
         offer = journal.offer
-        self._writing.add(offer.id)
+        try:
+            await self._carry_on(journal, writes)
+        except Overtaken:
+            return None
+        except Deposed:
+            log.warning("another process has taken over a fix", offer=offer.id)
+            return None
+        except Exception:
+            # Left active, it is adopted by `recover`, which looks up what happened.
+            log.exception("a fix broke off", offer=offer.id)
+            return None
+        finally:
+            self._writing.discard(offer.id)
+            del self.tasks[offer.id]
+        self.on_change(journal.offer)
+        return journal.offer
+
+    async def _carry_on(self, journal: Journal, writes: Writes) -> None:
+        offer = journal.offer
+        monitor = self._monitors.get(offer.cluster)
+        if monitor is None:
+            state: OfferState = "unverified" if offer.state in OBSERVING else "interrupted"
+            await journal.conclude(state, f"Cluster {offer.cluster} is no longer in the settings.")
+            return
+        if offer.state == "running":
+            self._writing.add(offer.id)
+            await writes(journal, monitor)
+            self._writing.discard(offer.id)
+        while journal.offer.state in self._followed:
+            await Verification(journal, monitor, self._clock).run()
+
+    async def _write(self, journal: Journal, monitor: Monitor) -> None:
+        offer = journal.offer
         try:
             standing = await recheck(monitor, offer, self._settings.limits.steps_per_plan, self._clock.now())
         except NoLongerHolds as error:
-            return await journal.conclude("refused", str(error))
+            await journal.conclude("refused", str(error))
+            return
         executor = Executor(monitor.client, journal, self._clock)
-        results = ["skipped"] * len(offer.proposals)
-        for number in standing:
-            try:
+        try:
+            for number in standing:
                 await executor.run(number, offer.plans[number])
-            except Stopped as error:
-                reason = str(error)
-                return await journal.conclude("failed", f"{reason[:1].upper()}{reason[1:]}.", tuple(results))
-            results[number] = "ran"
-        return await self._after_steps(journal, monitor, tuple(results))
+        except Stopped as error:
+            reason = str(error)
+            await journal.conclude("failed", f"{reason[:1].upper()}{reason[1:]}.")
+            return
+        results: list[Result] = ["ran" if n in standing else "skipped" for n in range(len(offer.proposals))]
+        await self._after_writes(journal, monitor, tuple(results))
 
-    async def _resume(self, journal: Journal, monitor: Monitor) -> Offer:
+    async def _look_up_writes(self, journal: Journal, monitor: Monitor) -> None:
         offer = journal.offer
-        if offer.state == "verifying":
-            return await self._verify(journal, monitor)
-        async with self._database.read() as tx:
-            records = await offers.steps_of(tx, offer.id)
         executor, done = Executor(monitor.client, journal, self._clock), 0
-        for record in records:
+        for record in await journal.steps():
             step, state = offer.plans[record.plan].steps[record.step], record.state
             if state == "started":
                 state = await executor.look_up(record, step, "the bot was interrupted")
             done += state == "done"
         total = sum(len(plan.steps) for plan in offer.plans)
         if done < total:
-            return await journal.conclude(
-                "interrupted", f"The bot stopped with {done} of {total} steps done."
-            )
-        return await self._after_steps(journal, monitor, ("ran",) * len(offer.proposals))
+            await journal.conclude("interrupted", f"The bot stopped with {done} of {total} steps done.")
+        else:
+            await self._after_writes(journal, monitor, ("ran",) * len(offer.proposals))
 
-    async def _after_steps(self, journal: Journal, monitor: Monitor, results: tuple[str, ...]) -> Offer:
-        if journal.offer.undoes:
-            return await journal.conclude("undone", results=results)
-        await journal.verifying(results)
-        self._writing.discard(journal.offer.id)
-        return await self._verify(journal, monitor)
-
-    async def _verify(self, journal: Journal, monitor: Monitor) -> Offer:
+    async def _after_writes(self, journal: Journal, monitor: Monitor, results: tuple[Result, ...]) -> None:
         offer = journal.offer
-        async with self._database.read() as tx:
-            records = await offers.steps_of(tx, offer.id)
-        generations = {r.plan: r.saved["generation"] for r in records if r.saved and "generation" in r.saved}
-        ran = [number for number, result in enumerate(offer.results) if result == "ran"]
-        verdicts = await asyncio.gather(
-            *(self._verdict(monitor, offer, n, generations.get(n, 0)) for n in ran)
-        )
-        by_plan = dict(zip(ran, verdicts, strict=True))
-        results = tuple(by_plan[n][0] if n in by_plan else "skipped" for n in range(len(offer.proposals)))
-        for state in ("ineffective", "unverified"):
-            for number, (result, why) in by_plan.items():
-                if result == state:
-                    which = f"{offer.plans[number].target}: " if len(ran) > 1 else ""
-                    return await journal.conclude(result, which + why, results)
-        return await journal.conclude("fixed", results=results)
-
-    async def _verdict(
-        self, monitor: Monitor, offer: Offer, number: int, generation: int
-    ) -> tuple[verification.Result, str]:
-        proposal, now = offer.proposals[number], self._clock.now
-        fix = monitor.library.fixes.get(offer.fix) or Fix(offer.fix, "", ())
-        verdict = verification.Verdict(proposal.plan, fix, monitor.tuning, now())
-        while True:
-            seen = verification.observe(monitor, proposal, offer.approved_at or now(), generation)
-            outcome = verdict.observe(seen, now()) if seen else None
-            if outcome and outcome[0] == "fixed":
-                seen = await verification.confirm(monitor, proposal, now())
-                outcome = outcome if seen.state == "absent" else verdict.contradict(seen)
-            if outcome:
-                return outcome
-            await self._clock.sleep(_LOOK_EVERY)
+        if offer.undoes:
+            notes = dict.fromkeys(note for plan in offer.plans for note in plan.notes)
+            await journal.conclude("undone", " ".join(notes), results)
+        else:
+            await Verification(journal, monitor, self._clock).begin(results)

@@ -1,53 +1,37 @@
-"""Builds the offer that reverses what a fix did, from what was saved before each write."""
+"""The plans that reverse what a fix did, from what was saved before each write."""
+
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from bot.model.offers import Offer, Proposal
 from bot.model.plans import Change, Step
-from bot.store import offers
-from bot.store.database import Tx
 from bot.store.offers import StepRecord
 
+_STUCK_PODS = (
+    "A StatefulSet does not replace a pod that is not ready. Delete such a pod to put the old template on it."
+)
 
-async def offer_undo(tx: Tx, offer: Offer) -> None:
-    if not offer.undoable:
-        return
-    done = [record for record in await offers.steps_of(tx, offer.id) if record.state == "done"]
+
+def reversal(offer: Offer, records: Sequence[StepRecord]) -> tuple[Proposal, ...]:
     proposals = []
-    for number, proposal in enumerate(offer.proposals):
+    for number, proposal in enumerate(offer.proposals if offer.has_undo else ()):
         plan = proposal.plan
-        steps = tuple(_reverse(plan.steps[r.step], r) for r in reversed(done) if r.plan == number)
-        if steps:
-            reverse = replace(plan, title=f"Undo “{plan.title}”", steps=steps, notes=())
+        done = [(plan.steps[r.step], r) for r in records if r.plan == number and r.state == "done"]
+        if steps := tuple(_reverse(step, record) for step, record in reversed(done) if not step.irreversible):
+            notes = (_STUCK_PODS,) if any(s.target.kind == "StatefulSet" and s.changes for s in steps) else ()
+            reverse = replace(plan, title=f"Undo “{plan.title}”", steps=steps, notes=notes)
             proposals.append(replace(proposal, plan=reverse))
-    await _offer(tx, offer, proposals, offer.id)
+    return tuple(proposals)
 
 
-async def offer_rest_again(tx: Tx, undo: Offer) -> None:
-    """An undo that was refused or cut short may well work later, and nothing else would offer it again."""
-    done = {
-        (record.plan, record.step) for record in await offers.steps_of(tx, undo.id) if record.state == "done"
-    }
+def remainder(undo: Offer, records: Sequence[StepRecord]) -> tuple[Proposal, ...]:
+    done = {(record.plan, record.step) for record in records if record.state == "done"}
     proposals = []
     for number, proposal in enumerate(undo.proposals):
         if steps := tuple(step for n, step in enumerate(proposal.plan.steps) if (number, n) not in done):
             proposals.append(replace(proposal, plan=replace(proposal.plan, steps=steps)))
-    await _offer(tx, undo, proposals, undo.undoes)
-
-
-async def _offer(tx: Tx, offer: Offer, proposals: list[Proposal], undoes: str) -> None:
-    if proposals:
-        undo = Offer(
-            id=offers.new_id(),
-            incident=offer.incident,
-            cluster=offer.cluster,
-            fix=offer.fix,
-            state="offered",
-            proposals=tuple(proposals),
-            created_at=tx.now,
-            undoes=undoes,
-        )
-        await offers.add(tx, undo)
+    return tuple(proposals)
 
 
 def _reverse(step: Step, record: StepRecord) -> Step:

@@ -1,135 +1,121 @@
-"""Decides whether a fix helped: the symptom must leave its target, and stay away."""
+"""Follows an offer from its last write to its verdict. It only reads the cluster, and holds nothing up."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal
+from functools import partial
 
-from bot.diagnosis.fresh import FreshState, rediagnose
-from bot.diagnosis.interface import Fix, View
+import structlog
+from msgspec.structs import replace
+
+from bot.clock import Clock
+from bot.diagnosis.interface import Fix
 from bot.diagnosis.monitor import Monitor
-from bot.model.findings import Finding
-from bot.model.kinds import POD
-from bot.model.objects.workloads import Workload
-from bot.model.offers import Proposal
-from bot.model.plans import Plan, Step
-from bot.model.tuning import Tuning
-from bot.model.words import span
+from bot.model.offers import Offer, OfferState, Progress, Result
+from bot.remediation import lifecycle, verdicts
+from bot.remediation.journal import Journal
+from bot.remediation.observer import Observer
+from bot.remediation.verdicts import Observation, Times
+from bot.store import incidents, offers
+from bot.store.database import Tx
 
-Result = Literal["fixed", "ineffective", "unverified"]
+log = structlog.get_logger()
 
-# A shortened hold still leaves a restarted pod, or the namespace controller, the time to react.
-_LEAST_PATIENCE = timedelta(seconds=20)
-_ROLLOUT_STEP = timedelta(minutes=10)
-_MOST_CONTRADICTIONS = 5
-
-
-@dataclass(frozen=True)
-class Observation:
-    state: Literal["present", "absent", "unknown", "relapsed"]
-    detail: str = ""
-    progress: int = 0  # pods updated so far; while it grows, so does the patience
+_LOOK_EVERY = 0.5
+_LOOK_WHILE_HOLDING = timedelta(seconds=5)
+_LONGEST_SILENCE = timedelta(minutes=1)  # of a diagnosis that is waiting for answers
 
 
-class Verdict:
-    def __init__(self, plan: Plan, fix: Fix, tuning: Tuning, started: datetime) -> None:
-        patience = fix.patience + (_ROLLOUT_STEP if _rollouts(plan) else timedelta(0))
-        self._patience = max(tuning.overridden(patience), _LEAST_PATIENCE)
-        self._settle = tuning.overridden(max(plan.settle or fix.settle, fix.settle))
-        self._deadline = started + self._patience
-        self._clear_since: datetime | None = None
-        self._progress = 0
-        self._contradictions = 0
+class Verification:
+    def __init__(self, journal: Journal, monitor: Monitor, clock: Clock) -> None:
+        offer = journal.offer
+        fix = monitor.library.fixes.get(offer.fix) or Fix(offer.fix, "", ())
+        self._journal = journal
+        self._monitor = monitor
+        self._clock = clock
+        self._times = [Times.of(plan, fix, monitor.tuning) for plan in offer.plans]
+        self._observers: dict[int, Observer] = {}
+        self._seen_at = dict.fromkeys(range(len(offer.plans)), clock.now())
+        self._failed = False
 
-    def observe(self, seen: Observation, now: datetime) -> tuple[Result, str] | None:
-        if seen.state == "relapsed":
-            return "ineffective", seen.detail
-        if seen.state == "absent":
-            if self._clear_since is None:
-                self._clear_since = now
-            return ("fixed", "") if now - self._clear_since >= self._settle else None
-        if seen.progress > self._progress or (seen.state == "unknown" and self._clear_since):
-            self._progress = max(self._progress, seen.progress)
-            self._deadline = max(self._deadline, now + self._patience)
-        self._clear_since = None
-        if now < self._deadline:
-            return None
-        if seen.state == "unknown":
-            return "unverified", f"The bot lost sight of {seen.detail}."
-        return "ineffective", f"{seen.detail} after {span(self._patience)}."
+    async def begin(self, results: tuple[Result, ...]) -> None:
+        await self._journal.advance(
+            lambda tx, offer: lifecycle.begin_checking(tx, offer, results, self._begun(results, tx.now))
+        )
 
-    def contradict(self, seen: Observation) -> tuple[Result, str] | None:
-        """Live reads do not bear out the cache. The wait starts again, but not for ever."""
-        self._clear_since = None
-        self._contradictions += 1
-        if self._contradictions < _MOST_CONTRADICTIONS:
-            return None
-        if seen.state == "unknown":
-            return "unverified", f"The bot lost sight of {seen.detail}."
-        return "ineffective", f"{seen.detail}."
+    async def run(self) -> Offer:
+        """Returns when the offer has left its present state: with a verdict, or as holding."""
+        journal, state = self._journal, self._journal.offer.state
+        records = await journal.steps()
+        for number, proposal in enumerate(journal.offer.proposals):
+            mine = [record for record in records if record.plan == number]
+            self._observers[number] = Observer(self._monitor, proposal, mine)
+        pause = self._monitor.tuning.overridden(_LOOK_WHILE_HOLDING).total_seconds()
+        while True:
+            # An earlier release stored no progress.
+            before = journal.offer.progress or self._begun(journal.offer.results, self._clock.now())
+            after = {number: await self._advanced(number, each) for number, each in before.items()}
+            if after != journal.offer.progress:
+                await journal.advance(partial(_record, progress=after))
+            if journal.offer.state != state:
+                return journal.offer
+            await self._clock.sleep(pause if state == "holding" else _LOOK_EVERY)
 
+    def _begun(self, results: tuple[Result, ...], now: datetime) -> dict[int, Progress]:
+        return {n: verdicts.begin(self._times[n], now) for n, result in enumerate(results) if result == "ran"}
 
-def observe(
-    monitor: Monitor, proposal: Proposal, approved_at: datetime, generation: int
-) -> Observation | None:
-    """From the cache; None while the diagnosis is waiting for an answer."""
-    engine, origin = monitor.engine, proposal.origin
-    lost = engine.blind_spots(origin) - proposal.blind
-    if engine.stale(origin) or lost or not monitor.diagnosed:
-        return Observation("unknown", ", ".join(sorted(lost)) or "the cluster")
-    for step in _rollouts(proposal.plan):
-        if unfinished := _rollout(monitor.view(), step, approved_at, generation):
-            return unfinished
-    found = (engine.found((code, proposal.subject)) for code in monitor.library.codes)
-    seen = _symptom(proposal, (each[0] for each in found if each))
-    return None if seen.state == "absent" and engine.undecided(origin) else seen
-
-
-async def confirm(monitor: Monitor, proposal: Proposal, now: datetime) -> Observation:
-    """A silent watch looks just like a calm cluster, so "fixed" takes one more look, from live reads."""
-    state = FreshState(monitor.client, monitor.library)
-    findings, blind = await rediagnose(state, monitor.library, monitor.tuning, [proposal.origin], now)
-    if lost := blind - proposal.blind:
-        return Observation("unknown", ", ".join(sorted(lost)))
-    return _symptom(proposal, (finding for finding in findings if finding.subject == proposal.subject))
-
-
-def _symptom(proposal: Proposal, findings: Iterable[Finding]) -> Observation:
-    for finding in findings:
-        if finding.code == proposal.code and (finding.severity != "info" or finding.plans):
-            return Observation("present", "The symptom is still there")
-        if finding.severity != "info" and finding.code not in proposal.other_codes:
-            return Observation("present", f"It has turned into another fault ({finding.title})")
-    return Observation("absent")
+    async def _advanced(self, number: int, progress: Progress) -> Progress:
+        if not verdicts.is_open(progress):
+            return progress
+        observer, times, now = self._observers[number], self._times[number], self._clock.now()
+        try:
+            seen = await observer.look(progress.worked)
+            if seen is None and now - self._seen_at[number] < _LONGEST_SILENCE:
+                return progress
+            if seen is not None:
+                self._seen_at[number] = now
+            after = verdicts.advance(
+                progress, seen or Observation("unknown", "The bot got no answers."), times, now
+            )
+            if after.result == progress.result or after.result not in ("fixed", "holding"):
+                return after
+            seen = await observer.look_live(now)
+        except Exception as error:
+            # A playbook that raises must not keep the check from ever ending.
+            if not self._failed:
+                log.exception("a fix cannot be checked", offer=self._journal.offer.id)
+            self._failed = True
+            seen = Observation(
+                "unknown", f"The check itself failed ({type(error).__name__}); see the bot's log."
+            )
+        confirmed = verdicts.advance(progress, seen, times, now)
+        if seen.state == "calm" and confirmed.result == progress.result:
+            # The cache lags behind. Settling afresh keeps the live reads few.
+            return replace(confirmed, calm_since=now)
+        return confirmed
 
 
-def _rollouts(plan: Plan) -> list[Step]:
-    return [
-        step
-        for step in plan.steps
-        if step.target.group == "apps"
-        and any(change.path.startswith("/spec/template") for change in step.changes)
-    ]
+async def _record(tx: Tx, offer: Offer, progress: dict[int, Progress]) -> Offer:
+    if any(other.targets & offer.targets for other in await offers.writing_in(tx, offer.cluster)):
+        return offer  # what is seen now is that other run's doing, most likely this offer's own Undo
+    offer = await lifecycle.record_progress(tx, offer, progress)
+    if "ran" in offer.results:
+        return offer
+    verdict: OfferState
+    for verdict in ("ineffective", "unverified", "holding"):
+        for number, each in progress.items():
+            if each.result == verdict:
+                remark = (f"{offer.plans[number].target}: " if len(progress) > 1 else "") + each.reason
+                if verdict != "holding":
+                    return await lifecycle.conclude(tx, offer, verdict, remark)
+                return offer if offer.state == "holding" else await lifecycle.hold(tx, offer, remark)
+    if cause := await _remaining_cause(tx, offer):
+        return await lifecycle.conclude(tx, offer, "cause-remains", f"Still there: {cause}.")
+    return await lifecycle.conclude(tx, offer, "fixed")
 
 
-def _rollout(view: View, step: Step, approved_at: datetime, generation: int) -> Observation | None:
-    """New pods have no restarts by construction, so their mere presence proves nothing."""
-    workload = view.resolve(step.target)
-    if not isinstance(workload, Workload) or workload.metadata.uid != step.uid:
-        return Observation("unknown", f"{step.target}, which has been removed or replaced")
-    if workload.metadata.generation < generation:
-        return Observation("present", "The rollout has not begun")
-    for pod in view.list(POD, workload.namespace):
-        created = pod.metadata.creation_timestamp
-        is_new = created is not None and created >= approved_at.replace(microsecond=0)
-        if (
-            is_new
-            and pod.restarts
-            and not pod.deleting
-            and workload.spec.selector.matches(pod.metadata.labels)
-        ):
-            return Observation("relapsed", f"The new pod {pod.name} has restarted too.")
-    if not workload.rolled_out:
-        detail = f"The rollout has {workload.updated} of {workload.desired} pods updated and {workload.ready} ready"
-        return Observation("present", detail, workload.updated)
-    return None
+async def _remaining_cause(tx: Tx, offer: Offer) -> str:
+    incident = await incidents.get(tx, offer.incident)
+    if incident is None or incident.state != "open":
+        return ""
+    root = incident.tree.symptom
+    treated = root.finding.key in {proposal.key for proposal in offer.proposals}
+    return "" if treated or root.gone_since or root.finding.severity == "info" else root.finding.title

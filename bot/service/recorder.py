@@ -86,7 +86,7 @@ class Recorder:
             await self._allow_reopening(tx, incident.id)
 
     async def _being_fixed(self, tx: Tx) -> list[str]:
-        return [offer.incident for offer in await offers.find(tx, offers.IS_ACTIVE)]
+        return [offer.incident for offer in await offers.find(tx, offers.IS_UNDECIDED)]
 
     async def _record(self, tx: Tx, batch: list[Transition], now: datetime) -> None:
         for transition in batch:

@@ -23,7 +23,7 @@ from bot.slack.delivery import Delivery
 from bot.slack.people import People
 from bot.slack.queries import Queries
 from bot.slack.socket import Socket
-from bot.store import incidents, leadership, offers, tables
+from bot.store import incidents, leadership, offers
 from bot.store.database import Database, Deposed, Unavailable
 
 log = structlog.get_logger()
@@ -42,7 +42,7 @@ class Term:
         self._monitors = monitors
         self._desks = {name: Desk(database, settings, monitor) for name, monitor in monitors.items()}
         self._runner = Runner(database, settings, monitors, f"leader/{database.epoch}")
-        self._runner.on_finished = self._offer_afresh
+        self._runner.on_change = self._offer_afresh
         people, queries = People(api, settings), Queries(database, api, settings, monitors)
         queries.warnings = self._warnings
         clicks = Clicks(database, api, settings, people, queries, self._runner)
@@ -106,9 +106,7 @@ class Term:
                 async with database.write() as tx:
                     await chores.do_chores(tx, settings, self._monitors)
                     # A fix run from a terminal ends in another process.
-                    for ended in await offers.find(
-                        tx, offers.IS_SPENT, tables.offers.c.ended_at >= looked_at
-                    ):
+                    for ended in await offers.ended_since(tx, looked_at):
                         self._offer_afresh(ended)
                     looked_at = tx.now
                     hourly = tx.now >= tidy_at
@@ -122,9 +120,9 @@ class Term:
                 log.error("chores have to wait for the database", reason=str(error))
             await self._clock.sleep(chores.interval(settings).total_seconds())
 
-    def _offer_afresh(self, ended: Offer) -> None:
-        if desk := self._desks.get(ended.cluster):
-            desk.look_again(ended.incident)
+    def _offer_afresh(self, changed: Offer) -> None:
+        if desk := self._desks.get(changed.cluster):
+            desk.look_again(changed.incident)
 
     def _warnings(self) -> list[str]:
         warnings = (

@@ -11,7 +11,8 @@ from bot.diagnosis.monitor import Monitor
 from bot.errors import UserError
 from bot.model.diffs import plan_lines
 from bot.model.offers import Offer
-from bot.remediation.approval import CLI_HEARTBEAT
+from bot.remediation import lifecycle
+from bot.remediation.policy import KubernetesUser, may_approve
 from bot.remediation.runner import CLI, Runner
 from bot.service.assembly import monitors_for
 from bot.settings.schema import Settings
@@ -20,8 +21,11 @@ from bot.store import incidents, offers
 from bot.store.database import Database, Unavailable
 from bot.store.leadership import HOLDER
 
+_RUNNER = f"{CLI}/{HOLDER}"
 _OUTCOMES = {
     "fixed": "Fixed.",
+    "holding": "Holding so far; the service takes over the watch.",
+    "cause-remains": "The effects are cleared, but their cause remains.",
     "undone": "Undone.",
     "ineffective": "It did not help.",
     "refused": "Nothing ran.",
@@ -46,28 +50,21 @@ async def fix_from_terminal(database: Database, settings: Settings, request: Req
     if monitor is None:
         raise UserError(f"The incident is in cluster {offer.cluster}, which these settings do not name.")
     async with aclosing(monitor.client):
-        user, groups = await _identity(monitor.client, request.caller)
-        if not {user, *(f"group:{group}" for group in groups)} & set(settings.cli_approvers):
-            async with database.write() as tx:
-                await tx.audit(
-                    "denied",
-                    cluster=offer.cluster,
-                    incident=offer.incident,
-                    actor=user,
-                    action="fix",
-                    offer=offer.id,
-                )
-            request.say(f"{user} is not in cli_approvers, so nothing ran. The attempt is in the audit log.")
+        user = await _identity(monitor.client, request.caller)
+        runner = Runner(database, settings, {monitor.name: monitor}, _RUNNER)
+        if not may_approve(settings, offer, user):
+            # Nothing to confirm: the claim turns them down, and records it.
+            request.say((await runner.approve(offer.id, user)).reply)
             return False
-        notes = dict.fromkeys(note for plan in offer.plans for note in plan.notes)
+        notes = dict.fromkeys(note for plan in offer.plans for note in (*plan.notes, *plan.losses))
         undoable = "can be undone" if offer.undoable and not offer.undoes else "cannot be undone"
         request.say(
             "\n".join([f"{offer.title} ({offer.risk} risk, {undoable})", *plan_lines(offer.plans), *notes])
         )
-        if not request.confirm(f"Run this on {offer.cluster} as {user}?"):
+        if not request.confirm(f"Run this on {offer.cluster} as {user.id}?"):
             request.say("Nothing ran.")
             return False
-        return await _run(database, settings, monitor, offer, user, request.say)
+        return await _run(database, runner, monitor, offer, user, request.say)
 
 
 async def _chosen_offer(database: Database, request: Request) -> Offer | None:
@@ -82,7 +79,7 @@ async def _chosen_offer(database: Database, request: Request) -> Offer | None:
             raise UserError(f"There is no incident {request.incident}. Open now:{known or ' none'}")
     candidates = [story.undo] if request.undo and story.undo else [] if request.undo else story.standing
     candidates = [offer for offer in candidates if request.fix in (None, offer.fix)]
-    if story.busy:
+    if story.writing and not (request.undo and story.undo):
         request.say("A fix is already at work on this incident.")
     elif candidates and candidates[0].state == "offered":
         return candidates[0]
@@ -94,7 +91,7 @@ async def _chosen_offer(database: Database, request: Request) -> Offer | None:
     return None
 
 
-async def _identity(cluster: Client, caller: Source | None) -> tuple[str, list[str]]:
+async def _identity(cluster: Client, caller: Source | None) -> KubernetesUser:
     review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
     try:
         if caller is None:
@@ -115,18 +112,17 @@ async def _identity(cluster: Client, caller: Source | None) -> tuple[str, list[s
     except ApiError as error:
         raise UserError(f"The cluster cannot say who you are: {error}. {advice_for(error)}") from error
     info = answer["status"]["userInfo"]
-    return info["username"], info.get("groups", [])
+    return KubernetesUser(info["username"], frozenset(info.get("groups", ())))
 
 
 async def _run(
     database: Database,
-    settings: Settings,
+    runner: Runner,
     monitor: Monitor,
     offer: Offer,
-    user: str,
+    user: KubernetesUser,
     say: Callable[[str], None],
 ) -> bool:
-    runner = Runner(database, settings, {monitor.name: monitor}, f"{CLI}/{HOLDER}")
     claimed = await runner.approve(offer.id, user)
     if claimed.offer is None:
         say(claimed.reply)
@@ -141,15 +137,17 @@ async def _run(
             task.cancel()
         await asyncio.gather(*helpers, return_exceptions=True)
     if ended is None:
-        say("The run broke off. The service will look up what happened.")
+        say("The run broke off, or another took over. The service follows it up on the card.")
         return False
     say(f"{_OUTCOMES.get(ended.state, ended.state.capitalize() + '.')} {ended.remark}".strip())
-    return ended.state in ("fixed", "undone")
+    return ended.state in ("fixed", "holding", "cause-remains", "undone")
 
 
 async def _stay_alive(database: Database, offer: Offer) -> None:
     while True:
-        await database.clock.sleep(CLI_HEARTBEAT.total_seconds() / 4)
+        await database.clock.sleep(lifecycle.RUNNER_HEARTBEAT.total_seconds() / 4)
         with suppress(Unavailable):
             async with database.write() as tx:
-                await offers.change(tx, offer.id, runner_alive_until=tx.now + CLI_HEARTBEAT)
+                for active in await offers.find(tx, offers.IS_ACTIVE, offers.has_id(offer.id)):
+                    if active.runner == _RUNNER:
+                        await lifecycle.assign(tx, active, _RUNNER)

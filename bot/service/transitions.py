@@ -7,6 +7,7 @@ from bot.diagnosis.matching import Labels
 from bot.diagnosis.tracker import Transition
 from bot.model.findings import SEVERITY_ORDER
 from bot.model.incidents import CauseTree
+from bot.remediation import lifecycle
 from bot.settings.schema import Settings
 from bot.slack.routing import destinations
 from bot.store import incidents, offers, outbox
@@ -78,32 +79,10 @@ class Scribe:
             await outbox.note(tx, old.id, note)
 
     async def _notice_relapse(self, tx: Tx, old: Incident, tree: CauseTree) -> None:
-        """A symptom that returns before its incident has even closed was not fixed after all."""
         had_gone = {symptom.finding.key for symptom in old.tree.symptoms if symptom.gone_since}
         back = had_gone & {s.finding.key for s in tree.symptoms if not s.gone_since and not s.out_of_sight}
         for offer in await offers.of_incident(tx, old.id) if back else ():
-            relapsed = [proposal for proposal in offer.proposals if proposal.key in back]
-            if offer.state != "fixed" or not relapsed:
-                continue
-            remark = "The symptom came back soon after it had seemed cured."
-            results = tuple(
-                "ineffective" if p in relapsed else r
-                for p, r in zip(offer.proposals, offer.results, strict=True)
-            )
-            await offers.change(tx, offer.id, state="ineffective", remark=remark, results=results)
-            for proposal in relapsed:
-                await offers.mark_ineffective(tx, self._cluster, proposal)
-            await tx.audit(
-                "ineffective",
-                cluster=self._cluster,
-                incident=old.id,
-                offer=offer.id,
-                fix=offer.fix,
-                reason=remark,
-            )
-            await outbox.note(
-                tx, old.id, Note("⚠️ That did not help after all.", detail=remark, broadcast=True)
-            )
+            await lifecycle.take_back(tx, offer, back)
 
     async def _route(self, tx: Tx, id: str, tree: CauseTree, now: datetime, *, is_new: bool) -> None:
         known = {} if is_new else {card.channel: card for card in await outbox.cards_of(tx, id)}

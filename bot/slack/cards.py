@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 
 from bot.model.incidents import CauseTree
+from bot.model.objects.meta import latest
 from bot.model.words import count, listing, shorten, span
 from bot.settings.schema import Settings
 from bot.slack import blocks as b
@@ -15,8 +17,16 @@ SNOOZES = {"1h": "1 hour", "4h": "4 hours", "1d": "A day", "change": "Until it c
 _STATES = {
     "running": ("⏳", "Running"),
     "verifying": ("⏳", "Checking"),
+    "holding": ("👀", "Holding so far"),
+    "cause-remains": ("", "Cause remains"),
     "ineffective": ("", "Did not help"),
     "unverified": ("", "Unverified"),
+}
+_LAST_TIME = {
+    "fixed": "What helped then",
+    "cause-remains": "What cleared its effects then",
+    "ineffective": "Tried then, without success",
+    "undone": "Tried then, and undone",
 }
 
 
@@ -53,20 +63,34 @@ def minimal_card(story: Story) -> Message:
 
 
 def _headline(story: Story) -> str:
-    incident, run = story.incident, story.last_run
-    mark, state = _STATES.get(run.state if run else "", ("", ""))
-    if incident.state == "merged":
-        mark, state = "↪️", "Folded"
-    elif run and run.state == "undone" and not story.standing:
-        mark, state = "↩️", "Undone"
-    elif _cured(story):
-        mark, state = "✅", "Fixed"
-    elif incident.state == "resolved" and not story.busy:
-        mark, state = "✅", "Resolved"
-    elif incident.dismissed_by or incident.snoozed_by:
-        mark, state = "🔕", "Dismissed" if incident.dismissed_by else "Snoozed"
+    incident = story.incident
+    mark, state = _state(story)
     parts = (state, shorten(incident.cluster, 40), incident.title)
     return f"{mark or SEVERITY_MARKS[incident.severity]} {' · '.join(filter(None, parts))}"
+
+
+def _state(story: Story) -> tuple[str, str]:
+    incident, fix = story.incident, story.last_fix
+    if incident.state == "merged":
+        return "↪️", "Folded"
+    if story.undecided:
+        return _STATES["running" if story.writing else "verifying"]
+    if fix and _cured(story):
+        return _STATES.get(fix.state, ("✅", "Fixed"))
+    # What happened to a fix after its incident had ended is the later news.
+    last_news = latest(offer.ended_at for offer in story.offers if not offer.wrote_nothing)
+    overtaken = fix and fix.state in ("ineffective", "undone") and _after(last_news, incident.ended_at)
+    if incident.state == "resolved" and not overtaken:
+        return "✅", "Resolved"
+    if fix and fix.state == "undone" and not story.standing:
+        return "↩️", "Undone"
+    if incident.state == "open" and (incident.dismissed_by or incident.snoozed_by):
+        return "🔕", "Dismissed" if incident.dismissed_by else "Snoozed"
+    return _STATES.get(fix.state if fix else "", ("", ""))
+
+
+def _after(moment: datetime | None, other: datetime | None) -> bool:
+    return moment is not None and other is not None and moment > other
 
 
 def _notification(story: Story) -> str:
@@ -75,14 +99,14 @@ def _notification(story: Story) -> str:
 
 def _cured(story: Story) -> bool:
     fix, incident = story.last_fix, story.incident
-    if not fix or fix.state != "fixed" or story.busy:
+    if not fix or fix.state not in ("fixed", "holding") or story.undecided:
         return False
     root_gone = incident.tree.symptom.gone_since is not None
     return incident.state == "resolved" or (root_gone and not story.standing)
 
 
 def _blocks(story: Story, settings: Settings, room: _Room) -> list[Block]:
-    incident, run = story.incident, story.last_run
+    incident = story.incident
     details = b.button("Details", "details", incident.id)
     if incident.state == "merged":
         words = (
@@ -98,19 +122,24 @@ def _blocks(story: Story, settings: Settings, room: _Room) -> list[Block]:
             )
         ]
     blocks = [b.header(_headline(story))]
+    buttons = [undo_button(story.undo)] if story.undo else []
     over = incident.state == "resolved" or _cured(story)
     if not over and (quiet := _quieted(story)):
-        return [*blocks, quiet, b.actions(b.button("Reopen", "reopen", incident.id), details), _footer(story)]
+        return [
+            *blocks,
+            quiet,
+            b.actions(b.button("Reopen", "reopen", incident.id), *buttons, details),
+            _footer(story),
+        ]
 
     blocks.append(b.rich(b.line(shorten(incident.tree.root.summary, room.characters))))
     if not over:
         blocks += _diagnosis(story, settings, room)
-    if run:
+    for run in story.runs_to_show:
         blocks += run_blocks(run, room.characters)
-    elif over:
+    if over and not story.last_run:
         blocks.append(b.rich(b.line("It cleared without a fix from the bot.")))
-    buttons = [undo_button(story.undo)] if story.undo else []
-    if not over and not story.busy:
+    if not over and not story.writing:
         fixes, approve = _fixes(story, settings, room)
         blocks += fixes
         claim = [] if incident.owner else [b.button("I'm on it", "own", incident.id)]
@@ -128,7 +157,7 @@ def _diagnosis(story: Story, settings: Settings, room: _Room) -> list[Block]:
     tree, blocks = story.incident.tree, []
     if any(symptom.out_of_sight for symptom in tree.symptoms):
         blocks.append(b.context("👁 The bot cannot see this at the moment. What follows is the last it knew."))
-    elif all(symptom.gone_since for symptom in tree.symptoms) and not story.busy:
+    elif all(symptom.gone_since for symptom in tree.symptoms) and not story.undecided:
         blocks.append(b.context("The symptom has gone. This is resolved once it has stayed away."))
     blocks += b.labelled("Breaks", [shorten(text, room.characters) for text in _effects(tree, room.items)])
     evidence = [text for text in tree.root.evidence if text not in tree.root.summary]
@@ -175,16 +204,14 @@ def _last_time(past: Story) -> list[b.Span]:
     fix, ago = past.last_fix, span(past.now - (past.incident.ended_at or past.now))
     if fix is None:
         helped = "It cleared without a fix from the bot."
-    elif fix.state == "fixed":
-        helped = f"What helped then: {shorten(fix.title, 150)}."
     else:
-        helped = f"Tried then, {'and undone' if fix.state == 'undone' else 'without success'}: {shorten(fix.title, 150)}."
+        helped = f"{_LAST_TIME.get(fix.state, 'Tried then')}: {shorten(fix.title, 150)}."
     return [b.link(past.link, f"{ago} ago"), f". {helped}"]
 
 
 def _fixes(story: Story, settings: Settings, room: _Room) -> tuple[list[Block], list[Block]]:
     """The blocks, and the Approve button if it is to join the card's other buttons."""
-    root, run = story.incident.tree.root, story.last_run
+    root, run = story.incident.tree.root, story.last_fix
     standing = [
         o
         for o in story.standing
@@ -193,7 +220,8 @@ def _fixes(story: Story, settings: Settings, room: _Room) -> tuple[list[Block], 
     shown, blocks = standing[: room.offers], []
     offered = [offer for offer in shown if offer.state == "offered"]
     # After a fix that did not help, its next step stands in for advice that would suggest it again.
-    if not offered and not (run and run.state == "ineffective" and run.plans[0].if_ineffective):
+    has_next_step = run and run.state == "ineffective" and run.plans[0].if_ineffective
+    if not offered and not has_next_step and not story.undecided:
         if root.no_fix and not shown:
             blocks.append(b.rich(b.line(b.bold("No safe fix  "), shorten(root.no_fix, room.characters))))
         if root.advice:
@@ -212,7 +240,7 @@ def _fixes(story: Story, settings: Settings, room: _Room) -> tuple[list[Block], 
 
 def _quieted(story: Story) -> Block | None:
     incident = story.incident
-    if story.busy:
+    if story.writing:
         return None
     if incident.dismissed_by:
         return b.rich(

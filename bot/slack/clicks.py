@@ -5,6 +5,7 @@ from typing import Any
 
 from bot.model.words import parse_duration
 from bot.remediation import policy
+from bot.remediation.approval import NOT_AN_APPROVER
 from bot.remediation.runner import Runner
 from bot.settings.schema import Settings
 from bot.slack import blocks as b
@@ -22,7 +23,6 @@ from bot.store.incidents import Incident
 from bot.store.outbox import Note
 
 _UNKNOWN = "This is no longer on record. If another install shares this Slack app, the click may have been meant for it."
-_REFUSAL = "You are not an approver for this, so nothing was changed. The attempt is in the audit log."
 
 
 @dataclass(frozen=True)
@@ -81,9 +81,8 @@ class Clicks:
             offer = await offers.get(tx, click.value)
         if offer is None:
             return b.reply(_UNKNOWN)
-        if not await self._people.is_among(click.person, policy.for_offer(self._settings, offer)):
-            return await self._deny(click, offer.cluster, offer.incident, offer=offer.id, fix=offer.fix)
-        claimed = await self._runner.approve(offer.id, click.person.id)
+        user = await self._people.identify(click.person, policy.for_offer(self._settings, offer))
+        claimed = await self._runner.approve(offer.id, user)
         return b.reply(claimed.reply) if claimed.reply else None
 
     async def _quiet(self, click: Click, incident: Incident) -> Message | None:
@@ -126,9 +125,9 @@ class Clicks:
             await outbox.note(tx, incident.id, Note(note.text, (click.person.id,)))
             await outbox.touch(tx, incident.id)
 
-    async def _deny(self, click: Click, cluster: str, incident: str, **detail: str) -> Message:
+    async def _deny(self, click: Click, cluster: str, incident: str) -> Message:
         person = click.person
         async with self._database.write() as tx:
-            about = {"team": person.team, "action": click.action, **detail}
+            about = {"team": person.team, "action": click.action}
             await tx.audit("denied", cluster=cluster, incident=incident, actor=person.id, **about)
-        return b.reply(_REFUSAL)
+        return b.reply(NOT_AN_APPROVER)

@@ -2,16 +2,27 @@
 
 from bot.model.diffs import plan_lines
 from bot.model.offers import Offer
+from bot.model.plans import Plan
 from bot.model.words import listing, shorten
 from bot.remediation.approval import needs_two
 from bot.settings.schema import Settings
 from bot.slack import blocks as b
 from bot.slack.blocks import Block
 
+_DIALOG = 290  # characters
+_RESULTS = {
+    "ineffective": "No change",
+    "skipped": "Skipped, already gone",
+    "ran": "Applied",
+    "partial": "Partly applied",
+    "holding": "Holding so far",
+}
 _OUTCOMES = {
     "running": "⏳ Running",
     "verifying": "⏳ Applied, now checking that it worked",
+    "holding": "👀 Holding so far",
     "fixed": "✅ Fixed",
+    "cause-remains": "🟡 The effects are cleared, but their cause remains",
     "ineffective": "⚠️ The fix did not help",
     "unverified": "❔ The fix ran, but is unverified",
     "refused": "🛑 Nothing ran, because the plan no longer holds",
@@ -34,7 +45,8 @@ def offer_blocks(offer: Offer, settings: Settings, label: str = "Fix") -> list[B
         f"dry run passed for {len(steps) - later} of {len(steps)} steps, the rest just before they run"
         if later
         else "dry run passed",
-        *(losses or ["can be undone"]),
+        *losses,
+        ("the rest can be undone" if losses else "can be undone") if offer.has_undo else "",
         f"takes two people ({len(offer.approvers)} so far)" if needs_two(settings, offer) else "",
     ]
     notes = dict.fromkeys(note for plan in offer.plans for note in plan.notes)
@@ -46,10 +58,29 @@ def offer_blocks(offer: Offer, settings: Settings, label: str = "Fix") -> list[B
 def approve_button(offer: Offer, label: str = "Approve") -> Block:
     if offer.risk != "high":
         return b.button(label, f"approve:{offer.fix}", offer.id, style="primary")
-    ending = "It can be undone." if offer.undoable else "It cannot be undone."
-    text = f"{shorten(offer.title, 180)}, on {shorten(offer.cluster, 60)}. {ending}"
-    confirm = b.confirmation("Run this high-risk fix?", text, "Run it")
+    confirm = b.confirmation("Run this high-risk fix?", _at_stake(offer), "Run it")
     return b.button(label, f"approve:{offer.fix}", offer.id, style="danger", confirm=confirm)
+
+
+def _at_stake(offer: Offer) -> str:
+    """What is lost comes before the title, which the card already shows."""
+    undo = "It can be undone." if offer.undoable else "It cannot be undone."
+    if offer.has_undo and any(plan.losses for plan in offer.plans):
+        undo = "Undo restores the object, not what is lost."
+    head = f"On {shorten(offer.cluster, 40)}:"
+    sentences = list(dict.fromkeys(f"{loss.rstrip('.')}." for plan in offer.plans for loss in _losses(plan)))
+    for kept in range(len(sentences), 0, -1):
+        rest = [f"And {len(sentences) - kept} more; see the card."] if kept < len(sentences) else []
+        room = _DIALOG - len(" ".join([head, *rest, undo])) - 1
+        if len(words := " ".join(sentences[:kept])) <= room:
+            break
+    return " ".join([head, shorten(words, room), *rest, undo])
+
+
+def _losses(plan: Plan) -> tuple[str, ...]:
+    """Where a playbook names none, the steps that remove something speak for it."""
+    removals = [str(step) for step in plan.steps if step.verb == "delete" or step.irreversible]
+    return plan.losses or tuple(removals) or (plan.title,)
 
 
 def undo_button(undo: Offer) -> Block:
@@ -62,17 +93,22 @@ def undo_button(undo: Offer) -> Block:
 def run_blocks(run: Offer, most: int) -> list[Block]:
     people = [span for who in run.approvers for span in (" and ", b.person(who))][1:]
     lines = [
-        b.line(b.bold(_OUTCOMES[run.state])),
+        b.line(b.bold(_outcome(run))),
         b.line(f"{shorten(run.title, 200)} · approved by ", *people),
     ]
     details = [shorten(run.remark, most)] if run.remark else []
-    if len(set(run.results)) > 1 and run.state != "failed":
-        words = {"ineffective": "No change", "skipped": "Skipped, already gone", "ran": "Applied"}
+    if len(set(run.results)) > 1 and (run.state != "failed" or "skipped" not in run.results):
         for result in dict.fromkeys(run.results):
             names = [
                 plan.target.name for plan, each in zip(run.plans, run.results, strict=True) if each == result
             ]
-            details.append(f"{words.get(result, result.capitalize())}: {listing(names)}")
+            details.append(f"{_RESULTS.get(result, result.capitalize())}: {listing(names)}")
     if run.state == "ineffective" and run.plans[0].if_ineffective:
         details.append(f"Next: {shorten(run.plans[0].if_ineffective, most)}")
     return [b.rich(*lines, *b.bullets(details))]
+
+
+def _outcome(run: Offer) -> str:
+    if run.state in ("failed", "interrupted") and run.wrote_nothing:
+        return "⛔ The fix stopped before it changed anything"
+    return _OUTCOMES[run.state]

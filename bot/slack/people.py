@@ -37,14 +37,17 @@ class People:
         return await self.is_among(person, [*viewers, *policy.for_anything(self._settings)])
 
     async def is_among(self, person: Person, ids: Sequence[str]) -> bool:
+        user = await self.identify(person, ids)
+        return user.is_colleague and (user.id in ids or bool(user.groups))
+
+    async def identify(self, person: Person, ids: Sequence[str]) -> policy.SlackUser:
+        """With the first group among `ids` that they are in, unless `ids` names them: look-ups are rationed."""
         if not self.is_ours(person):
-            return False
-        if person.id in ids:
-            return True
-        for group in (id for id in ids if id.startswith("S")):
+            return policy.SlackUser(person.id, person.team, is_colleague=False)
+        for group in (id for id in ids if id.startswith("S") and person.id not in ids):
             if person.id in await self._members_of(group):
-                return True
-        return False
+                return policy.SlackUser(person.id, person.team, is_colleague=True, groups=frozenset([group]))
+        return policy.SlackUser(person.id, person.team, is_colleague=True)
 
     async def _members_of(self, group: str) -> frozenset[str]:
         read_at, members = self._members.get(group, (float("-inf"), frozenset()))

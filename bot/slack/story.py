@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from bot.model.findings import Excerpt, Finding
-from bot.model.offers import ACTIVE, UNUSED, Offer
+from bot.model.offers import OBSERVING, UNDECIDED, UNUSED, Offer
 from bot.model.tuning import matches_any
 from bot.settings.schema import Settings
 from bot.store import incidents, offers, outbox
@@ -27,17 +27,34 @@ class Story:
     @property
     def last_run(self) -> Offer | None:
         runs = [offer for offer in self.offers if offer.approved_at]
-        return max(runs, key=lambda o: (o.state in ACTIVE, o.approved_at), default=None)
+        return max(runs, key=lambda o: (o.state == "running", o.approved_at), default=None)
+
+    @property
+    def runs_to_show(self) -> list[Offer]:
+        """The last, and any that is still being checked: a refused Undo must not hide that, nor its verdict."""
+        last = self.last_run
+        if last is None:
+            return []
+        earlier = [
+            o
+            for o in self.offers
+            if o is not last and (o.state in OBSERVING or (o is self.last_fix and last.wrote_nothing))
+        ]
+        return [*earlier[-2:], last]
 
     @property
     def last_fix(self) -> Offer | None:
         """The latest run that was no undo and wrote something."""
-        runs = [o for o in self.offers if o.approved_at and not o.undoes and o.state != "refused"]
+        runs = [o for o in self.offers if o.approved_at and not o.undoes and not o.wrote_nothing]
         return max(runs, key=lambda offer: offer.approved_at or self.now, default=None)
 
     @property
-    def busy(self) -> bool:
-        return any(offer.state in ACTIVE for offer in self.offers)
+    def writing(self) -> bool:
+        return any(offer.state == "running" for offer in self.offers)
+
+    @property
+    def undecided(self) -> bool:
+        return any(offer.state in UNDECIDED for offer in self.offers)
 
     @property
     def standing(self) -> list[Offer]:
@@ -46,8 +63,10 @@ class Story:
 
     @property
     def undo(self) -> Offer | None:
-        undos = [offer for offer in self.offers if offer.undoes and offer.state == "offered"]
-        return undos[-1] if undos and not self.busy else None
+        """Of the latest fix that has one. While a fix writes, only its own Undo can cut in."""
+        writing = {offer.id for offer in self.offers if offer.state == "running"}
+        undos = [o for o in self.offers if o.undoes and o.state == "offered" and writing <= {o.undoes}]
+        return undos[-1] if undos else None
 
 
 async def load_story(

@@ -1,18 +1,19 @@
-"""Offers, the steps run for them, and the fixes known not to help."""
+"""Offers, the steps run for them, and the fixes known not to help. Only the lifecycle writes an offer."""
 
 import secrets
+from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import ColumnElement, delete, insert, select, update
+from sqlalchemy import ColumnElement, delete, func, insert, select, update
 
-from bot.model.offers import ACTIVE, Offer, Proposal
+from bot.model.offers import ACTIVE, UNDECIDED, Offer, Proposal
 from bot.store.database import Tx
 from bot.store.tables import ineffective, offers, steps
 
 IS_ACTIVE = offers.c.state.in_(ACTIVE)
-IS_SPENT = offers.c.state.in_(("refused", "failed", "interrupted", "ineffective", "unverified"))
+IS_UNDECIDED = offers.c.state.in_(UNDECIDED)
 StepState = Literal["started", "done", "not-done", "unknown"]
 
 
@@ -52,8 +53,34 @@ async def of_incident(tx: Tx, incident: str) -> list[Offer]:
     return await find(tx, offers.c.incident == incident)
 
 
-async def change(tx: Tx, id: str, **columns: Any) -> None:
-    await tx.execute(update(offers).where(offers.c.id == id).values(columns))
+async def writing_in(tx: Tx, cluster: str) -> list[Offer]:
+    return await find(tx, offers.c.state == "running", offers.c.cluster == cluster)
+
+
+async def active_in(tx: Tx, cluster: str) -> list[Offer]:
+    return await find(tx, IS_ACTIVE, offers.c.cluster == cluster)
+
+
+async def ended_since(tx: Tx, moment: datetime) -> list[Offer]:
+    return await find(tx, offers.c.ended_at >= moment)
+
+
+async def undo_of(tx: Tx, offer: Offer) -> Offer | None:
+    """The Undo that is waiting for a click."""
+    waiting = (offers.c.incident == offer.incident, offers.c.undoes == offer.id, offers.c.state == "offered")
+    return next(iter(await find(tx, *waiting)), None)
+
+
+async def fixes_since(tx: Tx, cluster: str, moment: datetime) -> int:
+    ran = (offers.c.approved_at > moment, offers.c.state != "refused", offers.c.undoes == "")
+    return int(await tx.scalar(select(func.count()).where(offers.c.cluster == cluster, *ran)) or 0)
+
+
+async def save(tx: Tx, old: Offer, new: Offer) -> bool:
+    """False, with nothing written, if the stored offer has left the state of `old`."""
+    changed = {name: value for name, value in asdict(new).items() if value != getattr(old, name)}
+    unmoved = update(offers).filter_by(id=old.id, state=old.state)
+    return bool((await tx.execute(unmoved.values({"state": new.state, **changed}))).rowcount)
 
 
 async def remove(tx: Tx, id: str) -> None:
@@ -75,13 +102,16 @@ async def steps_of(tx: Tx, offer: str) -> list[StepRecord]:
     return [StepRecord(**row) for row in rows.mappings()]
 
 
-async def did_not_help(tx: Tx, cluster: str, proposal: Proposal) -> bool:
-    return await tx.scalar(select(ineffective.c.at).filter_by(**_attempt(cluster, proposal))) is not None
+async def last_ineffective(tx: Tx, cluster: str, proposal: Proposal) -> datetime | None:
+    moment: datetime | None = await tx.scalar(
+        select(ineffective.c.at).filter_by(**_attempt(cluster, proposal))
+    )
+    return moment
 
 
 async def mark_ineffective(tx: Tx, cluster: str, proposal: Proposal) -> None:
-    if not await did_not_help(tx, cluster, proposal):
-        await tx.execute(insert(ineffective), {**_attempt(cluster, proposal), "at": tx.now})
+    await tx.execute(delete(ineffective).filter_by(**_attempt(cluster, proposal)))
+    await tx.execute(insert(ineffective), {**_attempt(cluster, proposal), "at": tx.now})
 
 
 def _attempt(cluster: str, proposal: Proposal) -> dict[str, str]:

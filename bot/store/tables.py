@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 
 from bot.model.incidents import CauseTree
-from bot.model.offers import Proposal
+from bot.model.offers import Progress, Proposal
 
 
 class Moment(TypeDecorator[datetime]):
@@ -147,6 +147,7 @@ offers = Table(
     Column("created_at", Moment, nullable=False),
     Column("approved_at", Moment),
     Column("ended_at", Moment),
+    Column("progress", Json(dict[int, Progress]), nullable=False, server_default="{}"),
     Index("offers_by_incident", "incident"),
     Index("offers_by_state", "state"),
 )
@@ -162,6 +163,7 @@ steps = Table(
     _text("created_uid"),
 )
 
+# When each fix last failed to help each target. It outlasts the incidents, so that a later one can say so.
 ineffective = Table(
     "ineffective",
     metadata,

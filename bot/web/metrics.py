@@ -77,7 +77,8 @@ class Metrics:
             if entry.event == "detected":
                 self._detected.labels(entry.cluster, entry.details["code"]).inc()
             elif entry.event in _OUTCOMES:
-                self._fixes.labels(entry.cluster, entry.details["fix"], _OUTCOMES[entry.event]).inc()
+                outcome = "cause-remains" if entry.details.get("cause_remains") else _OUTCOMES[entry.event]
+                self._fixes.labels(entry.cluster, entry.details["fix"], outcome).inc()
 
     async def measure_lag(self) -> None:
         while True:

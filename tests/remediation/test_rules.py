@@ -15,7 +15,7 @@ from bot.model.refs import Ref
 from bot.model.tuning import Tuning
 from bot.remediation import policy
 from bot.remediation.patches import Diverged, json_patch
-from bot.remediation.verification import Observation, Verdict
+from bot.remediation.verdicts import Observation, Times, advance, begin, is_open
 from bot.settings.schema import Settings
 from tests.support.objects import NOW
 
@@ -117,22 +117,24 @@ def test_a_patch_finds_list_items_by_name_makes_parents_and_pins_the_version():
 @pytest.mark.parametrize(
     ("seen", "result", "minute"),
     [
-        ("present absent", "fixed", 9),  # twice the four minutes that it used to survive
-        ("absent absent absent present absent", "fixed", 12),
-        ("present", "ineffective", 15),
-        ("absent absent relapsed", "ineffective", 2),
-        ("absent unknown", "unverified", 16),
+        ("failing calm", "fixed", 9),  # twice the four minutes that it used to survive
+        ("calm calm failing calm", "fixed", 11),
+        ("calm calm calm failing", "ineffective", 3),  # it was holding
+        ("failing", "ineffective", 15),
+        ("calm calm relapsed", "ineffective", 2),
+        ("calm unknown", "unverified", 15),
+        ("calm calm calm other-fault", "unverified", 18),
+        ("calm unknown " * 20, "unverified", 15),
     ],
 )
 def test_fixed_means_that_the_symptom_left_and_stayed_away(seen, result, minute):
-    verdict = Verdict(
-        plan(step("patch", kinds.DEPLOYMENT, IMAGE), settle=timedelta(minutes=8)), FIX, Tuning(), NOW
-    )
-    states = seen.split() + seen.split()[-1:] * 30
-    outcomes = (
-        verdict.observe(Observation(state), NOW + timedelta(minutes=n)) for n, state in enumerate(states)
-    )
-    assert next((outcome[0], n) for n, outcome in enumerate(outcomes) if outcome) == (result, minute)
+    times = Times.of(plan(step("patch", kinds.DEPLOYMENT, IMAGE), settle=timedelta(minutes=8)), FIX, Tuning())
+    progress, minutes = begin(times, NOW), -1
+    states = iter(seen.split() + seen.split()[-1:] * 30)
+    while is_open(progress):
+        minutes += 1
+        progress = advance(progress, Observation(next(states)), times, NOW + timedelta(minutes=minutes))
+    assert (progress.result, minutes) == (result, minute)
 
 
 def test_approvers_are_narrowed_by_cluster_namespace_and_fix():

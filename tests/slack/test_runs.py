@@ -1,8 +1,11 @@
 """What the leader makes of fixes that end, or turn out wrong, while it is not looking."""
 
+import asyncio
+
 from bot.model.findings import Origin
 from bot.model.offers import Offer, Proposal
 from bot.model.plans import Plan, Step
+from bot.service.transitions import Scribe
 from bot.store import offers
 from tests.support.channel import incident_of, text_of
 from tests.support.scripted import FAULT
@@ -20,7 +23,13 @@ async def record_run(office, card, state):
         await offers.add(
             tx,
             Offer(
-                id="1", state=state, proposals=(proposal,), results=(state,), shown=False, **about, **times
+                id="1",
+                state=state,
+                proposals=(proposal,),
+                results=("fixed",) if state == "fixed" else (),
+                shown=False,
+                **about,
+                **times,
             ),
         )
     return proposal
@@ -40,7 +49,7 @@ async def test_a_relapse_before_the_incident_closes_takes_fixed_back(open_office
     await channel.in_thread(card, "came back")
     assert "Call its team." in text_of(card)
     async with office.database.read() as tx:
-        assert await offers.did_not_help(tx, "prod-eu", proposal)
+        assert await offers.last_ineffective(tx, "prod-eu", proposal)
 
 
 async def test_an_approval_that_ran_nothing_does_not_cancel_the_reminder(open_office, channel):
@@ -52,3 +61,20 @@ async def test_an_approval_that_ran_nothing_does_not_cancel_the_reminder(open_of
     await office.skip(minutes=16)
 
     await channel.in_thread(card, "Nobody has taken")
+
+
+async def test_waiting_for_the_bot_includes_a_slow_recorder(open_office, channel, monkeypatch):
+    """Every test that asserts "no card" rests on this."""
+    record = Scribe.record
+
+    async def slowly(*arguments):
+        await asyncio.sleep(1)
+        await record(*arguments)
+
+    monkeypatch.setattr(Scribe, "record", slowly)
+    office = await open_office()
+    office.fault("cart")
+
+    await office.idle()
+
+    assert channel.cards("cart is broken")

@@ -5,6 +5,7 @@ import json
 from datetime import UTC, datetime, timedelta, timezone
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -13,7 +14,10 @@ from msgspec.structs import replace
 from sqlalchemy import MetaData, delete, func, insert, select, text, update
 
 from bot.errors import UserError
+from bot.model.offers import OfferState
+from bot.remediation import lifecycle
 from bot.remediation.approval import claim
+from bot.remediation.policy import KubernetesUser, SlackUser
 from bot.settings.schema import Settings
 from bot.store import audit, facts, incidents, leadership, offers, outbox, silences, tables
 from bot.store.database import Deposed
@@ -21,11 +25,14 @@ from bot.store.migrate import REVISIONS, migrate
 from bot.store.transfer import transfer
 from tests.support.stories import story_of
 
+USERS = [f"U{number}" for number in range(4)]
 SAMPLES = Path(__file__).with_name("samples")
 
 
 def settings(**more):
-    return Settings(slack={"channel": "C1"}, **{"fixes": "all", **more})
+    return Settings(
+        slack={"channel": "C1"}, **{"fixes": "all", "approvers": USERS, "cli_approvers": ["ana"], **more}
+    )
 
 
 async def add_entries(database, number):
@@ -43,8 +50,9 @@ async def add_offer(database, id="1", words="web"):
 
 
 async def claimed(database, id="1", actor="U1", **more):
+    person = SlackUser(actor, "T1", is_colleague=True) if isinstance(actor, str) else actor
     async with database.write() as tx:
-        return await claim(tx, settings(**more), id, actor, "test")
+        return await claim(tx, settings(**more), id, person, "test")
 
 
 async def test_writers_in_several_processes_keep_one_chain(address, connect):
@@ -104,10 +112,51 @@ async def test_the_blast_radius_is_bounded(database):
     assert (await claimed(database)).offer
     assert "Another fix is at work" in (await claimed(database, "2")).reply
     async with database.write() as tx:
-        await offers.change(tx, "1", state="fixed")
+        await lifecycle.conclude(tx, await offers.get(tx, "1"), "failed")
     assert "for the hour" in (await claimed(database, "2", limits={"fixes_per_hour": 1})).reply
     database.clock.skip(minutes=61)
     assert (await claimed(database, "2", limits={"fixes_per_hour": 1})).offer
+
+
+@pytest.mark.parametrize(
+    "stranger",
+    [
+        SlackUser("U9", "T1", is_colleague=True),
+        SlackUser("U1", "T2", is_colleague=False),
+        SlackUser("ana", "T1", is_colleague=True),
+        KubernetesUser("U1"),
+        KubernetesUser("bob", frozenset(["ana"])),
+    ],
+    ids=str,
+)
+async def test_the_claim_itself_turns_strangers_down(on_sqlite, connect, stranger):
+    database = await connect(on_sqlite)
+    await add_offer(database)
+    assert (await claimed(database, actor=stranger)).offer is None
+    assert [(each.event, each.actor) async for each in audit.entries(database)] == [("denied", stranger.id)]
+
+
+async def test_an_offer_makes_only_the_listed_transitions(database):
+    await add_offer(database)
+    async with database.read() as tx:
+        offered = await offers.get(tx, "1")
+    running = (await claimed(database)).offer
+
+    for change in (
+        partial(lifecycle.conclude, offer=running, state="fixed"),  # without a check
+        partial(lifecycle.hold, offer=running, remark=""),
+        partial(lifecycle.withdraw, offer=running, void=True),
+        partial(
+            lifecycle.start, offer=offered, actor=KubernetesUser("ana"), runner="test"
+        ),  # from a stale read
+    ):
+        with pytest.raises(lifecycle.IllegalTransition):
+            async with database.write() as tx:
+                await change(tx)
+
+    async with database.read() as tx:
+        assert await offers.get(tx, "1") == running
+    assert set(lifecycle.TRANSITIONS) == set(get_args(OfferState))
 
 
 async def test_high_risk_can_take_two_different_people(database):
@@ -115,7 +164,7 @@ async def test_high_risk_can_take_two_different_people(database):
     approve = partial(claimed, database, two_approvers_for_high_risk=True)
     assert (await approve(actor="U1")).offer is None
     assert "another person" in (await approve(actor="U1")).reply
-    assert (await approve(actor="the-same-person-in-a-terminal")).offer is None
+    assert (await approve(actor=KubernetesUser("ana"))).offer is None
     assert (await approve(actor="U2")).offer
 
 
@@ -221,5 +270,5 @@ async def test_sqlite_moves_to_postgresql_with_its_chain(on_sqlite, on_postgresq
 async def test_a_nul_from_a_cluster_is_no_obstacle(database):
     await add_offer(database, words="a\0b")
     async with database.write() as tx:
-        await offers.change(tx, "1", remark="a\0b")
+        await lifecycle.rearrange(tx, await offers.get(tx, "1"), 0, "a\0b")
         assert (await offers.get(tx, "1")).remark == "ab"

@@ -1,4 +1,4 @@
-"""The leader in this process, with the real slack-bolt against the stand-in, a movable clock, and no cluster."""
+"""The leader in this process, with the real slack-bolt against the stand-in, a movable clock, and no watches."""
 
 import asyncio
 
@@ -15,20 +15,41 @@ from bot.store.database import Database
 from tests.support.clock import SkippingClock
 from tests.support.scripted import FAULT, SCRIPTED, put_fault, see_everything
 
+# These only wait for other tasks, or for the end.
+_SUPERVISORS = ("TaskGroup.__aexit__", "Socket.run")
+
+
+def _works_for_bot(task):
+    coroutine = task.get_coro()
+    frame = getattr(coroutine, "cr_frame", None)
+    module = frame.f_globals["__name__"] if frame else ""
+    if not module.startswith("bot.") or module.startswith("bot.sandbox"):
+        return False
+    while coroutine is not None:
+        if getattr(coroutine, "__qualname__", "") in _SUPERVISORS:
+            return False
+        coroutine = getattr(coroutine, "cr_await", None)
+    return True
+
 
 class Office:
-    def __init__(self, folder, slack, /, start=None, clusters=("prod-eu",), **settings):
+    def __init__(
+        self, folder, slack, /, start=None, clusters=("prod-eu",), api=None, library=None, **settings
+    ):
+        """`api` is the first cluster's `MemoryApi`. Without one, tests put objects straight into the cache."""
         defaults = {"approvers": [APPROVER, SECOND_APPROVER], "group_wait": "0s"}
         settings["slack"] = {"channel": CHANNEL, "api_url": slack.api_url, **settings.get("slack", {})}
         self.settings = Settings(**defaults | settings)
-        self.clock = SkippingClock(start)
+        self.clock = api.clock if api else SkippingClock(start)
         self.database = Database(f"sqlite:///{folder}/bot.db", self.clock)
         self.api = SlackApi(self.settings.slack, Tokens(BOT_TOKEN, APP_TOKEN))
-        library = Library([SCRIPTED])
+        library = library or Library([SCRIPTED])
         self.monitors = {
-            name: Monitor(name, None, library, self.settings.tuning, self.clock) for name in clusters
+            name: Monitor(name, api, library, self.settings.tuning, self.clock) for name in clusters
         }
         self.state = self.monitors[clusters[0]].state
+        if api:
+            api.serve(self.monitors[clusters[0]])
         self._slack = slack
         self._tasks = []
 
@@ -77,19 +98,24 @@ class Office:
         await self.idle()
 
     async def idle(self):
-        """Wait until the bot has nothing left to do at this moment."""
-        calm = 0
+        """Wait until every task of the bot waits for the clock or for news, and nothing is owed to Slack."""
+        async with asyncio.timeout(120):
+            while True:
+                for task in self._tasks:
+                    assert not task.done(), task.exception()
+                wakings = self.clock.wakings
+                if not self._at_work():
+                    async with self.database.read() as tx:
+                        owed = await outbox.depth(tx)
+                    if not self._at_work() and wakings == self.clock.wakings:
+                        if not owed:
+                            return
+                        if not self._slack.workspace.enforce_rates:
+                            self.clock.skip(seconds=0.5)  # only the bot's own pacing holds it back
+                await asyncio.sleep(0.005)
 
-        async def is_calm():
-            nonlocal calm
-            async with self.database.read() as tx:
-                busy = await outbox.depth(tx) or any(
-                    monitor.engine.busy for monitor in self.monitors.values()
-                )
-            calm = 0 if busy else calm + 1
-            return calm > 3
-
-        await until(is_calm, "the bot to be idle")
+    def _at_work(self):
+        return any(_works_for_bot(task) and not self.clock.is_waiting(task) for task in asyncio.all_tasks())
 
     async def incidents(self):
         async with self.database.read() as tx:

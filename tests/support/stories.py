@@ -35,7 +35,11 @@ def story_of(text, *, effects=0, steps=1, state="offered"):
     )
     plan = Plan("fix", text, ref, (step,) * steps, "high", (text,), text)
     ran = (
-        {"approved_at": NOW, "approvers": ("system:admin",), "results": (state,)}
+        {
+            "approved_at": NOW,
+            "approvers": ("system:admin",),
+            "results": ("ineffective" if state == "ineffective" else "ran",),
+        }
         if state not in ("offered", "advice")
         else {}
     )

@@ -1,0 +1,262 @@
+"""An offer's life as one state machine. Every change of an offer is made here, with its audit entry and note.
+
+Callers pass the offer as this transaction has read it.
+"""
+
+from collections.abc import Collection, Mapping
+from datetime import timedelta
+from typing import Any
+
+from msgspec.structs import replace
+
+from bot.model.diffs import plan_lines
+from bot.model.findings import FindingKey
+from bot.model.offers import ACTIVE, OBSERVING, UNUSED, Offer, OfferState, Progress, Proposal, Result
+from bot.remediation import undo
+from bot.remediation.policy import Actor
+from bot.store import offers, outbox
+from bot.store.chain import Entry
+from bot.store.database import BOT, Tx
+from bot.store.outbox import Note
+
+RUNNER_HEARTBEAT = timedelta(seconds=30)
+
+_VERDICTS: set[OfferState] = {"fixed", "cause-remains", "ineffective", "unverified"}
+TRANSITIONS: Mapping[OfferState, Collection[OfferState]] = {
+    "advice": (),
+    "offered": {"running", "refused"},
+    "running": {"verifying", "refused", "failed", "interrupted", "undone"},  # an Undo ends as undone
+    "verifying": {"holding", *_VERDICTS, "undone"},
+    "holding": {*_VERDICTS, "undone"},
+    "fixed": {"ineffective", "undone"},
+    "cause-remains": {"undone"},
+    "ineffective": {"undone"},
+    "unverified": {"undone"},
+    "failed": {"undone"},
+    "interrupted": {"undone"},
+    "refused": (),
+    "undone": (),
+}
+_EVENTS = {"fixed": "verified", "cause-remains": "verified"}
+_NOTES = {
+    "verifying": "Checking that it worked.",
+    "holding": "👀 Holding so far.",
+    "fixed": "✅ Fixed: what failed works, and has gone on working.",
+    "cause-remains": "The effects are cleared, but their cause remains.",
+    "ineffective": "⚠️ That did not help.",
+    "unverified": "❔ The fix ran, but is unverified.",
+    "refused": "Nothing ran: the plan no longer holds.",
+    "failed": "⛔ The fix stopped.",
+    "interrupted": "⛔ The fix was interrupted. The rest needs a new approval.",
+    "undone": "↩️ Undone.",
+}
+
+
+class IllegalTransition(Exception):
+    """A bug in the caller. The transaction is rolled back."""
+
+
+async def propose(
+    tx: Tx, incident: str, cluster: str, proposals: tuple[Proposal, ...], position: int, objection: str
+) -> None:
+    """With an objection it is advice, and has no button."""
+    state: OfferState = "advice" if objection else "offered"
+    await offers.add(
+        tx, replace(_new(tx, incident, cluster, proposals), state=state, position=position, remark=objection)
+    )
+
+
+async def rearrange(tx: Tx, offer: Offer, position: int, objection: str) -> None:
+    _expect(offer, UNUSED)
+    await _save(tx, offer, replace(offer, position=position, remark=objection))
+
+
+async def withdraw(tx: Tx, offer: Offer, *, void: bool) -> None:
+    """A copy of its button may live on in someone's Slack. Unless void, that works while its plans hold."""
+    _expect(offer, UNUSED)
+    if offer.state == "advice":
+        await offers.remove(tx, offer.id)
+    elif void:
+        remark = "What the bot saw has changed since the card was written."
+        await _save(tx, offer, replace(offer, shown=False, state="refused", remark=remark))
+    else:
+        await _save(tx, offer, replace(offer, shown=False))
+
+
+async def approve_first(tx: Tx, offer: Offer, actor: Actor) -> None:
+    _expect(offer, ["offered"])
+    await _save(tx, offer, replace(offer, approvers=(*offer.approvers, actor.id)))
+    await audit(tx, offer, "first-approval", actor=actor.id, plan=offer.hash)
+    await _tell(tx, offer, Note("{0} approved. It takes one more person.", (actor.id,)))
+
+
+async def start(tx: Tx, offer: Offer, actor: Actor, runner: str) -> Offer:
+    _expect(offer, ["offered"])
+    if offer.undoes and (undone := await offers.get(tx, offer.undoes)) and undone.state == "running":
+        await conclude(tx, undone, "interrupted", "It was stopped for an Undo.")
+    approved = replace(
+        offer, state="running", approvers=(*offer.approvers, actor.id), approved_at=tx.now, shown=False
+    )
+    started = await assign(tx, await _save(tx, offer, approved), runner)
+    await audit(
+        tx,
+        offer,
+        "approved",
+        actor=actor.id,
+        plan=offer.hash,
+        title=offer.title,
+        approvers=started.approvers,
+        undoes=offer.undoes or None,
+        steps=plan_lines(offer.plans),
+    )
+    await _tell(tx, offer, Note("{0} approved:", (actor.id,), detail=offer.title))
+    return started
+
+
+async def assign(tx: Tx, offer: Offer, runner: str) -> Offer:
+    """Says which process carries it on, and that this process is alive."""
+    _expect(offer, ACTIVE)
+    return await _save(tx, offer, replace(offer, runner=runner, runner_alive_until=tx.now + RUNNER_HEARTBEAT))
+
+
+async def offer_undo(tx: Tx, offer: Offer) -> None:
+    """After each write. One button covers all that has been written so far."""
+    proposals = undo.reversal(offer, await offers.steps_of(tx, offer.id))
+    if offer.undoes or not proposals:
+        return
+    if waiting := await offers.undo_of(tx, offer):
+        if waiting.proposals != proposals:
+            await _save(tx, waiting, replace(waiting, proposals=proposals, approvers=()))
+    else:
+        await offers.add(tx, replace(_new(tx, offer.incident, offer.cluster, proposals), undoes=offer.id))
+    await outbox.touch(tx, offer.incident)
+
+
+async def begin_checking(
+    tx: Tx, offer: Offer, results: tuple[Result, ...], progress: dict[int, Progress]
+) -> Offer:
+    checking = await _save(tx, offer, replace(offer, state="verifying", results=results, progress=progress))
+    await _announce(tx, checking)
+    symptoms = {proposal.key for proposal in offer.proposals}
+    for other in await offers.active_in(tx, offer.cluster):
+        same_symptoms = symptoms >= {proposal.key for proposal in other.proposals}
+        if other.id != offer.id and other.state in OBSERVING and same_symptoms:
+            await conclude(tx, other, "unverified", f"A later fix has taken over: {offer.title}.")
+    return checking
+
+
+async def record_progress(tx: Tx, offer: Offer, progress: dict[int, Progress]) -> Offer:
+    _expect(offer, OBSERVING)
+    results = tuple(progress[n].result if n in progress else "skipped" for n in range(len(offer.proposals)))
+    saved = await _save(tx, offer, replace(offer, progress=progress, results=results))
+    for proposal in offer.proposals:
+        if proposal.attempt in saved.futile_attempts - offer.futile_attempts:
+            await offers.mark_ineffective(tx, offer.cluster, proposal)
+    return saved
+
+
+async def hold(tx: Tx, offer: Offer, remark: str) -> Offer:
+    holding = await _save(tx, offer, replace(offer, state="holding", remark=remark))
+    await _announce(tx, holding)
+    return holding
+
+
+async def conclude(
+    tx: Tx, offer: Offer, state: OfferState, remark: str = "", results: tuple[Result, ...] | None = None
+) -> Offer:
+    _expect(offer, ACTIVE)
+    if results is None:
+        results = offer.results if state == "refused" else offer.results or await _written(tx, offer)
+    ended = await _save(
+        tx, offer, replace(offer, state=state, remark=remark, results=results, ended_at=tx.now)
+    )
+    await _announce(tx, ended, taken_back=offer.state == "holding" and state == "ineffective")
+    if offer.undoes:
+        await _after_undo(tx, ended)
+    else:
+        await offer_undo(tx, ended)
+    return ended
+
+
+async def take_back(tx: Tx, offer: Offer, returned: Collection[FindingKey]) -> None:
+    """A symptom that returns before its incident has even closed was not fixed after all."""
+    relapsed = [proposal for proposal in offer.proposals if proposal.key in returned]
+    if offer.state != "fixed" or not relapsed:
+        return
+    pairs = zip(offer.proposals, offer.results, strict=True)
+    results: tuple[Result, ...] = tuple("ineffective" if p in relapsed else result for p, result in pairs)
+    remark = "The symptom came back soon after it had seemed cured."
+    ended = await _save(tx, offer, replace(offer, state="ineffective", remark=remark, results=results))
+    for proposal in relapsed:
+        await offers.mark_ineffective(tx, offer.cluster, proposal)
+    await _announce(tx, ended, taken_back=True)
+
+
+async def audit(tx: Tx, offer: Offer, event: str, **detail: Any) -> Entry:
+    return await tx.audit(
+        event, cluster=offer.cluster, incident=offer.incident, offer=offer.id, fix=offer.fix, **detail
+    )
+
+
+async def _after_undo(tx: Tx, ended: Offer) -> None:
+    if ended.state == "undone":
+        if undone := await offers.get(tx, ended.undoes):
+            await _save(tx, undone, replace(undone, state="undone", ended_at=undone.ended_at or tx.now))
+    # An Undo that was refused or cut short may well work later, and nothing else would offer it again.
+    elif rest := undo.remainder(ended, await offers.steps_of(tx, ended.id)):
+        await offers.add(tx, replace(_new(tx, ended.incident, ended.cluster, rest), undoes=ended.undoes))
+
+
+async def _written(tx: Tx, offer: Offer) -> tuple[Result, ...]:
+    """What a run that stopped has done to each plan. A write of unknown outcome may have happened."""
+    records, results = await offers.steps_of(tx, offer.id), list[Result]()
+    for number, plan in enumerate(offer.plans):
+        states = [record.state for record in records if record.plan == number and record.state != "not-done"]
+        complete = states.count("done") == len(plan.steps)
+        results.append("ran" if complete else "partial" if states else "untouched")
+    return tuple(results)
+
+
+def _new(tx: Tx, incident: str, cluster: str, proposals: tuple[Proposal, ...]) -> Offer:
+    return Offer(
+        id=offers.new_id(),
+        incident=incident,
+        cluster=cluster,
+        fix=proposals[0].plan.fix,
+        state="offered",
+        proposals=proposals,
+        created_at=tx.now,
+    )
+
+
+def _expect(offer: Offer, states: Collection[str]) -> None:
+    if offer.state not in states:
+        raise IllegalTransition(f"offer {offer.id} is {offer.state}, not {' or '.join(states)}")
+
+
+async def _save(tx: Tx, old: Offer, new: Offer) -> Offer:
+    if new.state != old.state and new.state not in TRANSITIONS[old.state]:
+        raise IllegalTransition(f"offer {old.id} cannot go from {old.state} to {new.state}")
+    if not await offers.save(tx, old, new):
+        raise IllegalTransition(f"offer {old.id} is no longer {old.state}")
+    return new
+
+
+async def _announce(tx: Tx, offer: Offer, *, taken_back: bool = False) -> None:
+    detail: dict[str, Any] = {}
+    if offer.state != "verifying":
+        pairs = zip(offer.plans, offer.results, strict=False)
+        detail = {"reason": offer.remark, "results": {plan.target.slashed: result for plan, result in pairs}}
+    if offer.state == "cause-remains":
+        detail["cause_remains"] = True
+    actor = offer.approvers[-1] if offer.state in ("undone", "refused") else BOT
+    entry = await audit(tx, offer, _EVENTS.get(offer.state, offer.state), actor=actor, **detail)
+    text = "⚠️ That did not help after all." if taken_back else _NOTES[offer.state]
+    await _tell(
+        tx, offer, Note(text, detail=offer.remark, head=f"#{entry.seq} {entry.hash}", broadcast=taken_back)
+    )
+
+
+async def _tell(tx: Tx, offer: Offer, note: Note) -> None:
+    await outbox.note(tx, offer.incident, note)
+    await outbox.touch(tx, offer.incident)

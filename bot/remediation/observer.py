@@ -1,0 +1,133 @@
+"""Looks at what one plan was meant to cure: in the cache, and once more from live reads before any good news."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from bot.cluster.live.client import ApiError
+from bot.cluster.view import Reading, View
+from bot.diagnosis.fresh import FreshState, rediagnose
+from bot.diagnosis.monitor import Monitor
+from bot.model.findings import Finding, Origin
+from bot.model.kinds import POD
+from bot.model.objects.meta import latest
+from bot.model.objects.workloads import Workload
+from bot.model.offers import Proposal
+from bot.model.pointers import value_at
+from bot.remediation.patched_pods import current_pods, judge
+from bot.remediation.patches import holds
+from bot.remediation.template_patches import TemplatePatch, patched_templates
+from bot.remediation.verdicts import Observation
+from bot.store.offers import StepRecord
+
+
+class Observer:
+    def __init__(self, monitor: Monitor, proposal: Proposal, records: Sequence[StepRecord]) -> None:
+        self._monitor = monitor
+        self._proposal = proposal
+        self._templates = patched_templates(proposal.plan)
+        self._saved = {record.step: record.saved or {} for record in records}
+        self._intact_at = {step: saved.get("generation", 0) for step, saved in self._saved.items()}
+
+    async def look(self, worked: bool) -> Observation | None:
+        """None while the diagnosis is waiting for an answer."""
+        monitor, proposal = self._monitor, self._proposal
+        engine = monitor.engine
+        if not monitor.diagnosed:
+            return None
+        lost = engine.blind_spots(proposal.origin) - proposal.blind
+        if lost or engine.stale(proposal.origin):
+            return _out_of_sight(lost)
+        view = monitor.view()
+        found = (engine.found((code, proposal.subject)) for code in monitor.library.codes)
+        seen = _combined(
+            [*self._judge_pods(view, worked), self._judge_findings(each[0] for each in found if each)]
+        )
+        undecided = engine.undecided(proposal.origin)
+        for patch in self._templates:
+            if overwritten := await self._overwritten(view, patch):
+                return overwritten
+        return None if seen.state == "calm" and undecided else seen
+
+    async def look_live(self, now: datetime) -> Observation:
+        """A silent watch looks just like a calm cluster."""
+        monitor, proposal = self._monitor, self._proposal
+        state = FreshState(monitor.client, monitor.library)
+        view = View(state, frozenset(monitor.library.kinds), monitor.tuning, now, Reading())
+        pods, origins = await state.settle(lambda: (self._judge_pods(view, worked=True), self._origins(view)))
+        findings, blind = await rediagnose(state, monitor.library, monitor.tuning, origins, now)
+        if lost := blind - proposal.blind:
+            return _out_of_sight(lost)
+        for patch in self._templates:
+            if overwritten := await self._overwritten(view, patch):
+                return overwritten
+        return _combined([*pods, self._judge_findings(f for f in findings if f.subject == proposal.subject)])
+
+    def _judge_pods(self, view: View, worked: bool) -> list[Observation]:
+        if self._templates:
+            generations = (
+                self._saved.get(patch.position, {}).get("generation", 0) for patch in self._templates
+            )
+            return [
+                judge(view, patch, n, worked) for patch, n in zip(self._templates, generations, strict=True)
+            ]
+        subject = self._proposal.subject
+        workload = view.resolve(subject)
+        written = any(step.target == subject for step in self._proposal.plan.steps)
+        if isinstance(workload, Workload) and not written and not workload.ready:
+            return [Observation("unknown", f"{subject} has no ready pod to show whether it helped.")]
+        return []
+
+    def _judge_findings(self, findings: Iterable[Finding]) -> Observation:
+        proposal, seen = self._proposal, Observation("calm")
+        for finding in findings:
+            if finding.code == proposal.code and (finding.severity != "info" or finding.plans):
+                return Observation("failing", "The symptom is still there.")
+            if finding.severity != "info" and finding.code not in proposal.other_codes:
+                seen = Observation("other-fault", f"It has turned into another fault ({finding.title}).")
+        return seen
+
+    def _origins(self, view: View) -> list[Origin]:
+        """The symptom was found by way of the old pods' owner. The new pods have another."""
+        origin = self._proposal.origin
+        playbook = self._monitor.library.playbooks.get(origin.playbook)
+        triggers = [trigger for trigger in playbook.triggers if trigger.kind.id == POD.id] if playbook else []
+        workloads = [view.resolve(patch.step.target) for patch in self._templates]
+        pods = [pod for each in workloads if isinstance(each, Workload) for pod in current_pods(view, each)]
+        selected = {ref for pod in pods for trigger in triggers if (ref := trigger.select(pod))}
+        return [origin, *(Origin(origin.playbook, ref) for ref in sorted(selected - {origin.ref}))]
+
+    async def _overwritten(self, view: View, patch: TemplatePatch) -> Observation | None:
+        """Whatever follows a change to the patched fields, good or bad, is not this fix's doing."""
+        step, workload = patch.step, view.resolve(patch.step.target)
+        if (
+            not isinstance(workload, Workload)
+            or workload.metadata.generation <= self._intact_at[patch.position]
+        ):
+            return None
+        try:
+            live = await self._monitor.client.get(step.resource.path(step.target.namespace, step.target.name))
+        except ApiError:
+            return _out_of_sight([str(step.target)])
+        written = zip(step.changes, self._saved[patch.position]["after"], strict=True)
+        if not all(holds(value_at(live, change.path), after) for change, after in written):
+            return Observation("void", f"What the fix wrote to {step.target} has been overwritten since.")
+        self._intact_at[patch.position] = live["metadata"]["generation"]
+        return None
+
+
+def _out_of_sight(lost: Iterable[str]) -> Observation:
+    return Observation("unknown", f"The bot lost sight of {', '.join(sorted(lost)) or 'the cluster'}.")
+
+
+def _combined(observations: Sequence[Observation]) -> Observation:
+    """The pods come first, as they tell more than a finding that may still be about the old ones."""
+    troubled = [seen for seen in observations if seen.state != "calm"]
+    if troubled:
+        decisive = [seen for seen in troubled if seen.state in ("void", "relapsed")]
+        returned = [
+            seen for seen in troubled if seen.state == "failing" and troubled[0].state == "other-fault"
+        ]
+        return (decisive or returned or troubled)[0]
+    proven_at = latest(seen.proven_at for seen in observations)
+    doubt = next(seen.detail for seen in observations if seen.proven_at == proven_at)
+    return Observation("calm", doubt, since=latest(seen.since for seen in observations), proven_at=proven_at)
