@@ -1,7 +1,7 @@
 """Takes an approval through claim, re-check, execution and verification, and picks up after a crash."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 
 import structlog
 
@@ -125,8 +125,7 @@ class Runner:
             reason = str(error)
             await journal.conclude("failed", f"{reason[:1].upper()}{reason[1:]}.")
             return
-        results: list[Result] = ["ran" if n in standing else "skipped" for n in range(len(offer.proposals))]
-        await self._after_writes(journal, monitor, tuple(results))
+        await self._after_writes(journal, monitor, standing)
 
     async def _look_up_writes(self, journal: Journal, monitor: Monitor) -> None:
         offer = journal.offer
@@ -140,10 +139,11 @@ class Runner:
         if done < total:
             await journal.conclude("interrupted", f"The bot stopped with {done} of {total} steps done.")
         else:
-            await self._after_writes(journal, monitor, ("ran",) * len(offer.proposals))
+            await self._after_writes(journal, monitor, range(len(offer.proposals)))
 
-    async def _after_writes(self, journal: Journal, monitor: Monitor, results: tuple[Result, ...]) -> None:
+    async def _after_writes(self, journal: Journal, monitor: Monitor, ran: Collection[int]) -> None:
         offer = journal.offer
+        results: tuple[Result, ...] = tuple("ran" if n in ran else "skipped" for n in range(len(offer.plans)))
         if offer.undoes:
             notes = dict.fromkeys(note for plan in offer.plans for note in plan.notes)
             await journal.conclude("undone", " ".join(notes), results)
