@@ -67,7 +67,7 @@ def blocker(view: View, namespace: Namespace, hold: Hold) -> Blocker:
             )
     elif controller.state == "gone":
         what = f"{subject} waits for a controller that is gone."
-        advice = "Remove the finalizer, which leaves in place whatever these objects manage."
+        advice = "Remove the finalizer, which leaves in place whatever these objects manage elsewhere."
         no_fix = (
             "" if hold.holders else f"The bot cannot list the objects that carry {name}, so it patches none."
         )

@@ -134,7 +134,7 @@ PLAYBOOK = Playbook(
     (Trigger(NAMESPACE, _terminating),),
     _diagnose,
     reads=(API_SERVICE, EVENT, NODE, *WEBHOOK_KINDS, *BACKEND_KINDS, *RBAC_KINDS),
-    queries=(LEASE,),
+    queries=(LEASE, EVENT),
     checks=("namespace-contents", "discovery", "api-probe"),
     fixes=(remove_finalizers.FIX, clear_namespace.FIX),
 )

@@ -73,7 +73,10 @@ def _plan(
     view: View, namespace: Namespace, dead: Sequence[Hold], steps: list[Step], owed: Sequence[str]
 ) -> Plan:
     names = listing((hold.finalizer for hold in dead if hold.holders), 3)
-    notes = ["The controller's clean-up is skipped. Whatever it made outside this namespace stays."]
+    notes = [
+        "The controller's clean-up is skipped. Whatever it made outside this namespace stays.",
+        "One that runs outside the cluster as an administrator, and writes nothing, would not show.",
+    ]
     if doubts := sorted({ref for hold in dead for ref in hold.controller.doubts}):
         notes.append(
             f"Nothing ties them to this finalizer, but these may write anything: {listing(doubts, 4)}."

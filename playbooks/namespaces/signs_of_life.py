@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from bot.diagnosis.interface import View
-from bot.model.kinds import POD
-from bot.model.objects.core import Lease
+from bot.model.checks import Unknown
+from bot.model.kinds import EVENT, POD
+from bot.model.objects.core import Event, Lease
 from bot.model.objects.meta import FieldManager, ManagedObject
 from playbooks.common.backends_names import SHARED_NAMESPACES, words
 
@@ -27,7 +28,7 @@ def activity(view: View, holders: Sequence[ManagedObject]) -> Iterator[str]:
         for entry in holder.metadata.managed_fields:
             if _since_deletion(entry.time, holder, deleted) and _may_be_controller(entry, holder):
                 yield f"{entry.manager or 'A client'} has written {holder.ref} since its deletion"
-        for event in () if holder.ref.kind_id == POD.id else view.events(holder):
+        for event in _events_on(view, holder):
             if _since_deletion(event.last_seen, holder, deleted):
                 yield f"Something has reported {event.reason} on {holder.ref} since its deletion"
 
@@ -43,6 +44,17 @@ def renewed(view: View, leases: Sequence[Lease], clues: set[str], homes: set[str
             lease.spec.renew_time, fresh
         ):
             yield f"{lease.ref} is being renewed, so its controller may be running"
+
+
+def _events_on(view: View, holder: ManagedObject) -> Sequence[Event]:
+    if holder.ref.kind_id == POD.id or not view.sees(EVENT, holder.namespace):
+        return ()  # a pod's events are the kubelet's
+    # The cache keeps only warnings, and a controller at work also reports routine steps.
+    every = view.query(EVENT, holder.namespace or "default")
+    if isinstance(every, Unknown):
+        return view.events(holder)
+    about = holder.resource.kind, holder.name
+    return [event for event in every if (event.involved_object.kind, event.involved_object.name) == about]
 
 
 def _held_from_outside(view: View, lease: Lease, clues: set[str], homes: set[str]) -> bool:

@@ -6,6 +6,7 @@ from datetime import timedelta
 from bot.diagnosis.interface import Code, View
 from bot.model.findings import Finding
 from bot.model.kinds import CLUSTER_OPERATOR, CLUSTER_VERSION
+from bot.model.objects.meta import latest
 from bot.model.refs import Ref
 from bot.model.words import span
 from playbooks.common.commands import get
@@ -26,6 +27,7 @@ UPGRADE_STUCK = Code(
     hold=timedelta(0),
     depth=68,
 )
+_CONDITIONS = ("Available", "Progressing", "Degraded")
 
 
 def diagnose(view: View, ref: Ref) -> Iterator[Finding]:
@@ -74,4 +76,8 @@ def _offer(view: View, assessment: Assessment, causes: Causes) -> Offer:
         return Offer(no_fix=f"{rolling.ref} is still rolling out, and a restart would not hurry it.")
     if any(verdict.state == "unknown" for verdict in assessment.verdicts.values()):
         return Offer(no_fix="What the operator says that it waits for could not be checked.")
+    # This withholds only the fix: a restart can itself change a condition, and that is no recovery.
+    changed = latest(operator.status.condition(name).last_transition_time for name in _CONDITIONS)
+    if changed and not view.held(changed, STANDSTILL):
+        return Offer(no_fix="Its status has changed of late, so the operator is still at work.")
     return restart(view, operator)

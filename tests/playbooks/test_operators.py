@@ -282,6 +282,13 @@ def test_an_operator_past_its_budget_that_makes_no_progress_is_restarted(pod, ow
     assert plan.losses[0] == "Interrupts the kube-apiserver operator in the middle of the upgrade."
 
 
+def test_an_operator_whose_status_has_just_changed_is_not_restarted():
+    recovered = condition("Degraded", False, since=ago(minutes=3))
+    found = diagnose(upgrade("console", hours=2), console(progressing(), recovered, version="4.15.9"))
+    assert "still at work" in found.only("operator-upgrade-stuck").no_fix
+    assert diagnose(upgrade("console", hours=2), console(progressing(), version="4.15.9")).steps != []
+
+
 def test_a_stale_status_is_not_restarted_while_the_upgrade_moves():
     objects = console(down(NO_CONSOLE))
     objects[1][-1]["status"]["conditions"] = [condition("Ready", True, since=ago(minutes=8))]

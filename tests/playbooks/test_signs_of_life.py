@@ -93,8 +93,9 @@ def test_a_namespaces_own_finalizer_stays_for_a_writer_but_not_for_its_condition
     assert steps(wrote("any-distribution", ago(minutes=5), "status")) == ["patch Namespace/web"]
 
 
-def test_an_event_since_the_deletion_keeps_the_finalizer():
-    assert shard_among(event(held(), "DrainFailed", "timed out")).steps == []
+@pytest.mark.parametrize("type", ["Warning", "Normal"])
+def test_an_event_since_the_deletion_keeps_the_finalizer(type):
+    assert shard_among(event(held(), "Draining", "trying again", type=type)).steps == []
     earlier = {**event(held(), "DrainFailed", "timed out", last=ago(hours=2)), "firstTimestamp": ago(hours=3)}
     assert shard_among(earlier).steps == PATCH
 
