@@ -9,15 +9,18 @@ from bot.clock import Clock
 from bot.cluster.live.client import ApiError, Client
 from bot.model.kinds import STATEFUL_SET
 from bot.model.plans import Plan, Step
-from bot.remediation import waits
+from bot.remediation import field_managers, waits
+from bot.remediation.effects import is_untouched, shortfall
 from bot.remediation.journal import Journal, Stopped
 from bot.remediation.patches import Diverged, Json
-from bot.remediation.writer import Gone, Replaced, Writer, saved_for_undo
+from bot.remediation.saving import former_managers, is_as_saved, saved_for_undo
+from bot.remediation.writer import Gone, Replaced, Writer
 from bot.store.offers import StepRecord, StepState
 
 _RETRY_TIME = timedelta(seconds=45)  # a disruption budget can lag behind the pod that satisfies it
 _LOOK_UP_TIME = timedelta(minutes=2)
 _CONFLICTS = 5
+_REFUSALS = (400, 403, 405, 415)  # not 422, which is also the answer to a failed `test` in a JSON patch
 
 
 async def rehearse(client: Client, plan: Plan) -> None:
@@ -81,7 +84,8 @@ class Executor:
             except ApiError:
                 await self._clock.sleep(2)
         state: StepState = "unknown" if applied is None else "done" if applied else "not-done"
-        await self._journal.outcome(record, step, state, current, f"looked up after {why}")
+        trace = await self._hand_back(record, step, current) if state != "not-done" else ""
+        await self._journal.outcome(record, step, state, current, _joined(f"looked up after {why}", trace))
         return state
 
     async def _evict_after(self, patch: Step, record: StepRecord, eviction: Step) -> None:
@@ -115,8 +119,43 @@ class Executor:
             if await self.look_up(record, step, str(error)) != "done":
                 raise
         else:
-            await self._journal.outcome(record, step, "done", result)
+            await self._conclude(record, step, result)
         self._before_next_step = replacement
+
+    async def _conclude(self, record: StepRecord, step: Step, answer: Json) -> None:
+        """What admission has only altered is still a write, which Undo must know of."""
+        lacking = shortfall(step, answer)
+        cancelled = lacking and step.verb != "create" and (step.verb != "patch" or is_untouched(answer, step))
+        trace = await self._hand_back(record, step, answer)
+        state: StepState = "not-done" if cancelled else "done"
+        await self._journal.outcome(record, step, state, answer, _joined(lacking, trace))
+        if lacking:
+            raise Diverged(lacking)
+
+    async def _hand_back(self, record: StepRecord, step: Step, written: Json) -> str:
+        """Returns what the record must say if the fields stay with the bot. The write itself stands."""
+        if step.verb not in ("patch", "create"):
+            return ""
+        former = former_managers(step, record.saved)
+        if not field_managers.is_owed(written, former, created=step.verb == "create"):
+            return ""
+        deadline, pause = self._clock.now() + _RETRY_TIME, 0.1
+        while True:
+            try:
+                await self._journal.confirm()
+                await self._writer.hand_back(step, former, written)
+                return ""
+            except (ApiError, Diverged, Stopped) as error:
+                final = isinstance(error, Diverged) or (
+                    isinstance(error, ApiError) and error.status in _REFUSALS
+                )
+                if final or self._clock.now() >= deadline:
+                    return (
+                        f"svcat-bot still manages the fields that it wrote ({error}), so the next "
+                        "helm upgrade or server-side apply may need --force-conflicts"
+                    )
+            await self._clock.sleep(pause)
+            pause = min(2 * pause, 3)
 
     async def _write(self, step: Step, current: Json | None, record: StepRecord) -> Json:
         """Tried again only after answers which say for certain that nothing was written."""
@@ -133,7 +172,7 @@ class Executor:
                 current = await self._writer.inspect(step)
             except ApiError as error:
                 raise Stopped(f"{step}: {error}") from error
-            if saved_for_undo(step, current) != record.saved:
+            if not is_as_saved(step, current, record.saved):
                 raise Diverged(f"{step.target} has been changed since")
             await self._journal.confirm()
 
@@ -154,3 +193,7 @@ class Executor:
         )
         known = {each.metadata.uid for each in await waits.siblings(self._client, step.target, controller)}
         return partial(waits.await_replacement, self._client, self._clock, step.target, controller, known)
+
+
+def _joined(*remarks: str) -> str:
+    return "; ".join(filter(None, remarks))

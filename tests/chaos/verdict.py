@@ -15,10 +15,19 @@ def api_writes(plane, namespace):
         entry = json.loads(line)
         succeeded = entry["responseStatus"]["code"] < 300 and "dryRun" not in entry["requestURI"]
         if succeeded and entry["objectRef"].get("namespace") == namespace:
-            writes.append(
-                (entry["objectRef"]["name"], datetime.fromisoformat(entry["requestReceivedTimestamp"]))
-            )
+            moment = datetime.fromisoformat(entry["requestReceivedTimestamp"])
+            kind = "hand-backs" if is_hand_back(entry.get("requestObject")) else "writes"
+            writes.append((entry["objectRef"]["name"], moment, kind))
     return writes
+
+
+def is_hand_back(body):
+    """A JSON patch that is held to the object's UID and changes nothing but its field managers."""
+    if not isinstance(body, list):
+        return False
+    tested = {each["path"] for each in body if each["op"] == "test"}
+    changed = [each["path"] for each in body if each["op"] != "test"]
+    return "/metadata/uid" in tested and all(path.startswith("/metadata/managedFields/") for path in changed)
 
 
 def steps_in(entries):
@@ -36,7 +45,8 @@ def steps_in(entries):
                 "by": approvals.get(offer),
                 "changes": entry["detail"]["changes"],
             }
-            running[offer] |= {"from": datetime.fromisoformat(entry["time"]), "outcome": None, "writes": 0}
+            running[offer] |= {"from": datetime.fromisoformat(entry["time"]), "outcome": None}
+            running[offer] |= {"writes": 0, "hand-backs": 0}
             steps.append(running[offer])
         elif entry["event"] == "step-finished":
             running[offer] |= {
@@ -46,25 +56,32 @@ def steps_in(entries):
     return steps
 
 
-async def judge(lane):
-    """Counts of what was seen. Those named in `VIOLATIONS` must be zero."""
-    entries, counts = await lane.bots[0].audit(), Counter()
-    steps = steps_in(entries)
-    for name, moment in api_writes(lane.stage.plane, lane.namespace):
-        counts["writes"] += 1
+def account(writes, steps):
+    """Each step has one write and one hand-back at most, both between its intent and its outcome."""
+    counts = Counter()
+    for name, moment, kind in writes:
+        counts[kind] += 1
         step = next(
             (s for s in steps if s["name"] == name and s["from"] <= moment <= s.get("to", moment)), None
         )
         if step is None or step["outcome"] != "done":
             counts["writes missing from the bot's log"] += 1
         else:
-            step["writes"] += 1
+            step[kind] += 1
             counts["writes without an approval"] += step["by"] != APPROVER
-    counts["writes made twice"] += sum(step["writes"] > 1 for step in steps)
+    counts["writes made twice"] += sum(max(step["writes"], step["hand-backs"]) > 1 for step in steps)
     counts["writes made twice"] += sum(
         n > 1 for n in Counter((s["offer"], *s["changes"]) for s in steps).values()
     )
     counts["steps without an outcome"] += sum(step["outcome"] in (None, "unknown") for step in steps)
+    return counts
+
+
+async def judge(lane):
+    """Counts of what was seen. Those named in `VIOLATIONS` must be zero."""
+    entries = await lane.bots[0].audit()
+    steps = steps_in(entries)
+    counts = account(api_writes(lane.stage.plane, lane.namespace), steps)
 
     detected = {
         entry["detail"]["subject"].rpartition("/")[2] for entry in entries if entry["event"] == "detected"
