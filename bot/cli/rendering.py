@@ -25,7 +25,7 @@ def print_tree(report: Report) -> None:
         console.print(_branch(tree, report.now, is_root=True))
         for plan in plans_of(tree):
             console.print(_rows(_plan_rows(plan)))
-        _print_commands(console, tree)
+        _print_commands(console, report.commands(tree.root))
         console.print()
     if notes:
         console.print("Not alerting", style="bold")
@@ -57,7 +57,7 @@ def markdown(report: Report) -> str:
             parts.append("\n".join(f"- {markdown_text(line)}" for line in finding.evidence))
             parts += [markdown_block([f"# {excerpt.source}", *excerpt.lines]) for excerpt in finding.excerpts]
             parts += [f"**{label}.** {markdown_text(text)}" for label, text in _guidance(symptom)]
-            parts += [markdown_block(finding.commands, "sh")] if finding.commands else []
+            parts += [markdown_block(report.commands(finding), "sh")] if finding.commands else []
         for plan in plans_of(tree):
             parts += [f"### Fix: {markdown_text(plan.title)}", markdown_block(plan_lines([plan]))]
             parts.append("\n".join(f"- {markdown_text(line)}" for line in _plan_remarks(plan)))
@@ -112,8 +112,8 @@ def _plan_remarks(plan: Plan) -> list[str]:
     return [facts, *plan.notes, *([f"Still to check live: {'; '.join(plan.owed)}"] if plan.owed else [])]
 
 
-def _print_commands(console: Console, tree: CauseTree) -> None:
-    for number, command in enumerate(tree.root.commands):
+def _print_commands(console: Console, commands: list[str]) -> None:
+    for number, command in enumerate(commands):
         # Unwrapped, so that it can be copied.
         console.print(
             Text.assemble((f"{'' if number else 'See':13}", "cyan"), printable(command)), soft_wrap=True

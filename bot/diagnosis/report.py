@@ -7,14 +7,16 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bot.diagnosis.engine import Engine
+from bot.diagnosis.equivalents import in_context
 from bot.diagnosis.gaps import blind_gaps, coverage_gaps
 from bot.diagnosis.grouping import group
-from bot.model.diffs import concealed
+from bot.model.diffs import step_details
 from bot.model.findings import Finding, Origin
 from bot.model.incidents import CauseTree, Symptom
 from bot.model.plans import Plan, Step
 from bot.model.pointers import segments
 from bot.model.refs import Ref
+from bot.model.withholding import concealed
 
 Json = dict[str, Any]
 
@@ -24,13 +26,17 @@ class Report:
     now: datetime
     incidents: list[CauseTree]
     gaps: list[str]
+    context: str = ""  # of a live cluster
 
     @property
     def alerts(self) -> list[CauseTree]:
         return [tree for tree in self.incidents if tree.severity != "info"]
 
+    def commands(self, finding: Finding) -> list[str]:
+        return [in_context(each, self.context) if self.context else each for each in finding.commands]
+
     def as_json(self) -> Json:
-        incidents = [_incident(tree) for tree in self.incidents]
+        incidents = [_incident(self, tree) for tree in self.incidents]
         return {"schema": 1, "now": timestamp(self.now), "incidents": incidents, "gaps": self.gaps}
 
 
@@ -56,18 +62,18 @@ def plans_of(tree: CauseTree) -> list[Plan]:
     return list({plan.hash: plan for s in tree.actionable for plan in s.finding.plans}.values())
 
 
-def _incident(tree: CauseTree) -> Json:
+def _incident(report: Report, tree: CauseTree) -> Json:
     identity = f"{tree.root.code} {tree.root.subject.slashed}"
     return {
         "id": hashlib.sha256(identity.encode()).hexdigest()[:8],
-        **_finding(tree.symptom),
+        **_finding(report, tree.symptom),
         "severity": tree.severity,
-        "effects": [_finding(symptom) for symptom in tree.symptoms[1:]],
+        "effects": [_finding(report, symptom) for symptom in tree.symptoms[1:]],
         "fixes": [_plan(plan) for plan in plans_of(tree)],
     }
 
 
-def _finding(symptom: Symptom) -> Json:
+def _finding(report: Report, symptom: Symptom) -> Json:
     finding = symptom.finding
     return {
         "code": finding.code,
@@ -79,7 +85,7 @@ def _finding(symptom: Symptom) -> Json:
         "evidence": evidence_with_logs(finding),
         "advice": finding.advice,
         "no_fix": finding.no_fix or None,
-        "commands": list(finding.commands),
+        "commands": report.commands(finding),
     }
 
 
@@ -101,7 +107,7 @@ def _plan(plan: Plan) -> Json:
 
 
 def _step(step: Step) -> Json:
-    described: Json = {"verb": step.verb, "target": _ref(step.target)}
+    described: Json = {"verb": step.verb, "target": _ref(step.target), "diff": step_details(step)}
     if step.changes:
         described["changes"] = [
             {

@@ -1,6 +1,6 @@
 """The whole of an incident: its cause tree, all evidence, the commands, and every step."""
 
-from bot.diagnosis.equivalents import equivalent_commands
+from bot.diagnosis.equivalents import by_hand, in_context
 from bot.model.diffs import plan_lines
 from bot.model.incidents import CauseTree, Symptom
 from bot.model.offers import Offer
@@ -12,6 +12,7 @@ from bot.slack.story import SEVERITY_MARKS, Story, postable_logs
 
 _MOST_IN_TREE = 30
 _MOST_EXPLAINED = 8
+_MOST_BY_HAND = 6000
 _MODAL_BLOCKS = 100
 _MODAL_CHARACTERS = 100_000
 
@@ -25,8 +26,12 @@ def details_view(story: Story, settings: Settings) -> Block:
 def details_blocks(story: Story, settings: Settings) -> list[Block]:
     first, *rest = explanation(story.incident.cluster, story.incident.tree, settings)
     ran = [story.last_fix] if story.last_fix else []
+    context = _context_of(story.incident.cluster, settings)
+    on_openshift = any(command.startswith("oc ") for command in story.incident.tree.root.commands)
     plans = [
-        block for offer in (*story.standing, *ran, *filter(None, [story.undo])) for block in _offer(offer)
+        block
+        for offer in (*story.standing, *ran, *filter(None, [story.undo]))
+        for block in _offer(offer, context, "oc" if on_openshift else "kubectl")
     ]
     return [*first, *plans, *(block for part in rest for block in part)]
 
@@ -34,7 +39,7 @@ def details_blocks(story: Story, settings: Settings) -> list[Block]:
 def explanation(cluster: str, tree: CauseTree, settings: Settings) -> list[list[Block]]:
     """In parts: the root with the tree, then one for each effect."""
     head = [b.header(f"{SEVERITY_MARKS[tree.severity]} {cluster} · {tree.root.title}")]
-    walked = list(tree.walk())
+    walked, context = list(tree.walk()), _context_of(cluster, settings)
     if len(walked) > 1:
         branches = [
             f"{'   ' * (depth - 1)}{'└ ' if depth else ''}"
@@ -44,13 +49,18 @@ def explanation(cluster: str, tree: CauseTree, settings: Settings) -> list[list[
         more = [f"… and {len(walked) - _MOST_IN_TREE} more"] if len(walked) > _MOST_IN_TREE else []
         head.append(b.rich(b.line(b.bold("Cause tree")), b.preformatted([*branches, *more])))
     effects = [
-        [b.divider(), b.rich(b.line(b.bold(symptom.finding.title))), *_finding(symptom, settings)]
+        [b.divider(), b.rich(b.line(b.bold(symptom.finding.title))), *_finding(symptom, settings, context)]
         for _, symptom in walked[1:_MOST_EXPLAINED]
     ]
-    return [[*head, *_finding(tree.symptom, settings)], *effects]
+    return [[*head, *_finding(tree.symptom, settings, context)], *effects]
 
 
-def _finding(symptom: Symptom, settings: Settings) -> list[Block]:
+def _context_of(cluster: str, settings: Settings) -> str:
+    """Failing one in the settings, the cluster's name: a context that the reader lacks only gives an error."""
+    return next((each.context for each in settings.clusters if each.name == cluster), None) or cluster
+
+
+def _finding(symptom: Symptom, settings: Settings, context: str) -> list[Block]:
     finding = symptom.finding
     state = "gone" if symptom.gone_since else "" if symptom.served else "still under its hold time"
     blocks = [
@@ -68,16 +78,27 @@ def _finding(symptom: Symptom, settings: Settings) -> list[Block]:
         if text:
             blocks.append(b.rich(b.line(b.bold(f"{label}  "), text)))
     if finding.commands:
-        blocks.append(b.rich(b.line(b.bold("See for yourself")), b.preformatted(finding.commands)))
+        commands = [in_context(command, context) for command in finding.commands]
+        blocks.append(b.rich(b.line(b.bold("See for yourself")), b.preformatted(commands)))
     return blocks
 
 
-def _offer(offer: Offer) -> list[Block]:
+def _offer(offer: Offer, context: str, program: str) -> list[Block]:
     label = "What was approved" if offer.approved_at else "The Undo button" if offer.undoes else "Fix"
-    commands = [command for plan in offer.plans for command in equivalent_commands(plan)]
     return [
         b.divider(),
         b.rich(b.line(b.bold(f"{label}  "), offer.title), b.preformatted(plan_lines(offer.plans))),
-        b.rich(b.line(b.bold("The same by hand")), b.preformatted(commands)),
+        _by_hand(offer, context, program),
         b.context(f"{offer.fix} · {offer.risk} risk · plan {offer.hash[:12]}", offer.remark),
     ]
+
+
+def _by_hand(offer: Offer, context: str, program: str) -> Block:
+    ways = [by_hand(plan, context, program) for plan in offer.plans]
+    commands = [command for way in ways for command in way.commands] if all(w.commands for w in ways) else []
+    remarks = [remark for way in ways if commands or not way.commands for remark in way.remarks]
+    text = "\n".join(commands)
+    if commands and b.literal(text, _MOST_BY_HAND) != text:
+        commands, remarks = [], ["The commands cannot be shown here whole and unaltered."]
+    shown = [b.preformatted(commands)] if commands else []
+    return b.rich(b.line(b.bold("The same by hand")), *shown, *b.bullets(dict.fromkeys(remarks)))

@@ -1,4 +1,7 @@
-"""Commands for a person to see a finding for themselves, safe to paste into a shell."""
+"""Commands for a person to see a finding for themselves, safe to paste into a shell.
+
+They name no context: a finding does not know its cluster, so whatever shows it adds that.
+"""
 
 import shlex
 
