@@ -10,6 +10,7 @@ from bot.clock import Clock
 from bot.diagnosis.interface import Fix
 from bot.diagnosis.monitor import Monitor
 from bot.model.offers import Offer, OfferState, Progress, Result
+from bot.model.refs import Ref
 from bot.remediation import lifecycle, verdicts
 from bot.remediation.journal import Journal
 from bot.remediation.observer import Observer
@@ -108,14 +109,14 @@ async def _record(tx: Tx, offer: Offer, progress: dict[int, Progress]) -> Offer:
                     return await lifecycle.conclude(tx, offer, verdict, remark)
                 return offer if offer.state == "holding" else await lifecycle.hold(tx, offer, remark)
     if cause := await _remaining_cause(tx, offer):
-        return await lifecycle.conclude(tx, offer, "cause-remains", f"Still there: {cause}.")
+        return await lifecycle.conclude(tx, offer, "cause-remains", f"{cause} is still at fault, so they can come back.")
     return await lifecycle.conclude(tx, offer, "fixed")
 
 
-async def _remaining_cause(tx: Tx, offer: Offer) -> str:
+async def _remaining_cause(tx: Tx, offer: Offer) -> Ref | None:
     incident = await incidents.get(tx, offer.incident)
     if incident is None or incident.state != "open":
-        return ""
+        return None
     root = incident.tree.symptom
     treated = root.finding.key in {proposal.key for proposal in offer.proposals}
-    return "" if treated or root.gone_since or root.finding.severity == "info" else root.finding.title
+    return None if treated or root.gone_since or root.finding.severity == "info" else root.finding.subject

@@ -17,8 +17,10 @@ async def test_fix_works(fix, stage, channel, make_bot):
     bot = make_bot()
     await bot.start()
 
-    card = await channel.fix(words, fix=fix)
+    card = await channel.approve(words, fix=fix)
 
+    # The API that blocked the namespaces is as broken as before.
+    await channel.shows(card, "Cause remains" if fix == "clear-namespace" else "✅ Fixed", 90)
     await check()
     if fix in QUIET_FIXES:
         events = [entry["event"] for entry in await bot.audit() if entry["incident"] == incident_of(card)]
@@ -26,4 +28,6 @@ async def test_fix_works(fix, stage, channel, make_bot):
     else:
         await bot.assert_fixed_on_record()
     await channel.in_thread(card, (await bot.audited("verified"))["hash"])
+    if fix == "clear-namespace":
+        assert "protobuf" in await channel.ask("incidents")
     assert control(card, f"approve:{fix}") is None

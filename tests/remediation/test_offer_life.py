@@ -142,7 +142,7 @@ async def test_cleared_effects_are_not_called_fixed(rig):
     await rig.wait(minutes=3)
 
     assert "Cause remains" in headline(card)
-    assert "Still there: db is broken" in text_of(card)
+    assert "Fault shop/db is still at fault" in text_of(card)
     assert "Fixed" not in text_of(card) + rig.channel.thread(card)
     assert [entry["detail"]["cause_remains"] for entry in await rig.events("verified")] == [True]
 
