@@ -109,7 +109,9 @@ async def _record(tx: Tx, offer: Offer, progress: dict[int, Progress]) -> Offer:
                     return await lifecycle.conclude(tx, offer, verdict, remark)
                 return offer if offer.state == "holding" else await lifecycle.hold(tx, offer, remark)
     if cause := await _remaining_cause(tx, offer):
-        return await lifecycle.conclude(tx, offer, "cause-remains", f"{cause} is still at fault, so they can come back.")
+        return await lifecycle.conclude(
+            tx, offer, "cause-remains", f"{cause} is still at fault, so they can come back."
+        )
     return await lifecycle.conclude(tx, offer, "fixed")
 
 

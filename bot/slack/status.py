@@ -85,8 +85,14 @@ def _operators(monitor: Monitor) -> list[Row]:
 
 def _apis(monitor: Monitor) -> list[Row]:
     apis = [api for api in _objects(monitor, API_SERVICE.id) if api.spec.service]
-    unwell = [api for api in apis if not api.status.condition("Available").true]
-    return _row(monitor, API_SERVICE, "Aggregated APIs", _tally(apis, unwell, "available"))
+    unwell = [api for api in apis if not api.status.condition("Available").true or _is_faulty(monitor, api)]
+    return _row(monitor, API_SERVICE, "Aggregated APIs", _tally(apis, unwell, "working"))
+
+
+def _is_faulty(monitor: Monitor, obj: Object) -> bool:
+    """An API can call itself available and still fail its callers."""
+    found = (monitor.engine.found((code, obj.ref)) for code in monitor.library.codes)
+    return any(each and each[0].severity != "info" for each in found)
 
 
 def _namespaces(monitor: Monitor) -> list[Row]:
@@ -104,9 +110,10 @@ def _catalog(monitor: Monitor) -> list[Row]:
     apis = [api for api in _objects(monitor, API_SERVICE.id) if api.spec.group == _CATALOG]
     if not apis:
         return []
-    parts = [
-        "API available" if all(api.status.condition("Available").true for api in apis) else "API unavailable"
-    ]
+    if not all(api.status.condition("Available").true for api in apis):
+        parts = ["API unavailable"]
+    else:
+        parts = ["API faulty" if any(_is_faulty(monitor, api) for api in apis) else "API available"]
     for label, kinds in _CATALOG_KINDS.items():
         tables = [
             table for kind in kinds if (table := monitor.state.tables.get(f"{kind}.{_CATALOG}")) is not None

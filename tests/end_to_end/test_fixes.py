@@ -29,5 +29,5 @@ async def test_fix_works(fix, stage, channel, make_bot):
         await bot.assert_fixed_on_record()
     await channel.in_thread(card, (await bot.audited("verified"))["hash"])
     if fix == "clear-namespace":
-        assert "protobuf" in await channel.ask("incidents")
+        assert "API faulty" in await channel.ask("status")
     assert control(card, f"approve:{fix}") is None
