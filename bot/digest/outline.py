@@ -15,7 +15,7 @@ _OUTCOMES = {
     "not-run": "stopped before it changed anything",
     "verifying": "being checked",
     "holding": "holding so far",
-    "cause-remains": "effects cleared, cause remains",
+    "cause-remains": "only cleared effects",
 }
 _MOST_APPROVALS = 8
 

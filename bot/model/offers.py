@@ -17,7 +17,7 @@ OfferState = Literal[
     "verifying",
     "holding",  # it works so far, but may only have slowed the fault
     "fixed",
-    "cause-remains",  # it cleared effects, and their cause is still there
+    "cause-remains",  # it cleared effects, and did nothing about their cause
     "ineffective",
     "unverified",
     "refused",  # the plan no longer held, and nothing ran

@@ -42,7 +42,7 @@ _NOTES = {
     "verifying": "Checking that it worked.",
     "holding": "👀 Holding so far.",
     "fixed": "✅ Fixed: what failed works, and has gone on working.",
-    "cause-remains": "The effects are cleared, but their cause remains.",
+    "cause-remains": "🟡 Only the effects are cleared.",
     "ineffective": "⚠️ That did not help.",
     "unverified": "❔ The fix ran, but is unverified.",
     "refused": "Nothing ran: the plan no longer holds.",

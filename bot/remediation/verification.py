@@ -10,7 +10,6 @@ from bot.clock import Clock
 from bot.diagnosis.interface import Fix
 from bot.diagnosis.monitor import Monitor
 from bot.model.offers import Offer, OfferState, Progress, Result
-from bot.model.refs import Ref
 from bot.remediation import lifecycle, verdicts
 from bot.remediation.journal import Journal
 from bot.remediation.observer import Observer
@@ -108,17 +107,28 @@ async def _record(tx: Tx, offer: Offer, progress: dict[int, Progress]) -> Offer:
                 if verdict != "holding":
                     return await lifecycle.conclude(tx, offer, verdict, remark)
                 return offer if offer.state == "holding" else await lifecycle.hold(tx, offer, remark)
-    if cause := await _remaining_cause(tx, offer):
-        return await lifecycle.conclude(
-            tx, offer, "cause-remains", f"{cause} is still at fault, so they can come back."
-        )
+    if remark := await _untreated_cause(tx, offer):
+        return await lifecycle.conclude(tx, offer, "cause-remains", remark)
     return await lifecycle.conclude(tx, offer, "fixed")
 
 
-async def _remaining_cause(tx: Tx, offer: Offer) -> Ref | None:
+async def _untreated_cause(tx: Tx, offer: Offer) -> str:
+    """What to say of the incident's root, if the fix has only cleared its effects."""
     incident = await incidents.get(tx, offer.incident)
-    if incident is None or incident.state != "open":
-        return None
-    root = incident.tree.symptom
-    treated = root.finding.key in {proposal.key for proposal in offer.proposals}
-    return None if treated or root.gone_since or root.finding.severity == "info" else root.finding.subject
+    if incident is None or incident.tree.root.severity == "info":
+        return ""
+    root, gone_since = incident.tree.root, incident.tree.symptom.gone_since
+    if root.key in {proposal.key for proposal in offer.proposals}:
+        return ""
+    if gone_since is None and incident.state == "open":
+        return f"The cause remains: {root.subject} is still at fault, so they can come back."
+    runs = [
+        each
+        for each in await offers.of_incident(tx, incident.id)
+        if each.approved_at and not each.wrote_nothing
+    ]
+    treated = any(proposal.key == root.key for run in runs for proposal in run.proposals)
+    if treated or (gone_since and offer.approved_at and gone_since < offer.approved_at):
+        return ""
+    # Some causes are known only through their effects.
+    return f"Nothing was done about their cause in {root.subject}, which may only have gone out of sight with them."

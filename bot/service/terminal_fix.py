@@ -25,7 +25,7 @@ _RUNNER = f"{CLI}/{HOLDER}"
 _OUTCOMES = {
     "fixed": "Fixed.",
     "holding": "Holding so far; the service takes over the watch.",
-    "cause-remains": "The effects are cleared, but their cause remains.",
+    "cause-remains": "Only the effects are cleared.",
     "undone": "Undone.",
     "ineffective": "It did not help.",
     "refused": "Nothing ran.",

@@ -18,7 +18,7 @@ _STATES = {
     "running": ("⏳", "Running"),
     "verifying": ("⏳", "Checking"),
     "holding": ("👀", "Holding so far"),
-    "cause-remains": ("", "Cause remains"),
+    "cause-remains": ("", "Effects cleared"),
     "ineffective": ("", "Did not help"),
     "unverified": ("", "Unverified"),
 }

@@ -22,7 +22,7 @@ _OUTCOMES = {
     "verifying": "⏳ Applied, now checking that it worked",
     "holding": "👀 Holding so far",
     "fixed": "✅ Fixed",
-    "cause-remains": "🟡 The effects are cleared, but their cause remains",
+    "cause-remains": "🟡 Only the effects are cleared",
     "ineffective": "⚠️ The fix did not help",
     "unverified": "❔ The fix ran, but is unverified",
     "refused": "🛑 Nothing ran, because the plan no longer holds",

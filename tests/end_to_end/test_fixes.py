@@ -17,10 +17,8 @@ async def test_fix_works(fix, stage, channel, make_bot):
     bot = make_bot()
     await bot.start()
 
-    card = await channel.approve(words, fix=fix)
+    card = await channel.fix(words, fix=fix)
 
-    # The API that blocked the namespaces is as broken as before.
-    await channel.shows(card, "Cause remains" if fix == "clear-namespace" else "✅ Fixed", 90)
     await check()
     if fix in QUIET_FIXES:
         events = [entry["event"] for entry in await bot.audit() if entry["incident"] == incident_of(card)]

@@ -109,7 +109,7 @@ async def test_status_home_and_a_live_diagnosis(stage, channel, bot, plane):
     status = await until(complete_status, "the catalog's kinds to be picked up")
     for words in (
         "0 of 1 healthy; not: service-catalog-apiserver",
-        "1 of 1 available",
+        "1 of 1 working",
         "API available",
         "stale status",
         "watching",

@@ -141,10 +141,34 @@ async def test_cleared_effects_are_not_called_fixed(rig):
 
     await rig.wait(minutes=3)
 
-    assert "Cause remains" in headline(card)
+    assert "Effects cleared" in headline(card)
     assert "Fault shop/db is still at fault" in text_of(card)
     assert "Fixed" not in text_of(card) + rig.channel.thread(card)
     assert [entry["detail"]["cause_remains"] for entry in await rig.events("verified")] == [True]
+
+
+async def test_a_cause_that_vanishes_with_its_effects_is_not_called_fixed(rig):
+    rig.api.put(cause := fault("db"), fault("cart", blames=["db"], mend=["mended"]))
+    await rig.start()
+    card = await rig.approve("Mend cart")
+    rig.api.remove(cause)
+
+    await rig.wait(minutes=3)
+
+    assert "Nothing was done about their cause" in text_of(card)
+    assert "Fixed" not in text_of(card)
+
+
+async def test_a_fix_for_the_cause_and_one_for_its_effect_make_a_cure(rig):
+    rig.api.put(fault("db", mend=["mended"]))
+    await rig.start()
+    card = await rig.approve("Mend db")
+    rig.api.put(fault("cart", blames=["db"], mend=["mended"]))
+    await rig.approve("Mend cart")
+
+    await rig.wait(minutes=3)
+
+    assert "✅ Fixed" in headline(card)
 
 
 async def test_what_did_not_help_is_barred_for_that_incident_only(rig):

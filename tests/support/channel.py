@@ -107,7 +107,8 @@ class Channel:
 
     async def fix(self, *words, fix=""):
         card = await self.approve(*words, fix=fix)
-        await self.shows(card, "✅ Fixed", 90)
+        # The API that blocked the namespaces is as broken as before.
+        await self.shows(card, "The cause remains" if fix == "clear-namespace" else "✅ Fixed", 90)
         return card
 
 
