@@ -51,6 +51,7 @@ class Sharing:
     def _share_spec(self, spec: PodSpec, like: PodSpec | None) -> None:
         spec.node_name, spec.restart_policy = intern(spec.node_name), intern(spec.restart_policy)
         spec.service_account_name = intern(spec.service_account_name)
+        spec.priority_class_name = intern(spec.priority_class_name)
         spec.volumes = tuple([volume for volume in spec.volumes if volume.persistent_volume_claim])
         if like and (spec.containers, spec.init_containers) == (like.containers, like.init_containers):
             spec.containers, spec.init_containers = like.containers, like.init_containers

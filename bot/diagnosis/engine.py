@@ -35,7 +35,11 @@ def evaluate(
 ) -> tuple[Finding, ...]:
     playbook = library.playbooks[origin.playbook]
     view = View(state, library.reads[playbook.name], tuning, now, reading)
-    findings = tuple(guarded(found, view, library.fixes) for found in playbook.diagnose(view, origin.ref))
+    found = list(playbook.diagnose(view, origin.ref))
+    blind = dict(reading.blind)
+    findings = tuple(guarded(each, view, library.fixes) for each in found)
+    # What only the guards could not read withholds a plan, and the finding says so. It hides no symptom.
+    reading.blind = blind
     for finding in findings:
         if finding.code not in library.codes:
             raise LookupError(f"no playbook declares the code {finding.code}")

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from bot.diagnosis.consequences.judging import with_consequences
 from bot.diagnosis.interface import Fix, View, Write
 from bot.diagnosis.lasting import with_managers_heeded
 from bot.diagnosis.refusal import Refusal
@@ -51,7 +52,7 @@ def guarded(finding: Finding, view: View, fixes: dict[str, Fix]) -> Finding:
 def _judged(plan: Plan, fix: Fix, subject: Ref, view: View) -> Plan:
     if why := violation(plan, fix) or upgrade_freeze(plan, subject, view):
         raise Refusal(why)
-    return with_managers_heeded(plan, fix, view)
+    return with_consequences(with_managers_heeded(plan, fix, view), view)
 
 
 def _masked(finding: Finding) -> Finding:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
+from bot.diagnosis.consequences.judging import QUERIED, WATCHED, may_replace_pods
 from bot.diagnosis.interface import Code, Fix, Playbook
 from bot.diagnosis.managers import OWNERSHIP_KINDS
 from bot.errors import UserError
@@ -58,7 +59,7 @@ class Library:
             _register(self.fixes, fix.id, fix, "fix id", playbook)
         for kind in _watched(playbook):
             self.kinds[kind.id] = _merged(self.kinds.get(kind.id, kind), kind, playbook)
-        self.queried.update({kind.id: kind for kind in playbook.queries})
+        self.queried.update(queried_kinds(playbook))
         self.reads[playbook.name] = frozenset([*declared_kinds(playbook), *(k.id for k in _ALWAYS_READ)])
 
 
@@ -66,11 +67,18 @@ def declared_kinds(playbook: Playbook) -> dict[str, Kind[Any]]:
     return {kind.id: kind for kind in _watched(playbook)}
 
 
+def queried_kinds(playbook: Playbook) -> dict[str, Kind[Any]]:
+    for_guards = QUERIED if any(map(may_replace_pods, playbook.fixes)) else ()
+    return {kind.id: kind for kind in (*playbook.queries, *for_guards)}
+
+
 def _watched(playbook: Playbook) -> list[Kind[Any]]:
     """What it reads itself, and what the guards read to judge its fixes."""
     kinds = [*(trigger.kind for trigger in playbook.triggers), *playbook.reads]
     if any(write.verb == "patch" for fix in playbook.fixes for write in fix.writes):
         kinds += OWNERSHIP_KINDS
+    if any(map(may_replace_pods, playbook.fixes)):
+        kinds += WATCHED
     return kinds
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from bot.model.objects import apis, core, openshift, pods, rbac, workloads
+from bot.model.objects import apis, core, limits, openshift, pods, rbac, workloads
 from bot.model.objects.meta import Object
 from bot.model.refs import Ref, Resource, guess_plural, kind_id, split_api_version
 
@@ -58,6 +58,9 @@ NAMESPACE = define("v1", "Namespace", core.Namespace, namespaced=False)
 NODE = define("v1", "Node", core.Node, namespaced=False)
 EVENT = define("v1", "Event", core.Event, keep=_tells_of_trouble)
 SERVICE = define("v1", "Service", apis.Service)
+LIMIT_RANGE = define("v1", "LimitRange", limits.LimitRange)
+RESOURCE_QUOTA = define("v1", "ResourceQuota", limits.ResourceQuota)
+SHARED_QUOTA = define("quota.openshift.io/v1", "AppliedClusterResourceQuota", limits.SharedQuota)
 LEASE = define("coordination.k8s.io/v1", "Lease", core.Lease)
 ENDPOINT_SLICE = define("discovery.k8s.io/v1", "EndpointSlice", apis.EndpointSlice)
 DEPLOYMENT = define("apps/v1", "Deployment", workloads.Workload)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bot.diagnosis.interface import Fix, Playbook, Write
-from bot.diagnosis.library import Library, declared_kinds
+from bot.diagnosis.library import Library, declared_kinds, queried_kinds
 from bot.model.kinds import POD
 from bot.model.plans import Plan
 from bot.model.refs import Resource
@@ -28,7 +28,7 @@ def read_rights(playbook: Playbook) -> set[Right]:
     watched = {
         r for kind in declared_kinds(playbook).values() for r in _on(kind.resource, "get", "list", "watch")
     }
-    queried = {right for kind in playbook.queries for right in _on(kind.resource, "list")}
+    queried = {right for kind in queried_kinds(playbook).values() for right in _on(kind.resource, "list")}
     return watched | queried | {_CHECK_RIGHTS[check] for check in playbook.checks if check in _CHECK_RIGHTS}
 
 

@@ -39,14 +39,14 @@ def out_of_memory_finding(loop: Loop) -> Finding:
     if limit:
         summary = f"{loop.who} keeps being killed for memory, at a limit of {limit}."
         advice = (
-            "Raise the limit, or make the program use less. Where its runtime has a heap size, "
-            "keep that well under the limit."
+            "Raise the limit, once the namespace's quota and LimitRange allow the larger pods, or make the "
+            "program use less. Where its runtime has a heap size, keep that well under the limit."
         )
     else:
         summary = (
             f"{loop.who} keeps being killed for memory. It has no limit of its own, so its node runs short."
         )
-        advice = "Give it a memory request that matches its use, and find what else fills the node."
+        advice = "Find what fills the node. Give it a memory request that matches its use, if a node has that room."
     return loop.finding(
         OOM_KILLED.name,
         title=f"{loop.subject.name} runs out of memory",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.diagnosis.interface import Playbook, Trigger, View
 from bot.model.findings import Finding
-from bot.model.kinds import EVENT, NODE, POD, Index
+from bot.model.kinds import EVENT, LIMIT_RANGE, NODE, POD, Index
 from bot.model.objects.pods import Pod
 from bot.model.refs import Ref
 from playbooks.common.dependencies import DEPENDENCY_KINDS
@@ -15,7 +15,7 @@ from playbooks.restarts.out_of_memory import OOM_KILLED, out_of_memory_finding, 
 from playbooks.restarts.probe_fixes import ADD_STARTUP_PROBE, BUMP_PROBE, SPLIT_PROBES
 from playbooks.restarts.probe_kills import ProbeKill, probe_kill
 from playbooks.restarts.probe_loop import PROBE_RESTART_LOOP, probe_finding
-from playbooks.restarts.raise_memory_limit import LIMIT_RANGE, RAISE_MEMORY_LIMIT
+from playbooks.restarts.raise_memory_limit import RAISE_MEMORY_LIMIT
 from playbooks.restarts.restarting import Restarting, has_restarted, one_off, restarting_in
 
 _RESTARTED = Index(POD, lambda pod: [parent_of(pod)] if has_restarted(pod) else [])

@@ -1,12 +1,9 @@
 """Doubles the memory limit of the containers that run out, within the cap."""
 
-from msgspec import field
-
 from bot.diagnosis.interface import Fix, View
 from bot.model.checks import Unknown
-from bot.model.kinds import define
-from bot.model.objects.meta import Object, Shape
-from bot.model.objects.pods import Container, Quantities
+from bot.model.kinds import LIMIT_RANGE
+from bot.model.objects.pods import Container
 from bot.model.plans import Change, Plan
 from bot.model.words import listing
 from playbooks.common.quantities import MEBIBYTE, as_quantity, in_bytes
@@ -26,22 +23,6 @@ RAISE_MEMORY_LIMIT = Fix(
     about="Doubles a container's memory limit, up to the cap in the settings and the namespace's LimitRange.",
     writes=container_writes("resources/limits/memory"),
 )
-
-
-class _Limit(Shape):
-    type: str = ""
-    max: Quantities = field(default_factory=Quantities)
-
-
-class _LimitRangeSpec(Shape):
-    limits: tuple[_Limit, ...] = ()
-
-
-class _LimitRange(Object):
-    spec: _LimitRangeSpec = field(default_factory=_LimitRangeSpec)
-
-
-LIMIT_RANGE = define("v1", "LimitRange", _LimitRange)
 
 
 def memory_limit(container: Container) -> str | int | float | None:
@@ -85,10 +66,10 @@ def _raised(template: Template, member: Restarting) -> Change:
 def _ceilings(view: View, namespace: str) -> list[tuple[float, str]]:
     cap = view.tuning.memory_limit_cap
     ceilings = [(in_bytes(cap) or 0, f"the cap of {cap} (memory_limit_cap)")]
-    # A dry run of the workload passes even when a LimitRange would refuse its pods.
+    # The guards withhold the plan if these cannot be read.
     ranges = view.query(LIMIT_RANGE, namespace)
     for each in () if isinstance(ranges, Unknown) else ranges:
         for limit in each.spec.limits:
-            if most := in_bytes(limit.max.memory):
-                ceilings.append((most, f"the maximum of {limit.max.memory} in LimitRange {each.name}"))
+            if most := in_bytes(limit.max.get("memory")):
+                ceilings.append((most, f"the maximum of {limit.max['memory']} in LimitRange {each.name}"))
     return ceilings

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.diagnosis.interface import Fix, Write
-from bot.model.kinds import DAEMON_SET, DEPLOYMENT, STATEFUL_SET
+from bot.model.kinds import DAEMON_SET, DEPLOYMENT, POD, STATEFUL_SET
 from bot.model.objects.pods import Container
 from bot.model.objects.workloads import Workload
-from bot.model.plans import Change, Plan, patch
+from bot.model.plans import Change, Plan, evict, patch
 from bot.model.words import listing
 from playbooks.restarts.loop import Loop
 from playbooks.restarts.restarting import Restarting
+from playbooks.restarts.stateful_sets import explicit_partition, looping_pods, otherwise_unready
 
 PATCHABLE = (DEPLOYMENT, STATEFUL_SET, DAEMON_SET)
 ALREADY_CHANGED = (
@@ -25,7 +26,12 @@ class NoFix(Exception):
 def container_writes(*fields: str) -> tuple[Write, ...]:
     lists = ("containers", "initContainers")
     paths = tuple(f"/spec/template/spec/{each}/*/{field}" for each in lists for field in fields)
-    return tuple(Write("patch", kind, paths) for kind in PATCHABLE)
+    return (
+        Write("patch", DEPLOYMENT, paths),
+        Write("patch", DAEMON_SET, paths),
+        Write("patch", STATEFUL_SET, (*paths, "/spec/updateStrategy/rollingUpdate")),
+        Write("evict", POD),
+    )
 
 
 def change(member: Restarting, field: str, before: Any, after: Any) -> Change:
@@ -51,11 +57,14 @@ class Template:
         return found
 
     def plan(self, fix: Fix, title: str, changes: list[Change], *notes: str, if_ineffective: str) -> Plan:
+        evicted = []
+        if self.workload.ref.kind_id == STATEFUL_SET.id:
+            changes, evicted = [*changes, *explicit_partition(self.workload)], looping_pods(self.loop)
         return Plan(
             fix.id,
             title,
             self.workload.ref,
-            (patch(self.workload, *changes),),
+            (patch(self.workload, *changes), *map(evict, evicted)),
             notes=(*notes, *self.notes),
             if_ineffective=if_ineffective,
             settle=self.loop.settle,
@@ -66,7 +75,10 @@ class Template:
 def template_of(loop: Loop) -> Template:
     workload = loop.view.resolve(loop.subject)
     if loop.subject.kind == "Pod":
-        raise NoFix("A bare or static pod has no template to patch. Change its manifest and create it again.")
+        raise NoFix(
+            "A bare or static pod has no template to patch. Change its manifest, and keep a copy before "
+            "you replace the pod: nothing else recreates a bare one, and its emptyDir volumes go with it."
+        )
     if loop.subject.kind_id not in {kind.id for kind in PATCHABLE}:
         raise NoFix(f"A patch to a {loop.subject.kind} would not reach these pods. Change it at its source.")
     if not isinstance(workload, Workload):
@@ -77,7 +89,15 @@ def template_of(loop: Loop) -> Template:
         raise NoFix(f"Mend the node first: {listing(dead)}.")
     notes = ["Every pod of the workload is replaced."]
     if workload.resource.kind == "StatefulSet":
-        notes.append("A StatefulSet can wait for ever on a pod that is not ready. If so, delete that pod.")
+        if unready := listing(pod.name for pod in otherwise_unready(loop)):
+            raise NoFix(f"A patch would not roll out: it waits for {unready}, not ready for another reason.")
+        notes.append(
+            "A StatefulSet does not replace a pod that is not ready, so those that restart are evicted."
+        )
+        if explicit_partition(workload):
+            notes.append(
+                "Partition 0 is the default. Unless it is set, evicted pods return with the old template."
+            )
     return Template(loop, workload, tuple(notes))
 
 

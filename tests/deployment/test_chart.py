@@ -46,7 +46,13 @@ async def test_a_fix_adds_only_its_own_rules_where_it_is_told(helm):
     values = {"config": {"fixes": ["bump-probe"]}, "rbac": {"fixNamespaces": {"bump-probe": ["shop"]}}}
     added = rights_in(await helm.render(**values)) - rights_in(await helm.render())
     kinds = ("deployments", "statefulsets", "daemonsets")
-    assert added == {("shop", "apps", kind, verb) for kind in kinds for verb in ("get", "patch")}
+    patching = {("shop", "apps", kind, verb) for kind in kinds for verb in ("get", "patch")}
+    evicting = {
+        ("shop", "", "pods/eviction", "create"),
+        ("shop", "", "pods", "get"),
+        ("shop", "", "pods", "list"),
+    }
+    assert added == patching | evicting
 
 
 @pytest.mark.parametrize("as_text", [True, False])

@@ -44,7 +44,8 @@ def killed(objects, failure=TIMEOUT, killing=KILLING, container="web", last=None
 
 
 def starved(limit="256Mi", **more):
-    return web(ended(137, "OOMKilled"), {"resources": {"limits": {"memory": limit}}}, **more)
+    resources = {"limits": {"memory": limit}, "requests": {"memory": "128Mi"}}
+    return web(ended(137, "OOMKilled"), {"resources": resources}, **more)
 
 
 def changes(plan):

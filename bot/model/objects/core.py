@@ -5,6 +5,7 @@ from datetime import datetime
 from msgspec import field
 
 from bot.model.objects.meta import ManagedObject, Object, ObjectReference, Shape, Status, Time, latest
+from bot.model.objects.pods import Quantities
 
 
 class NamespaceSpec(Shape):
@@ -24,6 +25,7 @@ class Taint(Shape):
     key: str = ""
     effect: str = ""
     time_added: Time | None = None
+    value: str = ""
 
 
 class NodeSpec(Shape):
@@ -31,9 +33,13 @@ class NodeSpec(Shape):
     taints: tuple[Taint, ...] = ()
 
 
+class NodeStatus(Status):
+    allocatable: Quantities | None = None
+
+
 class Node(ManagedObject):
     spec: NodeSpec = field(default_factory=NodeSpec)
-    status: Status = field(default_factory=Status)
+    status: NodeStatus = field(default_factory=NodeStatus)
 
     @property
     def ready(self) -> bool:

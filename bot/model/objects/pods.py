@@ -72,6 +72,9 @@ class PodSpec(Shape):
     restart_policy: str = "Always"
     termination_grace_period_seconds: int = 30
     priority: int = 0
+    priority_class_name: str = ""
+    resources: Resources | None = None  # of the pod as a whole
+    overhead: Quantities | None = None
 
     @property
     def claims(self) -> list[str]:

@@ -4,7 +4,7 @@ read:
   resources: [events, namespaces, nodes, persistentvolumeclaims, pods, replicationcontrollers, services]
   verbs: [get, list, watch]
 - apiGroups: ['']
-  resources: [limitranges]
+  resources: [limitranges, resourcequotas]
   verbs: [list]
 - apiGroups: ['']
   resources: [pods/log]
@@ -57,6 +57,9 @@ read:
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
   verbs: [get, list, watch]
+- apiGroups: [quota.openshift.io]
+  resources: [appliedclusterresourcequotas]
+  verbs: [list]
 - apiGroups: [rbac.authorization.k8s.io]
   resources: [clusterrolebindings, clusterroles, rolebindings, roles]
   verbs: [get, list, watch]
@@ -70,6 +73,12 @@ fixes:
   add-startup-probe:
     cluster: []
     namespaced:
+    - apiGroups: ['']
+      resources: [pods]
+      verbs: [get, list]
+    - apiGroups: ['']
+      resources: [pods/eviction]
+      verbs: [create]
     - apiGroups: [apps]
       resources: [daemonsets, deployments, statefulsets]
       verbs: [get, patch]
@@ -79,6 +88,12 @@ fixes:
   bump-probe:
     cluster: []
     namespaced:
+    - apiGroups: ['']
+      resources: [pods]
+      verbs: [get, list]
+    - apiGroups: ['']
+      resources: [pods/eviction]
+      verbs: [create]
     - apiGroups: [apps]
       resources: [daemonsets, deployments, statefulsets]
       verbs: [get, patch]
@@ -136,6 +151,12 @@ fixes:
   raise-memory-limit:
     cluster: []
     namespaced:
+    - apiGroups: ['']
+      resources: [pods]
+      verbs: [get, list]
+    - apiGroups: ['']
+      resources: [pods/eviction]
+      verbs: [create]
     - apiGroups: [apps]
       resources: [daemonsets, deployments, statefulsets]
       verbs: [get, patch]
@@ -199,6 +220,12 @@ fixes:
   split-probes:
     cluster: []
     namespaced:
+    - apiGroups: ['']
+      resources: [pods]
+      verbs: [get, list]
+    - apiGroups: ['']
+      resources: [pods/eviction]
+      verbs: [create]
     - apiGroups: [apps]
       resources: [daemonsets, deployments, statefulsets]
       verbs: [get, patch]

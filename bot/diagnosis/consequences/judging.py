@@ -1,0 +1,51 @@
+"""The guard itself, and what it needs to read."""
+
+from msgspec.structs import replace
+
+from bot.cluster.view import View
+from bot.diagnosis.consequences import losses
+from bot.diagnosis.consequences.admission import obstacles
+from bot.diagnosis.consequences.evicting import after_evictions
+from bot.diagnosis.consequences.patching import after_patch, reaches_template
+from bot.diagnosis.consequences.reading import Reader
+from bot.diagnosis.interface import Fix
+from bot.diagnosis.refusal import Refusal
+from bot.model import kinds
+from bot.model.plans import Plan
+
+WATCHED = (kinds.POD, kinds.REPLICA_SET, kinds.DEPLOYMENT, kinds.STATEFUL_SET, kinds.DAEMON_SET, kinds.NODE)
+QUERIED = (kinds.LIMIT_RANGE, kinds.RESOURCE_QUOTA, kinds.SHARED_QUOTA)
+
+
+def may_replace_pods(fix: Fix) -> bool:
+    return any(write.verb == "evict" or any(map(reaches_template, write.paths)) for write in fix.writes)
+
+
+def with_consequences(plan: Plan, view: View) -> Plan:
+    """Raises `Refusal` unless the new pods are known to be admissible. A dump leaves that owed."""
+    reader = Reader(view)
+    patches = [step for step in plan.steps if step.verb == "patch"]
+    rolled = [each for step in patches if (each := after_patch(reader, step))]
+    evicted = after_evictions(reader, [step for step in plan.steps if step.verb == "evict"])
+    # A pod that is evicted after its workload's patch comes back with the new template.
+    replacements = [*rolled, *(each for each in evicted if all(each.workload != r.workload for r in rolled))]
+    for replacement in replacements:
+        if obstacle := next(obstacles(reader, replacement), None):
+            raise Refusal(obstacle)
+    if view.live and reader.unread:
+        what, why = next(iter(reader.unread.items()))
+        raise Refusal(
+            f"the bot cannot tell that new pods would start without reading {what}: {why.rstrip('.')}"
+        )
+
+    found = [
+        *(loss for each in replacements for loss in losses.of_replacement(each)),
+        *(loss for step in patches for loss in losses.of_scaling(step)),
+    ]
+    return replace(
+        plan,
+        risk="high" if found else plan.risk,
+        notes=tuple(dict.fromkeys([*found, *plan.notes])),
+        losses=tuple(dict.fromkeys([*plan.losses, *found])),
+        owed=(*plan.owed, *(f"a look at {what}" for what in reader.unread)),
+    )
