@@ -16,6 +16,10 @@ def stamp(moment: datetime | None = None) -> str:
     return (moment or datetime.now(UTC)).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def stamp_at(seconds: float) -> str:
+    return stamp(datetime.fromtimestamp(seconds, UTC))
+
+
 def manifest(
     kind: str,
     name: str,

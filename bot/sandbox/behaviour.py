@@ -1,76 +1,79 @@
-"""How a stand-in container behaves. Its `SANDBOX_` variables describe the program; its spec decides its fate.
+"""The program in a stand-in container. Its `SANDBOX_` variables describe it; its spec decides its fate.
 
-START   seconds before it listens        STALL   "6/2": its health check hangs for 6 s after every 2 s
-MEMORY  MiB that it needs                EXIT    it ends at once with this status
-LOG     a line that it prints            LISTS   an API path that it keeps listing, as its service account
+START    seconds before it listens             PORT     the only port that it listens on
+SLOW     seconds that each check takes         STALL    "6/2": its checks hang for 6 s after every 2 s
+SICK     from this age, checks answer 503      UNREADY  the same, for its readiness probe alone
+MEMORY   MiB that it needs                     LEAK     MiB more that it takes each second
+DISK     MiB that it writes each second        LACKS    a command that its image does not have
+EXIT     it ends with this status              RUNS     seconds before it ends so
+FAILS    only so many runs end with EXIT       TERM     its status after SIGTERM (143), or "ignore"
+HOOK     "postStart" or "preStop" fails        NETWORK  "exhausted": its pod gets no address
+LOG      a line that it prints                 LISTS    an API path that it keeps listing, as its service account
+ONLY     the one path that is slow, stalls or is sick
+
+An image whose name ends in `-missing` cannot be pulled.
 """
 
 import math
-from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import msgspec
 
 from bot.sandbox.admin import Json
 
-_HORIZON = 900  # a container that its probes spare for this long is spared for good
-_MEBIBYTES = {"Ki": 1 / 1024, "Mi": 1, "Gi": 1024}
+_PREFIX = "SANDBOX_"
 
 
-@dataclass(frozen=True)
-class Ending:
-    after: float
-    exit_code: int
-    reason: str
-    probe: str = ""  # the one that killed it
-    failure: str = ""
+class Behaviour(msgspec.Struct, frozen=True, rename="upper", forbid_unknown_fields=True):
+    start: float = 0
+    port: int | None = None
+    slow: float = 0
+    stall: Annotated[str, msgspec.Meta(pattern=r"^\d+/[1-9]\d*$")] = "0/1"
+    sick: float = math.inf
+    only: str = ""
+    unready: float = math.inf
+    memory: float = 0
+    leak: float = 0
+    disk: float = 0
+    lacks: str = ""
+    exit: int | None = None
+    runs: float = 0.5
+    fails: float = math.inf
+    term: int | Literal["ignore"] = 143
+    hook: Literal["", "postStart", "preStop"] = ""
+    network: Literal["", "exhausted"] = ""
+    log: str = ""
+    lists: str = ""
+
+    def listens(self, port: int | None, age: float) -> bool:
+        return age >= self.start and (port is None or self.port in (None, port))
+
+    def answers_after(self, path: str, age: float) -> float:
+        """Seconds that a check takes which is made at this age."""
+        if self._spares(path):
+            return 0
+        stall, calm = map(float, self.stall.split("/"))
+        into = (age - self.start) % (calm + stall)
+        return self.slow + (calm + stall - into if into >= calm else 0)
+
+    def is_well(self, probe: str, path: str, age: float) -> bool:
+        return (age < self.sick or self._spares(path)) and (probe != "readiness" or age < self.unready)
+
+    def mebibytes_used(self, age: float) -> float:
+        return self.memory + self.leak * age
+
+    def _spares(self, path: str) -> bool:
+        return self.only not in ("", path)
 
 
-class Behaviour:
-    def __init__(self, container: Json) -> None:
-        self._container = container
-        self.settings = {
-            each["name"].removeprefix("SANDBOX_"): each.get("value", "") for each in container.get("env", ())
-        }
-        self._start = float(self.settings.get("START", 0))
-        self._stall, self._calm = map(float, self.settings.get("STALL", "0/1").split("/"))
-        self.ending = self._ending()
-
-    @property
-    def image_is_missing(self) -> bool:
-        return str(self._container["image"]).endswith("-missing")
-
-    def is_ready(self, age: float) -> bool:
-        probed = "readinessProbe" in self._container or "startupProbe" in self._container
-        return age >= self._start or not probed
-
-    def _ending(self) -> Ending | None:
-        if "EXIT" in self.settings:
-            status = int(self.settings["EXIT"])
-            return Ending(0.5, status, "Error" if status else "Completed")
-        limit = self._container.get("resources", {}).get("limits", {}).get("memory")
-        if limit and float(self.settings.get("MEMORY", 0)) > float(limit[:-2]) * _MEBIBYTES[limit[-2:]]:
-            return Ending(1, 137, "OOMKilled")
-        if startup := self._container.get("startupProbe"):
-            killed = self._killed_by("startup", startup, 0)
-            return killed or self._killed_by("liveness", self._container.get("livenessProbe"), self._start)
-        return self._killed_by("liveness", self._container.get("livenessProbe"), 0)
-
-    def _killed_by(self, name: str, probe: Json | None, not_before: float) -> Ending | None:
-        if probe is None:
-            return None
-        moment, failures = max(probe.get("initialDelaySeconds", 0), not_before), 0
-        while moment < _HORIZON:
-            failure = self._failure(moment, probe["timeoutSeconds"])
-            if not failure and name == "startup":
-                return None
-            failures = failures + 1 if failure else 0
-            if failures >= probe["failureThreshold"]:
-                return Ending(max(moment, 0.5), 143, "Error", name, failure)
-            moment += probe["periodSeconds"]
-        return None
-
-    def _failure(self, moment: float, timeout: float) -> str:
-        if moment < self._start:
-            return "dial tcp 192.0.2.1:8080: connect: connection refused"
-        cycle = self._calm + self._stall
-        into = math.fmod(moment - self._start, cycle)
-        hangs = into >= self._calm and cycle - into > timeout
-        return "context deadline exceeded (Client.Timeout exceeded while awaiting headers)" if hangs else ""
+def behaviour_of(container: Json) -> Behaviour:
+    """Raises ValueError for a variable that makes no sense."""
+    variables = {
+        each["name"].removeprefix(_PREFIX): each.get("value", "")
+        for each in container.get("env", ())
+        if each["name"].startswith(_PREFIX)
+    }
+    try:
+        return msgspec.convert(variables, Behaviour, strict=False)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"bad {_PREFIX} variable: {error}") from error

@@ -10,13 +10,14 @@ from aiohttp import web
 
 from bot.cluster.live.client import ApiError
 from bot.sandbox.admin import Admin, Json, manifest, stamp
-from bot.sandbox.behaviour import Ending
 from bot.sandbox.certificates import Certificate
 from bot.sandbox.containers import Container
+from bot.sandbox.pod_limits import NODE_MEBIBYTES
+from bot.sandbox.pods import STEP, PodLife
 from bot.sandbox.processes import LOOPBACK, listen
 
 NODE = "sandbox-node"
-_TICK = 0.25
+_PROMPT_RESTARTS = 3  # a real kubelet makes one; with three, a loop shows within seconds
 _CALL_EVERY = timedelta(seconds=2)
 _HEARTBEAT = timedelta(seconds=5)
 
@@ -24,12 +25,9 @@ _HEARTBEAT = timedelta(seconds=5)
 @dataclass
 class _Pod:
     name: tuple[str, str]
-    address: str
-    containers: list[Container]
-    started: datetime
+    life: PodLife
     call_at: datetime
     reported: Json = field(default_factory=dict)
-    ready_changed: str = ""
 
 
 class Kubelet:
@@ -56,7 +54,7 @@ class Kubelet:
                         )
                         heartbeat_at = now + _HEARTBEAT
                     await self._sync(now)
-                await asyncio.sleep(_TICK)
+                await asyncio.sleep(STEP)
         finally:
             await server.cleanup()
 
@@ -66,7 +64,7 @@ class Kubelet:
         )
 
     async def _register(self, port: int) -> None:
-        room = {"cpu": "64", "memory": "256Gi", "pods": "250"}
+        room = {"cpu": "64", "memory": f"{NODE_MEBIBYTES}Mi", "ephemeral-storage": "1Ti", "pods": "250"}
         ready = {"type": "Ready", "status": "True", "reason": "KubeletReady", "lastTransitionTime": stamp()}
         status = {
             "capacity": room,
@@ -85,99 +83,57 @@ class Kubelet:
         for uid in self._pods.keys() - {pod["metadata"]["uid"] for pod in pods}:
             del self._pods[uid]
         for pod in pods:
-            meta, spec = pod["metadata"], pod["spec"]
+            meta = pod["metadata"]
+            if meta["uid"] not in self._pods:
+                life = PodLife(pod, next(self._addresses), now.timestamp(), prompt_restarts=_PROMPT_RESTARTS)
+                self._pods[meta["uid"]] = _Pod((meta["namespace"], meta["name"]), life, now)
             with suppress(ApiError):
-                if "deletionTimestamp" in meta:
-                    await self._admin.delete(pod, gracePeriodSeconds=0, preconditions={"uid": meta["uid"]})
-                    continue
-                if meta["uid"] not in self._pods:
-                    containers = [Container(each, spec["restartPolicy"], now) for each in spec["containers"]]
-                    name = (meta["namespace"], meta["name"])
-                    self._pods[meta["uid"]] = _Pod(name, next(self._addresses), containers, now, now)
                 await self._advance(pod, self._pods[meta["uid"]], now)
 
     async def _advance(self, pod: Json, running: _Pod, now: datetime) -> None:
-        for container in running.containers:
-            if (ending := container.advance(now)) and ending.probe:
-                await self._tell_of_kill(pod, container, ending)
-            if now >= running.call_at and (path := container.behaviour.settings.get("LISTS")):
-                running.call_at = now + _CALL_EVERY
-                await self._call_as(pod, container, path, now)
-        statuses = [container.status(now) for container in running.containers]
-        ready = str(all(status["ready"] for status in statuses))
-        if ready != running.reported.get("ready"):
-            running.ready_changed = stamp(now)
-        if (report := {"ready": ready, "statuses": statuses}) == running.reported:
-            return
-        phase = (
-            "Pending" if any(each.behaviour.image_is_missing for each in running.containers) else "Running"
-        )
-        if all(container.finished for container in running.containers):
-            phase = "Failed" if any(s["state"]["terminated"]["exitCode"] for s in statuses) else "Succeeded"
-        conditions = [
-            *(
-                {"type": t, "status": "True", "lastTransitionTime": stamp(running.started)}
-                for t in ("PodScheduled", "Initialized")
-            ),
-            *(
-                {"type": t, "status": ready, "lastTransitionTime": running.ready_changed}
-                for t in ("ContainersReady", "Ready")
-            ),
-        ]
-        address = {
-            "podIP": running.address,
-            "podIPs": [{"ip": running.address}],
-            "startTime": stamp(running.started),
-        }
-        await self._admin.set_status(
-            pod, phase=phase, conditions=conditions, containerStatuses=statuses, **address
-        )
-        running.reported = report
+        life, meta = running.life, pod["metadata"]
+        life.advance(now.timestamp())
+        if "deletionTimestamp" in meta:
+            life.stop(meta["deletionGracePeriodSeconds"])
+        if now >= running.call_at:
+            running.call_at = now + _CALL_EVERY
+            for container in life.containers:
+                if container.run and container.behaviour.lists:
+                    await self._call_as(pod, container, container.behaviour.lists, now)
+        while life.events.unsent:
+            await self._send(life.events.unsent.pop(next(iter(life.events.unsent))))
+        if (status := life.status()) != running.reported:
+            # With the UID, nothing is said of a StatefulSet's next pod of this name.
+            await self._admin.patch(pod, {"metadata": {"uid": meta["uid"]}, "status": status}, "status")
+            running.reported = status
+        if life.ended and meta.get("deletionGracePeriodSeconds"):
+            await self._admin.delete(pod, gracePeriodSeconds=0, preconditions={"uid": meta["uid"]})
+
+    async def _send(self, event: Json) -> None:
+        """An event that is refused, as in a namespace that is being deleted, is lost."""
+        with suppress(ApiError):
+            if event["count"] > 1 and await self._admin.get(event):
+                await self._admin.patch(event, event)
+            else:
+                await self._admin.create(event)
 
     async def _call_as(self, pod: Json, container: Container, path: str, now: datetime) -> None:
         """The real authorizer decides, and words the denial."""
         user = f"system:serviceaccount:{pod['metadata']['namespace']}:{pod['spec']['serviceAccountName']}"
         try:
             await self._admin.client.read(path, headers={"Impersonate-User": user}, seconds=2)
-            container.say(f"I{now:%m%d %H:%M:%S} reflector.go:1] caches populated from {path}", now)
-        except ApiError as error:
-            container.say(f"E{now:%m%d %H:%M:%S} reflector.go:1] failed to list: {error.message}", now)
-
-    async def _tell_of_kill(self, pod: Json, container: Container, ending: Ending) -> None:
-        meta = pod["metadata"]
-        about = {"apiVersion": "v1", "kind": "Pod", "fieldPath": f"spec.containers{{{container.name}}}"}
-        about |= {key: meta[key] for key in ("name", "namespace", "uid")}
-        for kind, reason, message in (
-            ("Warning", "Unhealthy", f"{ending.probe.capitalize()} probe failed: {ending.failure}"),
-            (
-                "Normal",
-                "Killing",
-                f"Container {container.name} failed {ending.probe} probe, will be restarted",
-            ),
-        ):
-            latest: Json = {"count": container.restarts + 1, "lastTimestamp": stamp()}
-            name = f"{meta['uid']}.{container.name}.{reason.lower()}"
-            words: Json = {
-                "type": kind,
-                "reason": reason,
-                "message": message,
-                "source": {"component": "kubelet"},
-            }
-            event = manifest(
-                "Event",
-                name,
-                meta["namespace"],
-                involvedObject=about,
-                firstTimestamp=stamp(),
-                **words,
-                **latest,
+            container.say(
+                f"I{now:%m%d %H:%M:%S} reflector.go:1] caches populated from {path}", now.timestamp()
             )
-            await (self._admin.patch(event, latest) if container.restarts else self._admin.ensure(event))
+        except ApiError as error:
+            container.say(
+                f"E{now:%m%d %H:%M:%S} reflector.go:1] failed to list: {error.message}", now.timestamp()
+            )
 
     async def _logs(self, request: web.Request) -> web.Response:
         where = request.match_info
         for pod in self._pods.values():
-            for container in pod.containers if pod.name == (where["namespace"], where["pod"]) else ():
+            for container in pod.life.containers if pod.name == (where["namespace"], where["pod"]) else ():
                 lines = container.previous_log if request.query.get("previous") == "true" else container.log
                 if container.name == where["container"] and lines is not None:
                     stamped = request.query.get("timestamps") == "true"
