@@ -31,8 +31,8 @@ def concealed(path: Path, value: Any) -> Any:
     if isinstance(value, dict | list | tuple):
         parts = [(key, concealed(below, item)) for key, below, item in _parts(path, value)]
         return dict(parts) if isinstance(value, dict) else [item for _, item in parts]
-    if value is None:
-        return None
+    if value is None or isinstance(value, bool):
+        return value
     if path[-1] == "caBundle":
         return "(a certificate)"
     if _is_withheld(path, value):

@@ -174,6 +174,7 @@ def test_of_a_variable_only_an_address_is_shown(name, value, shown):
 def test_custom_resources_are_withheld_alike_and_references_are_not():
     source = {"name": "A", "valueFrom": {"secretKeyRef": {"name": "db", "key": "password"}}}
     harmless = {"env": [source], "environment": "prod", "description": "A shop", "secretName": "tls"}
+    harmless["featureFlags"] = {"checkout": True}
     spec = {"extraArgs": {"p": "hunter2"}, "envVars": {"A": "hunter2"}, "db": {"adminPassword": "hunter2"}}
 
     assert "hunter2" not in json.dumps(concealed(("spec",), spec))

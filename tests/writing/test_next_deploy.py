@@ -156,3 +156,21 @@ async def test_each_field_goes_back_to_its_own_manager(helm, hands, shell, tmp_p
         "2",
     ]
     await size("1Gi")
+
+
+async def test_from_the_card_to_undo_to_the_hotfix(helm, stage, channel, bot):
+    def chart(amount):
+        obj = workload(helm.name, env=[{"name": "SANDBOX_MEMORY", "value": "300"}], **memory(amount))
+        obj["spec"]["replicas"] = 1
+        return obj
+
+    deployed = await helm.deploy(chart("256Mi"))
+    try:
+        card = await channel.fix(helm.name)
+        await channel.click(card, "undo")
+        await bot.audited("undone")
+
+        assert value_at(await helm.deploy(chart("1Gi")), MEMORY) == "1Gi"
+        assert [entry["detail"]["reason"] for entry in await bot.audit("step-finished")] == ["", ""]
+    finally:
+        await stage.admin.delete(deployed)
