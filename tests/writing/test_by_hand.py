@@ -7,6 +7,7 @@ import pytest
 from bot.diagnosis.equivalents import by_hand, in_context
 from bot.model.masking import MASK
 from bot.model.plans import Change
+from bot.remediation.writer import Writer
 from bot.sandbox.admin import manifest
 from bot.sandbox.processes import until
 from bot.sandbox.stage import container
@@ -154,17 +155,19 @@ async def test_an_eviction(stage, admin, follow):
     assert left is None or "deletionTimestamp" in left["metadata"]
 
 
-async def test_finalizing_keeps_other_controllers_finalizers(stage, admin, follow):
-    metadata = {"labels": {"team": "a"}, "finalizers": HOLDS[1:]}
-    theirs = await stage.create(
-        manifest("Namespace", unique("stuck"), metadata=metadata, spec={"finalizers": HOLDS})
-    )
-    await admin.delete(theirs)
+async def test_finalizing_keeps_other_controllers_finalizers(stage, admin, hands, follow):
+    held = {"metadata": {"labels": {"team": "a"}, "finalizers": HOLDS[1:]}, "spec": {"finalizers": HOLDS}}
+    ours, theirs = [await stage.create(manifest("Namespace", unique("stuck"), **held)) for _ in range(2)]
+    for namespace in (ours, theirs):
+        await admin.delete(namespace)
     dead = {"changes": (Change("/spec/finalizers", HOLDS[0], None),), "irreversible": "gone for good"}
 
+    writer, step = Writer(hands.client), step_on(ours, "finalize", **dead)
+    await writer.write(step, await writer.inspect(step), dry_run=False)
     await follow(step_on(theirs, "finalize", **dead))
 
-    assert content(await admin.get(theirs)) == content(theirs) | {"spec": {"finalizers": HOLDS[1:]}}
+    for namespace in (ours, theirs):
+        assert content(await admin.get(namespace)) == content(namespace) | {"spec": {"finalizers": HOLDS[1:]}}
 
 
 @pytest.mark.parametrize(
