@@ -15,6 +15,7 @@ from sqlalchemy import func, select, text, update
 from bot.store import audit, facts, leadership, tables
 from bot.store.database import Deposed, Unavailable
 from tests.support.bot import svcat_bot
+from tests.support.postgres import ADMIN, ORDINARY
 from tests.support.postgres_proxy import freezing_proxy
 
 LEASE = leadership.LEASE.total_seconds()
@@ -158,7 +159,18 @@ async def test_no_other_frozen_process_holds_anyone_up(new_database, connect, fr
         with pytest.raises(Unavailable):
             await stuck
 
+    async def idle_under_another_role():
+        address = await new_database()
+        leader = await connect(address)
+        other = await connect(address.replace(f"//{ORDINARY}@", f"//{ADMIN}@"))
+        with pytest.raises(Unavailable):
+            async with other.write() as tx:
+                await note(leader, "leader")
+                await tx.audit("noted", actor="other")
+        assert await noted(leader) == ["leader"]
+
     await asyncio.gather(
+        idle_under_another_role(),
         beside_a_leader(leadership.try_to_lead, "UPDATE leader"),
         beside_a_leader(lambda terminal: note(terminal, "terminal"), "INSERT INTO audit"),
         reading_what_a_migration_alters(),
