@@ -106,8 +106,8 @@ async def open_office(tmp_path, slack):
 
 
 @pytest.fixture
-async def rig(open_office, channel):
-    return Rig(open_office, channel)
+async def rig(open_office, channel, tmp_path):
+    return Rig(open_office, channel, tmp_path)
 
 
 @pytest.fixture

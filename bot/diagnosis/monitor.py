@@ -74,6 +74,10 @@ class Monitor:
             found[outage.key] = outage, Origin(CLUSTER_UNREACHABLE.name, outage.subject)
         return found
 
+    def findings_on(self, subject: Ref) -> list[Finding]:
+        found = (self.engine.found((code, subject)) for code in self.library.codes)
+        return [each[0] for each in found if each]
+
     def outage(self) -> Finding | None:
         error = self.watchers[NAMESPACE.id].error
         if error is None or self.watchers[POD.id].error is None:

@@ -76,6 +76,7 @@ class Progress(Struct, frozen=True, omit_defaults=True):
     updated: int = 0  # the most pods seen on the new template
     worked: bool = False  # it has been seen to work at least once
     calm_since: datetime | None = None
+    expected_back_by: datetime | None = None  # after a relapse: one restart is not yet a finding
     result: Result = "ran"
     reason: str = ""
 
@@ -127,6 +128,16 @@ class Offer(Struct, frozen=True, kw_only=True):
     def futile_attempts(self) -> set[tuple[str, str]]:
         pairs = zip(self.proposals, self.results, strict=False)
         return {proposal.attempt for proposal, result in pairs if result == "ineffective"}
+
+    @property
+    def open_attempts(self) -> set[tuple[str, str]]:
+        """Those that are still being checked."""
+        pairs = zip(self.proposals, self.results if self.state in OBSERVING else (), strict=False)
+        return {proposal.attempt for proposal, result in pairs if result in ("ran", "holding")}
+
+    def expects_relapse(self, now: datetime) -> bool:
+        moments = (each.expected_back_by for each in self.progress.values() if self.state != "undone")
+        return any(moment and moment > now for moment in moments)
 
     @property
     def wrote_nothing(self) -> bool:

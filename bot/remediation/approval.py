@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from bot.model.offers import OBSERVING, Offer
+from bot.model.offers import Offer
 from bot.remediation import lifecycle
 from bot.remediation.policy import Actor, SlackUser, may_approve
 from bot.settings.schema import Settings
@@ -96,7 +96,7 @@ async def _obstacle_to_fix(tx: Tx, settings: Settings, offer: Offer) -> str | No
     for other in await offers.of_incident(tx, offer.incident):
         if attempts & other.futile_attempts:
             return "This fix has been tried on this target, and did not help."
-        if other.state in OBSERVING and attempts & {proposal.attempt for proposal in other.proposals}:
+        if attempts & other.open_attempts:
             return "This fix has just run on this target, and the bot is still checking it."
     most = settings.limits.fixes_per_hour
     if await offers.fixes_since(tx, offer.cluster, tx.now - timedelta(hours=1)) >= most:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from bot.diagnosis.monitor import Monitor
 from bot.model.incidents import CauseTree
 from bot.model.objects.meta import earliest
-from bot.model.offers import OBSERVING, UNUSED, Offer, Proposal, batch_hash
+from bot.model.offers import UNUSED, Offer, Proposal, batch_hash
 from bot.remediation import lifecycle
 from bot.remediation.batching import Batching, Candidate
 from bot.settings.schema import Settings
@@ -33,7 +33,7 @@ class Desk:
         self._wake = asyncio.Event()
 
     def consider(self, incident: str, tree: CauseTree | None) -> None:
-        proposals, now = _proposals_in(tree) if tree else [], self._clock.now()
+        proposals, now = _proposals_in(tree, self._monitor) if tree else [], self._clock.now()
         before = self._first_seen.get(incident)
         seen = {proposal.plan.hash: (before or {}).get(proposal.plan.hash, now) for proposal in proposals}
         self._proposals[incident], self._first_seen[incident] = proposals, seen
@@ -68,7 +68,7 @@ class Desk:
         if any(offer.state == "running" for offer in known):
             return self._clock.now() + _SOON
 
-        being_checked = {p.attempt for offer in known if offer.state in OBSERVING for p in offer.proposals}
+        being_checked = {attempt for offer in known for attempt in offer.open_attempts}
         futile = {attempt for offer in known for attempt in offer.futile_attempts}
         standing = _standing(known)
         wanted: list[Candidate] = []
@@ -132,13 +132,11 @@ def _standing(known: list[Offer]) -> list[Offer]:
     return [offer for offer in known if offer.shown and offer.state in UNUSED and not offer.undoes]
 
 
-def _proposals_in(tree: CauseTree) -> list[Proposal]:
+def _proposals_in(tree: CauseTree, monitor: Monitor) -> list[Proposal]:
     proposals: dict[str, Proposal] = {}
     for symptom in tree.actionable:
         finding = symptom.finding
-        others = {s.finding.code for s in tree.symptoms if s.finding.subject == finding.subject} - {
-            finding.code
-        }
+        others = {each.code for each in monitor.findings_on(finding.subject)} - {finding.code}
         for plan in finding.plans:
             proposal = Proposal(
                 plan, finding.code, finding.subject, symptom.origin, symptom.blind, frozenset(others)

@@ -14,6 +14,7 @@ from bot.model.findings import FindingKey
 from bot.model.offers import ACTIVE, OBSERVING, UNUSED, Offer, OfferState, Progress, Proposal, Result
 from bot.remediation import undo
 from bot.remediation.policy import Actor
+from bot.remediation.template_patches import concerns_whole_pods
 from bot.store import offers, outbox
 from bot.store.chain import Entry
 from bot.store.database import BOT, Tx
@@ -149,10 +150,18 @@ async def record_progress(tx: Tx, offer: Offer, progress: dict[int, Progress]) -
     _expect(offer, OBSERVING)
     results = tuple(progress[n].result if n in progress else "skipped" for n in range(len(offer.proposals)))
     saved = await _save(tx, offer, replace(offer, progress=progress, results=results))
-    for proposal in offer.proposals:
+    for number, proposal in enumerate(offer.proposals):
         if proposal.attempt in saved.futile_attempts - offer.futile_attempts:
             await offers.mark_ineffective(tx, offer.cluster, proposal)
+            if saved.open_attempts:  # the batch's verdict may be hours away
+                note = Note(_NOTES["ineffective"], detail=reason_for(saved, number), broadcast=True)
+                await _tell(tx, saved, note)
     return saved
+
+
+def reason_for(offer: Offer, plan: int) -> str:
+    reason = offer.progress[plan].reason
+    return f"{offer.plans[plan].target}: {reason}" if len(offer.progress) > 1 else reason
 
 
 async def hold(tx: Tx, offer: Offer, remark: str) -> Offer:
@@ -180,8 +189,13 @@ async def conclude(
 
 async def take_back(tx: Tx, offer: Offer, returned: Collection[FindingKey]) -> None:
     """A symptom that returns before its incident has even closed was not fixed after all."""
-    relapsed = [proposal for proposal in offer.proposals if proposal.key in returned]
-    if offer.state != "fixed" or not relapsed:
+    subjects = {subject for _, subject in returned}
+    relapsed = [
+        each
+        for each in offer.proposals
+        if each.key in returned or (each.subject in subjects and concerns_whole_pods(each.plan))
+    ]
+    if offer.state != "fixed" or not relapsed or await _is_being_undone(tx, offer):
         return
     pairs = zip(offer.proposals, offer.results, strict=True)
     results: tuple[Result, ...] = tuple("ineffective" if p in relapsed else result for p, result in pairs)
@@ -196,6 +210,11 @@ async def audit(tx: Tx, offer: Offer, event: str, **detail: Any) -> Entry:
     return await tx.audit(
         event, cluster=offer.cluster, incident=offer.incident, offer=offer.id, fix=offer.fix, **detail
     )
+
+
+async def _is_being_undone(tx: Tx, offer: Offer) -> bool:
+    undos = (each for each in await offers.of_incident(tx, offer.incident) if each.undoes == offer.id)
+    return any(each.approved_at and not each.wrote_nothing for each in undos)
 
 
 async def _after_undo(tx: Tx, ended: Offer) -> None:

@@ -15,15 +15,18 @@ from bot.model.offers import Proposal
 from bot.model.pointers import value_at
 from bot.remediation.patched_pods import current_pods, judge
 from bot.remediation.patches import holds
-from bot.remediation.template_patches import TemplatePatch, patched_templates
+from bot.remediation.template_patches import TemplatePatch, concerns_whole_pods, patched_templates
 from bot.remediation.verdicts import Observation
 from bot.store.offers import StepRecord
 
 
 class Observer:
-    def __init__(self, monitor: Monitor, proposal: Proposal, records: Sequence[StepRecord]) -> None:
+    def __init__(
+        self, monitor: Monitor, proposal: Proposal, records: Sequence[StepRecord], approved_at: datetime
+    ) -> None:
         self._monitor = monitor
         self._proposal = proposal
+        self._approved_at = approved_at
         self._templates = patched_templates(proposal.plan)
         self._saved = {record.step: record.saved or {} for record in records}
         self._intact_at = {step: saved.get("generation", 0) for step, saved in self._saved.items()}
@@ -38,10 +41,8 @@ class Observer:
         if lost or engine.stale(proposal.origin):
             return _out_of_sight(lost)
         view = monitor.view()
-        found = (engine.found((code, proposal.subject)) for code in monitor.library.codes)
-        seen = _combined(
-            [*self._judge_pods(view, worked), self._judge_findings(each[0] for each in found if each)]
-        )
+        findings = monitor.findings_on(proposal.subject)
+        seen = _combined([*self._judge_pods(view, worked), self._judge_findings(findings)])
         undecided = engine.undecided(proposal.origin)
         for patch in self._templates:
             if overwritten := await self._overwritten(view, patch):
@@ -72,9 +73,17 @@ class Observer:
             ]
         subject = self._proposal.subject
         workload = view.resolve(subject)
+        if not isinstance(workload, Workload):
+            return []
         written = any(step.target == subject for step in self._proposal.plan.steps)
-        if isinstance(workload, Workload) and not written and not workload.ready:
+        if written and (workload.deleting or not workload.desired):
+            return []  # stopping it was the fix
+        if not workload.ready:
             return [Observation("unknown", f"{subject} has no ready pod to show whether it helped.")]
+        if written and not worked and not workload.rolled_out:
+            return [
+                Observation("unknown", f"{subject} has {workload.ready} of {workload.desired} pods ready.")
+            ]
         return []
 
     def _judge_findings(self, findings: Iterable[Finding]) -> Observation:
@@ -82,7 +91,12 @@ class Observer:
         for finding in findings:
             if finding.code == proposal.code and (finding.severity != "info" or finding.plans):
                 return Observation("failing", "The symptom is still there.")
-            if finding.severity != "info" and finding.code not in proposal.other_codes:
+            if finding.severity == "info" or (finding.since and finding.since < self._approved_at):
+                continue
+            if finding.code in proposal.other_codes:
+                if finding.since and concerns_whole_pods(proposal.plan):
+                    return Observation("failing", f"The pods fail as before ({finding.title}).")
+            else:
                 seen = Observation("other-fault", f"It has turned into another fault ({finding.title}).")
         return seen
 

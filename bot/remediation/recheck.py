@@ -28,11 +28,14 @@ async def recheck(monitor: Monitor, offer: Offer, most_steps: int, now: datetime
         standing = list(range(len(offer.proposals)))
     else:
         standing = await _still_diagnosed(state, monitor, offer, most_steps, now)
-    for number in standing:
+    for number in list(standing):
         try:
             await rehearse(monitor.client, offer.plans[number])
         except Diverged as error:
-            raise NoLongerHolds(f"{error}.") from error
+            standing.remove(number)
+            # One target that has moved on must not keep the rest of its batch from being undone.
+            if not (offer.undoes and standing):
+                raise NoLongerHolds(f"{error}.") from error
         except ApiError as error:
             raise NoLongerHolds(f"The dry run failed: {error}.") from error
     return standing

@@ -7,6 +7,7 @@ import structlog
 
 from bot.diagnosis.monitor import Monitor
 from bot.model.offers import OBSERVING, Offer, OfferState, Result
+from bot.model.words import listing
 from bot.remediation import lifecycle
 from bot.remediation.approval import Claim, claim
 from bot.remediation.executor import Executor
@@ -62,6 +63,7 @@ class Runner:
                     ):
                         continue
                     adopted = await lifecycle.assign(tx, found[0], self._name)
+                    await lifecycle.offer_undo(tx, adopted)  # the first release offered it only at the end
                 self._start(adopted, self._look_up_writes)
 
     async def stop(self, grace: float) -> None:
@@ -145,7 +147,9 @@ class Runner:
         offer = journal.offer
         results: tuple[Result, ...] = tuple("ran" if n in ran else "skipped" for n in range(len(offer.plans)))
         if offer.undoes:
-            notes = dict.fromkeys(note for plan in offer.plans for note in plan.notes)
+            notes = dict.fromkeys(note for number in ran for note in offer.plans[number].notes)
+            if left := [str(plan.target) for n, plan in enumerate(offer.plans) if n not in ran]:
+                notes[f"Left alone, as gone or changed since the fix: {listing(left)}."] = None
             await journal.conclude("undone", " ".join(notes), results)
         else:
             await Verification(journal, monitor, self._clock).begin(results)

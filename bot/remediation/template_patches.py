@@ -13,11 +13,22 @@ class TemplatePatch:
     position: int  # of the step in its plan
     step: Step
     containers: frozenset[str]  # empty when it concerns the whole pod
-    memory_of: frozenset[str]  # the containers whose memory it changes
+    memory_of: frozenset[str]  # the containers whose memory it changes; "" is one given by its position
     probes_of: frozenset[str]
 
     def concerns(self, container: str) -> bool:
         return not self.containers or container in self.containers
+
+    def changes_memory_of(self, container: str) -> bool:
+        return not self.memory_of.isdisjoint((container, ""))
+
+    def changes_probes_of(self, container: str) -> bool:
+        return not self.probes_of.isdisjoint((container, ""))
+
+
+def concerns_whole_pods(plan: Plan) -> bool:
+    """As a rollback does. It then answers for whatever goes wrong with the pods."""
+    return any(not patch.containers for patch in patched_templates(plan))
 
 
 def patched_templates(plan: Plan) -> list[TemplatePatch]:

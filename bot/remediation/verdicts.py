@@ -14,12 +14,14 @@ from bot.model.words import span
 from bot.remediation.template_patches import patched_templates
 
 LONGEST_CHECK = timedelta(days=1)
+LONGEST_RELAPSE = timedelta(hours=1)
 # A shortened hold still leaves a restarted pod, or the namespace controller, the time to react.
 _LEAST_PATIENCE = timedelta(seconds=20)
 _ROLLOUT_STEP = timedelta(minutes=10)
 # A leak that starts near the old limit takes many times as long to reach the new one.
 _LEAK_FACTOR = 5
 _LEAK_WATCH = (timedelta(hours=1), timedelta(hours=12))
+_RESTARTS_TO_ALERT = 3
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Times:
     settle: timedelta  # of calm, before the card says anything
     watch: timedelta  # of calm, before it says "Fixed"
     doubt: str  # why the watch is the longer
+    relapse: timedelta  # at most, for a first new restart to grow into the old finding
 
     @classmethod
     def of(cls, plan: Plan, fix: Fix, tuning: Tuning) -> "Times":
@@ -54,9 +57,8 @@ class Times:
             watch = max(watch, min(max(_LEAK_FACTOR * watch, _LEAK_WATCH[0]), _LEAK_WATCH[1]))
             doubt = "If this is a leak, more memory has only slowed it."
         overridden = tuning.overridden
-        return cls(
-            max(overridden(patience), _LEAST_PATIENCE), overridden(fix.settle), overridden(watch), doubt
-        )
+        patience = max(overridden(patience), _LEAST_PATIENCE)
+        return cls(patience, overridden(fix.settle), overridden(watch), doubt, overridden(LONGEST_RELAPSE))
 
 
 def begin(times: Times, now: datetime) -> Progress:
@@ -65,7 +67,8 @@ def begin(times: Times, now: datetime) -> Progress:
 
 def advance(progress: Progress, seen: Observation, times: Times, now: datetime) -> Progress:
     if seen.state == "relapsed":
-        return _ended(progress, "ineffective", seen.detail)
+        back_by = now + min(_RESTARTS_TO_ALERT * (now - progress.started), times.relapse)
+        return _ended(replace(progress, expected_back_by=back_by), "ineffective", seen.detail)
     if seen.state == "void":
         return _ended(progress, "unverified", seen.detail)
     progress = (
@@ -73,7 +76,7 @@ def advance(progress: Progress, seen: Observation, times: Times, now: datetime) 
     )
     if is_open(progress) and now >= progress.started + LONGEST_CHECK:
         how = (
-            "It held for a day, which is too short to be sure."
+            "It is holding after a day, which is too short to be sure."
             if progress.calm_since
             else "Nothing settled it in a day."
         )

@@ -9,10 +9,12 @@ from msgspec.structs import replace
 from bot.clock import Clock
 from bot.diagnosis.interface import Fix
 from bot.diagnosis.monitor import Monitor
-from bot.model.offers import Offer, OfferState, Progress, Result
+from bot.model.findings import Finding
+from bot.model.offers import Offer, OfferState, Progress, Proposal, Result
 from bot.remediation import lifecycle, verdicts
 from bot.remediation.journal import Journal
 from bot.remediation.observer import Observer
+from bot.remediation.template_patches import patched_templates
 from bot.remediation.verdicts import Observation, Times
 from bot.store import incidents, offers
 from bot.store.database import Tx
@@ -44,10 +46,10 @@ class Verification:
     async def run(self) -> Offer:
         """Returns when the offer has left its present state: with a verdict, or as holding."""
         journal, state = self._journal, self._journal.offer.state
-        records = await journal.steps()
+        records, approved_at = await journal.steps(), journal.offer.approved_at or journal.offer.created_at
         for number, proposal in enumerate(journal.offer.proposals):
             mine = [record for record in records if record.plan == number]
-            self._observers[number] = Observer(self._monitor, proposal, mine)
+            self._observers[number] = Observer(self._monitor, proposal, mine, approved_at)
         pause = self._monitor.tuning.overridden(_LOOK_WHILE_HOLDING).total_seconds()
         while True:
             # An earlier release stored no progress.
@@ -100,13 +102,12 @@ async def _record(tx: Tx, offer: Offer, progress: dict[int, Progress]) -> Offer:
     if "ran" in offer.results:
         return offer
     verdict: OfferState
-    for verdict in ("ineffective", "unverified", "holding"):
-        for number, each in progress.items():
-            if each.result == verdict:
-                remark = (f"{offer.plans[number].target}: " if len(progress) > 1 else "") + each.reason
-                if verdict != "holding":
-                    return await lifecycle.conclude(tx, offer, verdict, remark)
-                return offer if offer.state == "holding" else await lifecycle.hold(tx, offer, remark)
+    for verdict in ("holding", "ineffective", "unverified"):
+        if verdict in offer.results:
+            remark = lifecycle.reason_for(offer, offer.results.index(verdict))
+            if verdict != "holding":
+                return await lifecycle.conclude(tx, offer, verdict, remark)
+            return offer if offer.state == "holding" else await lifecycle.hold(tx, offer, remark)
     if remark := await _untreated_cause(tx, offer):
         return await lifecycle.conclude(tx, offer, "cause-remains", remark)
     return await lifecycle.conclude(tx, offer, "fixed")
@@ -118,7 +119,7 @@ async def _untreated_cause(tx: Tx, offer: Offer) -> str:
     if incident is None or incident.tree.root.severity == "info":
         return ""
     root, gone_since = incident.tree.root, incident.tree.symptom.gone_since
-    if root.key in {proposal.key for proposal in offer.proposals}:
+    if any(_treats(proposal, root) for proposal in offer.proposals):
         return ""
     if gone_since is None and incident.state == "open":
         return f"The cause remains: {root.subject} is still at fault, so they can come back."
@@ -127,8 +128,14 @@ async def _untreated_cause(tx: Tx, offer: Offer) -> str:
         for each in await offers.of_incident(tx, incident.id)
         if each.approved_at and not each.wrote_nothing
     ]
-    treated = any(proposal.key == root.key for run in runs for proposal in run.proposals)
+    treated = any(_treats(proposal, root) for run in runs for proposal in run.proposals)
     if treated or (gone_since and offer.approved_at and gone_since < offer.approved_at):
         return ""
     # Some causes are known only through their effects.
     return f"Nothing was done about their cause in {root.subject}, which may only have gone out of sight with them."
+
+
+def _treats(proposal: Proposal, root: Finding) -> bool:
+    """A rollback is offered for the stuck rollout, and also takes away the crash that is its root."""
+    patched = {patch.step.target for patch in patched_templates(proposal.plan) if not patch.containers}
+    return proposal.key == root.key or root.subject in patched

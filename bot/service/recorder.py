@@ -8,7 +8,9 @@ from bot.diagnosis.matching import matches
 from bot.diagnosis.monitor import Monitor
 from bot.diagnosis.symptoms import Found
 from bot.diagnosis.tracker import Tracker, Transition
+from bot.model.offers import UNDECIDED
 from bot.remediation.desk import Desk
+from bot.remediation.verdicts import LONGEST_RELAPSE
 from bot.service.transitions import Scribe
 from bot.settings.schema import Settings
 from bot.store import facts, incidents, offers, tables
@@ -86,7 +88,9 @@ class Recorder:
             await self._allow_reopening(tx, incident.id)
 
     async def _being_fixed(self, tx: Tx) -> list[str]:
-        return [offer.incident for offer in await offers.find(tx, offers.IS_UNDECIDED)]
+        recent = await offers.active_in(tx, self._monitor.name)
+        recent += await offers.ended_since(tx, tx.now - LONGEST_RELAPSE)
+        return [each.incident for each in recent if each.state in UNDECIDED or each.expects_relapse(tx.now)]
 
     async def _record(self, tx: Tx, batch: list[Transition], now: datetime) -> None:
         for transition in batch:

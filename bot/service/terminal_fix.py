@@ -57,7 +57,9 @@ async def fix_from_terminal(database: Database, settings: Settings, request: Req
             request.say((await runner.approve(offer.id, user)).reply)
             return False
         notes = dict.fromkeys(note for plan in offer.plans for note in (*plan.notes, *plan.losses))
-        undoable = "can be undone" if offer.undoable and not offer.undoes else "cannot be undone"
+        undoable = "can be undone" if offer.undoable else "can be undone but for its evictions"
+        if offer.undoes or not offer.has_undo:
+            undoable = "cannot be undone"
         request.say(
             "\n".join([f"{offer.title} ({offer.risk} risk, {undoable})", *plan_lines(offer.plans), *notes])
         )
@@ -77,9 +79,9 @@ async def _chosen_offer(database: Database, request: Request) -> Offer | None:
                 for i in (await incidents.headlines(tx, incidents.IS_OPEN))[:20]
             )
             raise UserError(f"There is no incident {request.incident}. Open now:{known or ' none'}")
-    candidates = [story.undo] if request.undo and story.undo else [] if request.undo else story.standing
+    candidates = story.undos if request.undo else story.standing
     candidates = [offer for offer in candidates if request.fix in (None, offer.fix)]
-    if story.writing and not (request.undo and story.undo):
+    if story.writing and not (request.undo and story.undos):
         request.say("A fix is already at work on this incident.")
     elif candidates and candidates[0].state == "offered":
         return candidates[0]

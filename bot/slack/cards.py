@@ -10,7 +10,7 @@ from bot.model.words import count, listing, shorten, span
 from bot.settings.schema import Settings
 from bot.slack import blocks as b
 from bot.slack.blocks import Block, Message
-from bot.slack.fix_blocks import approve_button, offer_blocks, run_blocks, undo_button
+from bot.slack.fix_blocks import approve_button, offer_blocks, run_blocks, undo_buttons
 from bot.slack.story import SEVERITY_MARKS, Story, postable_logs
 
 SNOOZES = {"1h": "1 hour", "4h": "4 hours", "1d": "A day", "change": "Until it changes"}
@@ -75,6 +75,8 @@ def _state(story: Story) -> tuple[str, str]:
         return "↪️", "Folded"
     if story.undecided:
         return _STATES["running" if story.writing else "verifying"]
+    if fix and fix.state == "holding" and fix.futile_attempts:
+        return _STATES["ineffective"]
     if fix and _cured(story):
         return _STATES.get(fix.state, ("✅", "Fixed"))
     # What happened to a fix after its incident had ended is the later news.
@@ -99,7 +101,7 @@ def _notification(story: Story) -> str:
 
 def _cured(story: Story) -> bool:
     fix, incident = story.last_fix, story.incident
-    if not fix or fix.state not in ("fixed", "holding") or story.undecided:
+    if not fix or fix.state not in ("fixed", "holding") or fix.futile_attempts or story.undecided:
         return False
     root_gone = incident.tree.symptom.gone_since is not None
     return incident.state == "resolved" or (root_gone and not story.standing)
@@ -122,7 +124,7 @@ def _blocks(story: Story, settings: Settings, room: _Room) -> list[Block]:
             )
         ]
     blocks = [b.header(_headline(story))]
-    buttons = [undo_button(story.undo)] if story.undo else []
+    buttons = undo_buttons(story.undos)
     over = incident.state == "resolved" or _cured(story)
     if not over and (quiet := _quieted(story)):
         return [
@@ -155,9 +157,10 @@ def _blocks(story: Story, settings: Settings, room: _Room) -> list[Block]:
 
 def _diagnosis(story: Story, settings: Settings, room: _Room) -> list[Block]:
     tree, blocks = story.incident.tree, []
+    may_return = story.undecided or any(offer.expects_relapse(story.now) for offer in story.offers)
     if any(symptom.out_of_sight for symptom in tree.symptoms):
         blocks.append(b.context("👁 The bot cannot see this at the moment. What follows is the last it knew."))
-    elif all(symptom.gone_since for symptom in tree.symptoms) and not story.undecided:
+    elif all(symptom.gone_since for symptom in tree.symptoms) and not may_return:
         blocks.append(b.context("The symptom has gone. This is resolved once it has stayed away."))
     blocks += b.labelled("Breaks", [shorten(text, room.characters) for text in _effects(tree, room.items)])
     evidence = [text for text in tree.root.evidence if text not in tree.root.summary]

@@ -30,7 +30,7 @@ def details_blocks(story: Story, settings: Settings) -> list[Block]:
     on_openshift = any(command.startswith("oc ") for command in story.incident.tree.root.commands)
     plans = [
         block
-        for offer in (*story.standing, *ran, *filter(None, [story.undo]))
+        for offer in (*story.standing, *ran, *story.undos)
         for block in _offer(offer, context, "oc" if on_openshift else "kubectl")
     ]
     return [*first, *plans, *(block for part in rest for block in part)]

@@ -1,5 +1,7 @@
 """The parts of a card that are about fixes: what a button will do, and how a run went."""
 
+from collections.abc import Sequence
+
 from bot.model.diffs import plan_lines
 from bot.model.offers import Offer
 from bot.model.plans import Plan
@@ -10,6 +12,7 @@ from bot.slack import blocks as b
 from bot.slack.blocks import Block
 
 _DIALOG = 290  # characters
+_MOST_UNDOS = 3
 _RESULTS = {
     "ineffective": "No change",
     "skipped": "Skipped, already gone",
@@ -64,8 +67,8 @@ def approve_button(offer: Offer, label: str = "Approve") -> Block:
 
 def _at_stake(offer: Offer) -> str:
     """What is lost comes before the title, which the card already shows."""
-    undo = "It can be undone." if offer.undoable else "It cannot be undone."
-    if offer.has_undo and any(plan.losses for plan in offer.plans):
+    undo = "It can be undone." if offer.has_undo else "It cannot be undone."
+    if offer.has_undo and (not offer.undoable or any(plan.losses for plan in offer.plans)):
         undo = "Undo restores the object, not what is lost."
     head = f"On {shorten(offer.cluster, 40)}:"
     sentences = list(dict.fromkeys(f"{loss.rstrip('.')}." for plan in offer.plans for loss in _losses(plan)))
@@ -83,11 +86,20 @@ def _losses(plan: Plan) -> tuple[str, ...]:
     return plan.losses or tuple(removals) or (plan.title,)
 
 
-def undo_button(undo: Offer) -> Block:
+def undo_buttons(undos: Sequence[Offer]) -> list[Block]:
+    if len(undos) == 1:
+        return [_undo_button(undos[0], "Undo", "undo")]
+    return [
+        _undo_button(undo, shorten(undo.title, 60), f"undo:{number}" if number else "undo")
+        for number, undo in enumerate(undos[:_MOST_UNDOS])
+    ]
+
+
+def _undo_button(undo: Offer, label: str, action: str) -> Block:
     steps = "\n".join(plan_lines(undo.plans))
     text = steps if len(steps) <= 280 else f"{shorten(steps, 250)}\nDetails shows all of it."
     confirm = b.confirmation("Undo the fix?", text, "Undo")
-    return b.button("Undo", "undo", undo.id, confirm=confirm)
+    return b.button(label, action, undo.id, confirm=confirm)
 
 
 def run_blocks(run: Offer, most: int) -> list[Block]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from bot.model.findings import Excerpt, Finding
-from bot.model.offers import OBSERVING, UNDECIDED, UNUSED, Offer
+from bot.model.offers import UNDECIDED, UNUSED, Offer
 from bot.model.tuning import matches_any
 from bot.settings.schema import Settings
 from bot.store import incidents, offers, outbox
@@ -12,6 +12,7 @@ from bot.store.database import Tx
 from bot.store.incidents import Incident
 
 SEVERITY_MARKS = {"critical": "🔴", "warning": "🟠", "info": "⚪"}
+_MOST_EARLIER_RUNS = 2
 
 
 @dataclass(frozen=True)
@@ -31,22 +32,22 @@ class Story:
 
     @property
     def runs_to_show(self) -> list[Offer]:
-        """The last, and any that is still being checked: a refused Undo must not hide that, nor its verdict."""
+        """The last, and those whose writes still stand: a later run must not hide their verdicts."""
         last = self.last_run
         if last is None:
             return []
-        earlier = [
-            o
-            for o in self.offers
-            if o is not last and (o.state in OBSERVING or (o is self.last_fix and last.wrote_nothing))
-        ]
-        return [*earlier[-2:], last]
+        earlier = [o for o in self._fixes if o is not last and o.state != "undone"]
+        return [*earlier[-_MOST_EARLIER_RUNS:], last]
+
+    @property
+    def _fixes(self) -> list[Offer]:
+        """The runs that were no undo and wrote something, oldest first."""
+        runs = [o for o in self.offers if o.approved_at and not o.undoes and not o.wrote_nothing]
+        return sorted(runs, key=lambda offer: offer.approved_at or self.now)
 
     @property
     def last_fix(self) -> Offer | None:
-        """The latest run that was no undo and wrote something."""
-        runs = [o for o in self.offers if o.approved_at and not o.undoes and not o.wrote_nothing]
-        return max(runs, key=lambda offer: offer.approved_at or self.now, default=None)
+        return next(reversed(self._fixes), None)
 
     @property
     def writing(self) -> bool:
@@ -62,11 +63,11 @@ class Story:
         return sorted(shown, key=lambda offer: (offer.state != "offered", offer.position))
 
     @property
-    def undo(self) -> Offer | None:
-        """Of the latest fix that has one. While a fix writes, only its own Undo can cut in."""
+    def undos(self) -> list[Offer]:
+        """Latest first. While a fix writes, only its own Undo can cut in."""
         writing = {offer.id for offer in self.offers if offer.state == "running"}
         undos = [o for o in self.offers if o.undoes and o.state == "offered" and writing <= {o.undoes}]
-        return undos[-1] if undos else None
+        return undos[::-1]
 
 
 async def load_story(

@@ -8,12 +8,11 @@ from msgspec import Struct
 from msgspec.structs import asdict
 from sqlalchemy import ColumnElement, delete, func, insert, select, update
 
-from bot.model.offers import ACTIVE, UNDECIDED, Offer, Proposal
+from bot.model.offers import ACTIVE, Offer, Proposal
 from bot.store.database import Tx
 from bot.store.tables import ineffective, offers, steps
 
 IS_ACTIVE = offers.c.state.in_(ACTIVE)
-IS_UNDECIDED = offers.c.state.in_(UNDECIDED)
 StepState = Literal["started", "done", "not-done", "unknown"]
 
 

@@ -1,7 +1,10 @@
 """An offer from its button to its Undo, with the product's own times on a clock that is moved."""
 
+from sqlalchemy import delete, update
+
 from bot.cluster.live.client import ApiError
 from bot.sandbox.slack.workspace import VIEWER
+from bot.store import tables
 from tests.support.channel import as_it_is_now, control, text_of
 from tests.support.rig import headline
 from tests.support.scripted import fault
@@ -265,3 +268,70 @@ async def test_the_high_risk_dialog_names_what_it_destroys(rig):
     dialog = control(card, "approve")["confirm"]["text"]["text"]
     assert dialog.startswith("On prod-eu: Drops every message in queue q0. Drops every message in queue q1.")
     assert dialog.endswith("more; see the card. Undo restores the object, not what is lost.")
+
+
+async def test_a_symptom_that_an_undo_brings_back_is_no_relapse(rig):
+    rig.api.put(fault("cart", mend=["first", "mended"]))
+    await rig.start()
+    card = await rig.approve("cart")
+    await rig.wait(minutes=3)
+    send = rig.api.send
+
+    async def send_slowly(*request, **options):
+        answer = await send(*request, **options)
+        await rig.clock.sleep(1)
+        return answer
+
+    rig.api.send = send_slowly
+    await rig.press(card, "undo")
+    for _ in range(10):
+        await rig.office.skip(seconds=1)
+
+    assert len(await rig.events("undone")) == 1
+    assert await rig.verdicts() == ["verified"]
+
+
+async def test_two_fixes_keep_their_verdicts_and_an_undo_each(rig):
+    rig.api.put(fault("db", mend=["useless"]))
+    await rig.start()
+    card = await rig.approve("db")
+    rig.api.put(fault("cart", blames=["db"], mend=["mended"]))
+    await rig.approve("Mend cart")
+    await rig.wait(minutes=3)
+    await rig.wait(minutes=4)
+    assert "The fix did not help" in text_of(card)
+    assert control(card, "undo:1")["text"]["text"] == "Undo “Mend db”"
+
+    await rig.press(card, "undo:1")
+
+    assert "useless" not in spec_of(rig, "db")
+    assert spec_of(rig, "cart")["mended"]
+    assert control(card, "undo")["text"]["text"] == "Undo"
+
+
+async def test_a_target_that_has_gone_leaves_the_rest_of_the_batch_its_undo(rig):
+    batch = [fault(name, blames=["db"], mend=["mended"]) for name in "abc"]
+    rig.api.put(fault("db"), *batch)
+    await rig.start()
+    card = await rig.approve("Mend a")
+    await rig.wait(minutes=3)
+    rig.api.remove(batch[1])
+
+    await rig.press(card, "undo")
+
+    assert ["mended" in spec_of(rig, name) for name in "ac"] == [False, False]
+    assert "Left alone, as gone or changed since the fix: Fault shop/b" in text_of(card)
+
+
+async def test_a_check_that_the_first_release_began_gets_its_undo(rig):
+    app = out_of_memory(rig.api)
+    await rig.start()
+    card = await rig.approve("web")
+    async with rig.office.database.write() as tx:
+        await tx.execute(delete(tables.offers).where(tables.offers.c.undoes != ""))
+        await tx.execute(update(tables.offers).values(progress={}))
+
+    await rig.restart(seconds=5)
+    await rig.press(card, "undo")
+
+    assert app.container["resources"]["limits"]["memory"] == "256Mi"

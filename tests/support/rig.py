@@ -1,8 +1,11 @@
 """Drives a fix through its whole life with the product's own times: real playbooks, a movable clock, no control plane."""
 
+import json
+
 from bot.diagnosis.library import Library
 from bot.sandbox.slack.workspace import APPROVER
 from bot.store import audit
+from playbooks.declarative.compiler import compile_file
 from tests.support.channel import text_of
 from tests.support.clock import StoppedClock
 from tests.support.diagnosing import library
@@ -12,15 +15,25 @@ from tests.support.scripted import SCRIPTED
 
 
 class Rig:
-    def __init__(self, open_office, channel):
+    def __init__(self, open_office, channel, folder):
         self.channel = channel
         self.clock = StoppedClock(NOW)
-        self.library = Library([*library().playbooks.values(), SCRIPTED])
-        self.api = MemoryApi(self.clock, self.library)
-        self.api.put(namespace("shop"), node("node-a"))
         self.office = None
         self._open_office = open_office
+        self._folder = folder
         self._settings = {}
+        self._prepare()
+
+    def load(self, users_playbook):
+        """Before anything is staged."""
+        path = self._folder / "playbook.yaml"
+        path.write_text(json.dumps(users_playbook))
+        self._prepare(*compile_file(path))
+
+    def _prepare(self, *playbooks):
+        self.library = Library([*library().playbooks.values(), SCRIPTED, *playbooks])
+        self.api = MemoryApi(self.clock, self.library)
+        self.api.put(namespace("shop"), node("node-a"))
 
     async def start(self, **settings):
         self._settings |= settings

@@ -102,6 +102,35 @@ class ScriptedWorkload:
         self.report()
         return pod
 
+    def release_that_crashes(self):
+        """The old pods go on serving. Returns what the controller does once the template is rolled back."""
+        serving, old_set = self.pods, self._owner
+        self.pods = []
+        self.edit(lambda _: self.container.update(image="web:2"))
+        self.roll_out(ready=False, age=900)
+        for pod in self.pods:
+            self.restart(pod, 1, times=5, lasted=2)
+            pod["status"]["containerStatuses"][0]["state"] = {"waiting": {"reason": "CrashLoopBackOff"}}
+            self.api.put(pod)
+        self.object["status"] |= {"replicas": len(serving + self.pods), "readyReplicas": len(serving)}
+        self.api.put(self.object)
+
+        def go_back():
+            self.api.remove(*self.pods)
+            self.pods = serving
+            old_set["metadata"]["annotations"][_REVISION] = str(self.object["metadata"]["generation"])
+            self.api.put(old_set)
+            self.report()
+
+        return go_back
+
+    def set_ready(self, pod, ready):
+        if pod["status"]["containerStatuses"][0]["ready"] != ready:
+            pod["status"]["containerStatuses"][0]["ready"] = ready
+            pod["status"]["conditions"] = [condition("Ready", ready, since=self.moment())]
+            self.api.put(pod)
+            self.report()
+
     def drain(self, pod):
         self.pods.remove(pod)
         self.api.remove(pod)
