@@ -45,7 +45,8 @@ def without_withheld(message: str, *documents: Any) -> str:
     values = {text for document in documents for text in _withheld_in(("",), document)}
     words = {word for text in values for word in _WORD.findall(text)}
     quoted = {form for text in values if len(text) > 2 for form in (text, json.dumps(text)[1:-1])}
-    for text in sorted(quoted | words, key=len, reverse=True):
+    names = {name for document in documents for name in _names_in(document)}
+    for text in sorted((quoted | words) - names, key=len, reverse=True):
         if text in message:
             message = re.sub(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])", MASK, message)
     # A message that was cut short can end in the first half of one.
@@ -58,6 +59,17 @@ def _withheld_in(path: Path, value: Any) -> Iterator[str]:
             yield from _withheld_in(below, item)
     elif isinstance(value, str) and path[-1] != _WHOLE_OBJECT and concealed(path, value).startswith(MASK):
         yield value
+
+
+def _names_in(value: Any) -> Iterator[str]:
+    """Those of the object and its fields, which a refusal is made of. A script may use the same words."""
+    if isinstance(value, dict):
+        yield from value
+        if isinstance(name := value.get("name"), str):
+            yield from (name, *name.split("-"))
+    if isinstance(value, dict | list | tuple):
+        for _, _, item in _parts((), value):
+            yield from _names_in(item)
 
 
 def _parts(path: Path, value: Any) -> Iterator[tuple[Any, Path, Any]]:

@@ -42,6 +42,20 @@ from bot.model.withholding import concealed, without_withheld
         "app:token:hunter2secret",
         "authorization: token hunter2secret",
         "Bearer Xhunter2secret",
+        "Bearer Abc-hunter2secret",
+        "https://x-access-token:a/hunter2@git.example.com",
+        "https://x-access-token:12/hunter2@git.example.com",
+        "cannot open app:hunter2@tcp(db:3306)/orders",
+        "SECRET_KEY_BASE=hunter2",
+        'password="it\'s hunter2"',
+        'password="a\\"hunter2"',
+        "container password: hunter2",
+        "Secret shop/db-password: hunter2",
+        "Pod shop/web token: hunter2",
+        "Pod shop/web DB_PASSWORD: hunter2",
+        "token: 401hunter2",
+        "Command '['mysql', '-phunter2']' returned non-zero exit status 1.",
+        'err="deadline exceeded" cmd=["redis-cli","-a","hunter2"]',
         'Liveness probe failed: command timed out: "sh -c mysql -phunter2 -e \\"select 1\\"" timed out after 1s',
         'Liveness probe failed: command "redis-cli -a hunter2 ping" timed out',
         'Readiness probe failed: command "redis-cli -a hunter2 pi…',
@@ -98,6 +112,23 @@ def test_credentials_are_masked(line):
         "--token flag is required",
         "--db-password must be set",
         "Authorization: token expired",
+        "oauth2: cannot fetch token: 401 Unauthorized",
+        "failed to fetch anonymous token: 503 Service Unavailable",
+        "failed to fetch token: i/o timeout",
+        "failed to retrieve credentials: AccessDenied: Not authorized to perform sts:AssumeRole",
+        "failed to parse private_key: asn1: structure error",
+        "invalid token: jwt malformed",
+        "invalid bearer token: Token has been invalidated",
+        "/entry.sh: line 3: DB_PASSWORD: unbound variable",
+        "/entry.sh: 3: API_TOKEN: parameter not set",
+        "stat /etc/db/password: input/output error",
+        "error: command 'gcc' failed with exit status 1",
+        "Job refresh-token: BackoffLimitExceeded: Job has reached the specified backoff limit",
+        "Deployment shop/registry-credentials: 0 of 2 pods are ready",
+        'container "a" in pod "get-token": waiting to start',
+        'Failed to pull image "registry.example.com:5000/team/get-token:1.2": not found',
+        'Back-off pulling image "get-token:1.2"',
+        "dial tcp: lookup vault-token:8200: no such host",
         'exec: "serve": executable file not found in $PATH',
         'unknown command "serve" for "app"',
         'spec.template.metadata.labels: Invalid value: {"app":"a"}: `selector` does not match template `labels`',
@@ -109,7 +140,7 @@ def test_ordinary_evidence_is_kept(line):
 
 @pytest.mark.timeout(20)
 @pytest.mark.parametrize(
-    "piece", ["\\", '"', "command '", 'command "', "Invalid value: {", "token: ", "a.b/"]
+    "piece", ["\\", '"', "command '", 'command "', "Invalid value: {", "token: ", "a.b/", "://token:1" * 9]
 )
 def test_a_hostile_line_takes_no_time(piece):
     assert mask(f'command "{piece * 4000} token:x')
@@ -186,3 +217,12 @@ def test_a_message_loses_what_it_quotes_even_when_cut_short():
 
     assert without_withheld("4711 and hunter2secret are weak", obj) == "[masked] and [masked] are weak"
     assert "hunt" not in without_withheld("too long: hunte…", obj)
+
+
+def test_a_message_keeps_the_names_of_the_object_and_its_fields():
+    main = {"name": "main", "args": ["count containers hunter2"], "resources": {"limits": {"memory": "1Gi"}}}
+    main["env"] = [{"name": "APP", "value": "cart"}, {"name": "STORE", "value": "memory"}]
+    obj = {"metadata": {"name": "cart-api"}, "spec": {"containers": [main]}}
+    said = '"cart-api" is invalid: spec.containers[0]: {} is over the memory limit'
+
+    assert without_withheld(said.format("hunter2"), obj) == said.format("[masked]")
