@@ -76,12 +76,13 @@ class Database:
         self.on_commit: Callable[[list[Entry]], None] = lambda entries: None
         self._writing = asyncio.Lock()
         self._frozen_sessions: FrozenSessions | None = None
+        # Parameters are hidden since they hold pod templates, and a traceback goes to the log.
         if self.is_sqlite:
-            self.engine = create_async_engine(self.url, connect_args={"timeout": 10})
+            self.engine = create_async_engine(self.url, connect_args={"timeout": 10}, hide_parameters=True)
             event.listen(self.engine.sync_engine, "connect", _prepare_sqlite)
         else:
             self.engine = create_async_engine(
-                self.url, connect_args=_POSTGRES, pool_pre_ping=True, pool_timeout=10
+                self.url, connect_args=_POSTGRES, pool_pre_ping=True, pool_timeout=10, hide_parameters=True
             )
             event.listen(self.engine.sync_engine, "connect", _prepare_postgres)
             self._frozen_sessions = FrozenSessions(

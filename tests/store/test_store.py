@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import traceback
 from datetime import UTC, datetime, timedelta, timezone
 from functools import partial
 from pathlib import Path
@@ -20,7 +21,7 @@ from bot.remediation.approval import claim
 from bot.remediation.policy import KubernetesUser, SlackUser
 from bot.settings.schema import Settings
 from bot.store import audit, facts, incidents, leadership, offers, outbox, silences, tables
-from bot.store.database import Deposed
+from bot.store.database import Deposed, Unavailable
 from bot.store.migrate import REVISIONS, migrate
 from bot.store.transfer import transfer
 from tests.support.stories import story_of
@@ -272,3 +273,12 @@ async def test_a_nul_from_a_cluster_is_no_obstacle(database):
     async with database.write() as tx:
         await lifecycle.rearrange(tx, await offers.get(tx, "1"), 0, "a\0b")
         assert (await offers.get(tx, "1")).remark == "ab"
+
+
+async def test_a_failed_statements_traceback_holds_none_of_its_values(database):
+    values = {"password": "hunter2"}
+    with pytest.raises(Unavailable) as failed:
+        async with database.write() as tx:
+            await tx.execute(text("INSERT INTO no_such_table VALUES (:password)"), values)
+
+    assert "hunter2" not in "".join(traceback.format_exception(failed.value))
