@@ -31,6 +31,5 @@ def is_as_saved(step: Step, current: Json | None, saved: Any) -> bool:
 
 
 def former_managers(step: Step, saved: Any) -> list[Json]:
-    if step.verb == "create":
-        return field_managers.managers_to_keep(step.body or {})
-    return list((saved or {}).get("managers", ()))
+    """An Undo's body holds those from before the fix: only they tell whose a removed field was."""
+    return [*field_managers.managers_to_keep(step.body or {}), *(saved or {}).get("managers", ())]

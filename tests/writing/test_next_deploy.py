@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from bot.model.pointers import value_at
 from bot.sandbox.admin import manifest, path_of
@@ -82,6 +83,19 @@ async def test_a_rollback_gives_way_to_the_next_release_and_after_undo_too(deplo
     assert value_at(await deployer.deploy(image="web:4"), f"{CONTAINER}/env") is None
 
 
+@pytest.mark.parametrize("undone", [False, True])
+async def test_a_rollback_of_fields_that_exclude_each_other(undone, deployer, hands):
+    source = {"fieldRef": {"fieldPath": "metadata.name"}}
+    old = {"livenessProbe": PROBE, "env": [{"name": "A", "value": "1"}]}
+    new = {"livenessProbe": {"tcpSocket": {"port": 80}}, "env": [{"name": "A", "valueFrom": source}]}
+    good, bad = await deployer.deploy(**old), await deployer.deploy(**new)
+    await hands.run(patch_of(bad, {"/spec/template": template(good)}))
+    if undone:
+        await hands.run(hands.reversal())
+
+    assert template(await deployer.deploy(**old if undone else new)) == template(good if undone else bad)
+
+
 async def test_helm_rollback_goes_through(helm, hands, shell):
     await helm.deploy(**memory("128Mi"))
     await hands.run(patch_of(await helm.deploy(), {MEMORY: "512Mi"}))
@@ -156,6 +170,31 @@ async def test_each_field_goes_back_to_its_own_manager(helm, hands, shell, tmp_p
         "2",
     ]
     await size("1Gi")
+
+
+async def test_a_step_that_names_the_former_managers_restores_removed_fields_to_them(
+    helm, hands, shell, tmp_path
+):
+    charted = [{"name": "CHARTED", "value": "1"}]
+    good = await helm.deploy(env=charted)
+
+    async def inject(value):
+        main = {"name": "web", "env": [{"name": "INJECTED", "value": value}]}
+        obj = manifest(
+            "Deployment", helm.name, "default", spec={"template": {"spec": {"containers": [main]}}}
+        )
+        (tmp_path / "env.json").write_text(json.dumps(obj))
+        await shell("kubectl apply --server-side --field-manager injector -f env.json --context sandbox")
+
+    await inject("1")
+    await shell(f"kubectl set env deploy/{helm.name} BY_HAND=1 --context sandbox")
+    await hands.run(patch_of(await helm.live(), {"/spec/template": template(good)}))
+    managers = hands.last.record.saved["managers"]
+    await hands.run(replace(hands.reversal(), body={"metadata": {"managedFields": managers}}))
+
+    await inject("2")
+    variables = value_at(await helm.deploy(env=charted), f"{CONTAINER}/env")
+    assert {each["name"] for each in variables} == {"CHARTED", "INJECTED", "BY_HAND"}
 
 
 async def test_from_the_card_to_undo_to_the_hotfix(helm, stage, channel, bot):
