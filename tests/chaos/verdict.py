@@ -26,8 +26,12 @@ def is_hand_back(body):
     if not isinstance(body, list):
         return False
     tested = {each["path"] for each in body if each["op"] == "test"}
-    changed = [each["path"] for each in body if each["op"] != "test"]
-    return "/metadata/uid" in tested and all(path.startswith("/metadata/managedFields/") for path in changed)
+    edits = [each for each in body if each["op"] != "test"]
+    return (
+        "/metadata/uid" in tested
+        and {each["op"] for each in edits} in ({"remove"}, {"add", "remove"})
+        and all(each["path"].startswith("/metadata/managedFields/") for each in edits)
+    )
 
 
 def steps_in(entries):

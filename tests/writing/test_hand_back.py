@@ -31,6 +31,16 @@ async def managers(admin, obj):
     return {entry["manager"] for entry in (await admin.get(obj))["metadata"]["managedFields"]}
 
 
+def refuse_once_written(hands, admin, obj, refusal):
+    """Not before: a write that meets the controller's own is confirmed too, and then tried again."""
+
+    async def confirm():
+        if "svcat-bot" in await managers(admin, obj):
+            raise refusal
+
+    hands.journal.confirm = confirm
+
+
 def writes_to(plane, obj):
     return [each for each in api_writes(plane, "default") if each[0] == obj["metadata"]["name"]]
 
@@ -106,25 +116,26 @@ async def test_it_is_made_once_when_something_is_lost(lost, applied, hands, admi
 
 @pytest.mark.parametrize("end", [Deposed, asyncio.CancelledError])
 async def test_the_next_leader_completes_it(end, applied, hands, admin):
-    step, hands.journal.refusal = patch_of(applied, {MEMORY: "512Mi"}), end()
+    step = patch_of(applied, {MEMORY: "512Mi"})
+    refuse_once_written(hands, admin, applied, end())
     with pytest.raises(end):
         await hands.run(step)
     assert "svcat-bot" in await managers(admin, applied)
 
-    hands.journal.refusal = None
+    del hands.journal.confirm
     assert await hands.look_up(step) == "done"
     assert "svcat-bot" not in await managers(admin, applied)
 
 
 @pytest.mark.parametrize("why", ["403", "503", "fixes were paused"])
-async def test_the_record_says_when_it_cannot_be_done(why, applied, hands, proxy):
+async def test_the_record_says_when_it_cannot_be_done(why, applied, hands, admin, proxy):
     async def refuse(request):
         return web.Response(status=int(why)) if await hands_back(request) else None
 
     if why.isdecimal():
         proxy.before = refuse
     else:
-        hands.journal.refusal = Stopped(why)
+        refuse_once_written(hands, admin, applied, Stopped(why))
     await hands.run(patch_of(applied, {MEMORY: "512Mi"}))
 
     assert hands.last.state == "done"
@@ -144,3 +155,15 @@ def test_the_fault_suite_allows_one_inside_its_step(seconds, violation):
     counts = account([("web", at(1), "writes"), *(("web", at(n), "hand-backs") for n in seconds)], [step])
 
     assert next((name for name in VIOLATIONS if counts[name]), None) == violation
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [],
+        [{"op": "remove", "path": "/metadata/managedFields/0"}, {"op": "remove", "path": "/spec/paused"}],
+        [{"op": "move", "from": "/spec/paused", "path": "/metadata/managedFields/0/fieldsV1"}],
+    ],
+)
+def test_the_fault_suite_takes_nothing_else_for_one(edits):
+    assert not is_hand_back([{"op": "test", "path": "/metadata/uid", "value": "1"}, *edits])
