@@ -1,3 +1,5 @@
+from importlib import import_module
+
 import pytest
 
 from tests.support.diagnosing import diagnose
@@ -83,3 +85,7 @@ def test_an_install_gets_longer_during_an_upgrade():
     waiting = version("Installing", "InstallWaiting", minutes=20)
     assert len(diagnose(waiting).alerts) == 1
     assert diagnose(waiting, cluster_version(upgrading_since=ago(minutes=25))).alerts == []
+
+
+def test_olms_kinds_are_still_importable_from_this_family():
+    assert import_module("playbooks.openshift.olm").SUBSCRIPTION.resource.kind == "Subscription"
