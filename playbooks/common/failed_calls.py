@@ -7,7 +7,7 @@ from dataclasses import dataclass
 LOOPBACK = r"(?:127\.0\.0\.1|localhost|\[::1\]|(?<![\w:])::1\b)"
 # Programs go on working without these.
 TELEMETRY = re.compile(
-    r"otel|otlp|telemetry|jaeger|zipkin|statsd|sentry|datadog|tracing|traces", re.IGNORECASE
+    r"(?<![a-z])otel|otlp|telemetry|jaeger|zipkin|statsd|sentry|datadog|tracing|traces", re.IGNORECASE
 )
 FATAL = re.compile(
     r"^F\d{4} |^(?:panic|Caused by): |^Exception in thread|^[\w.]+(?:Error|Exception): "
@@ -17,7 +17,9 @@ STACK_FRAME = re.compile(r"\s+(?:at |File \"|/\S+\.go:\d+|\.\.\. \d+ more|--?\w)
 
 _NO_ANSWER = (
     r"connection (?:to \S+ )?refused|i/o timeout|no route to host|network is unreachable"
-    r"|E(?:CONNREFUSED|TIMEDOUT|HOSTUNREACH|NETUNREACH)|Connect(?:ion)?(?:Timeout)?(?:Exception|Error)"
+    r"|\bE(?:CONNREFUSED|TIMEDOUT|HOSTUNREACH|NETUNREACH)|Connect(?:ion)?(?:Timeout)?(?:Exception|Error)"
+    r"|\berrno\W{1,3}(?:101|11[013])\b|SQLSTATE\W{1,4}08\w{3}\b"
+    r"|(?:error|failed|could not|unable)\b.{0,60}\b(?:establish|open)(?:ing)? (?:\w+ ){0,3}connection\b"
     r"|(?:could not|couldn't|can't|cannot|unable to|failed to|error) (?:connect|reach|dial)"
     r"|connect(?:ion)? (?:to \S+ )?(?:attempt |call )?(?:timed out|timeout|failed)"
     r"|connection to .{1,120} (?:failed|could not be established)|Communications link failure"
@@ -26,7 +28,7 @@ _NO_ANSWER = (
     r"|waiting for (?:the )?(?:db|database|postgres|mysql|maria|mongo|redis|kafka|rabbit)"
 )
 _NO_SUCH_NAME = (
-    r"no such host|ENOTFOUND|UnknownHostException|could not (?:translate|resolve) host"
+    r"no such host|\bENOTFOUND|UnknownHostException|could not (?:translate|resolve) host"
     r"|Name or service not known|Name does not resolve|Unknown (?:MySQL )?server host|host not found"
 )
 # Neither the caller's address nor its settings are at fault in these.
@@ -37,6 +39,10 @@ _OTHERS_TROUBLE = (
     r"|503 Service Unavailable|no healthy upstream|database (?:is )?(?:unavailable|down|unreachable)"
 )
 _FAILED = re.compile(f"{_NO_ANSWER}|{_NO_SUCH_NAME}|{_OTHERS_TROUBLE}", re.IGNORECASE)
+# Messages are translated and reworded, but an error that names a database's or a broker's port is about a call.
+_STORE_PORTS = {1433, 1521, 2379, 3306, 4222, 5432, 5672, 6379, 9042, 9092, 9200, 11211, 26257, 27017}
+_ERROR = re.compile(r"^[EF]\d{4} |(?:Error|Exception)\b|(?i:\b(?:error|fatal|panic|critical|severe)\b)")
+_OWN_PORT = re.compile(r"\b(?:listen|bind)", re.IGNORECASE)
 # The dependency answered, or the caller is one of the program's own clients.
 _NOT_AN_OUTAGE = re.compile(
     rf"{LOOPBACK}|authentication failed|Access denied|does not exist|x509|certificate|handshake error from"
@@ -51,6 +57,17 @@ _MILD = re.compile(r"^[IW]\d{4} |\b(?:warn(?:ing)?|info|debug)\b", re.IGNORECASE
 _ABOUT_A_DEPENDENCY = re.compile(
     r"connect|database|\bdb\b|sql|redis|mongo|kafka|broker|time[d ]*out|deadline|unavailable|retries|attempts"
     r"|giving up",
+    re.IGNORECASE,
+)
+# The code cannot be loaded, even if what it lacks is a database's driver.
+_UNLOADABLE = re.compile(
+    r"\b(?:Import|ModuleNotFound|Syntax|Name|Reference|Load|NoClassDefFound|NoSuchMethod)Error\b"
+    r"|ClassNotFoundException|Cannot find module|^\s+(?:from \S+ )?import "
+)
+_DEFECT = re.compile(
+    r"(?:Type|Attribute|Key|Index|Value|Validation|Argument|Null\w+|NoMethod|FileNotFound)(?:Error|Exception)"
+    r"|runtime error|nil (?:map|pointer)|out of (?:range|bounds)|no such file|permission denied|pars(?:e|ing)\b"
+    r"|\b(?:missing|required|invalid|unknown|unrecogni[sz]ed|unsupported|undefined|not (?:set|defined))\b",
     re.IGNORECASE,
 )
 
@@ -107,10 +124,10 @@ class FailedCalls:
 
 def failed_calls(log: Sequence[str], last: int | None = None) -> FailedCalls:
     """Those that the program did not get past. `last` reads only that many lines, stack frames aside."""
-    lines = [line for line in log if _FAILED.search(line) or (line.strip() and not STACK_FRAME.match(line))]
+    lines = [line for line in log if _is_failure(line) or (line.strip() and not STACK_FRAME.match(line))]
     failed: list[str] = []
     for line in lines[-last:] if last else lines:
-        if _FAILED.search(line):
+        if _is_failure(line):
             failed += [] if _NOT_AN_OUTAGE.search(line) or TELEMETRY.search(line) else [line]
         elif _RECOVERED.search(line):
             failed = [each for each in failed if _names_another(line, each)]
@@ -120,13 +137,27 @@ def failed_calls(log: Sequence[str], last: int | None = None) -> FailedCalls:
 
 
 def ends_in_own_fault(log: Sequence[str]) -> bool:
-    """It died of an error that has nothing to do with calling anything."""
-    fatal = [line for line in log if FATAL.search(line)]
-    return bool(fatal) and all(map(_is_own_fault, fatal))
+    """It died of a defect in its code or settings. An error in words that say neither is no proof."""
+    fatal = [index for index, line in enumerate(log) if FATAL.search(line)]
+    if not fatal or not all(_is_own_fault(log[index]) for index in fatal):
+        return False
+    # Some runtimes give the reason on the next line.
+    said = (line for index in fatal for line in log[index : index + 2])
+    return any(_UNLOADABLE.search(line) or _DEFECT.search(line) for line in said)
+
+
+def _is_failure(line: str) -> bool:
+    if _UNLOADABLE.search(line):
+        return False
+    if _FAILED.search(line):
+        return True
+    if not _ERROR.search(line) or _OWN_PORT.search(line):
+        return False
+    return any(each.port in _STORE_PORTS for each in _addresses(line))
 
 
 def _is_own_fault(line: str) -> bool:
-    return bool(FATAL.search(line)) and not _ABOUT_A_DEPENDENCY.search(line)
+    return bool(FATAL.search(line) and (_UNLOADABLE.search(line) or not _ABOUT_A_DEPENDENCY.search(line)))
 
 
 def _names_another(success: str, failure: str) -> bool:

@@ -138,3 +138,19 @@ def test_an_end_that_no_dependency_explains_is_rolled_back(end):
         diagnose(rollout(status, NEW | calls("orders"), OLD | calls("orders")), database()).steps
         == ROLLED_BACK
     )
+
+
+@pytest.mark.parametrize(
+    ("log", "steps"),
+    [
+        ("thread 'main' panicked at src/main.rs:21:10:\ncalled `unwrap()` on an `Err` value: Closed", []),
+        ('{"level":"fatal","msg":"store init","error":"EOF"}', []),
+        ("FATAL Start fehlgeschlagen", []),
+        ("thread 'main' panicked at src/main.rs:9:5:\nmissing field `region`", ROLLED_BACK),
+        ("ModuleNotFoundError: No module named 'redis'", ROLLED_BACK),
+        ("FATAL unknown flag: --shards", ROLLED_BACK),
+    ],
+)
+def test_while_its_database_is_down_only_a_plain_defect_is_rolled_back(log, steps):
+    assert release(log, database(), old="orders").steps == steps
+    assert release(log, database(down=False), old="orders").steps == ROLLED_BACK

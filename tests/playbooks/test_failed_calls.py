@@ -68,3 +68,57 @@ def test_settings_give_their_hosts_and_ports_but_not_their_other_words():
     }
     expected = [("db", 0), ("", 5432), ("cache", 6379), ("a", 9092), ("b", 9092), ("search", 0)]
     assert configured_addresses({"containers": [container]}) == [Address(*each) for each in expected]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "ModuleNotFoundError: No module named 'orjson'",
+        "java.io.FileNotFoundException: /etc/app/rates.csv",
+        "jinja2.exceptions.TemplateNotFound: index.html",
+        "CompileTimedOutError: rules.wasm",
+    ],
+)
+def test_an_error_code_is_not_read_into_a_longer_word(line):
+    assert not failed_calls([line])
+
+
+def test_a_name_that_only_contains_a_telemetry_word_is_a_dependency():
+    assert failed_calls(["connect ECONNREFUSED hotel-db:5432"])
+    assert configured_addresses({"containers": [{"env": [{"name": "HOTEL_HOST", "value": "db"}]}]})
+    assert not configured_addresses({"containers": [{"env": [{"name": "APP_OTEL_HOST", "value": "db"}]}]})
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "org.postgresql.util.PSQLException: Verbindung zu db.example.com:5432 verweigert.",
+        "ERROR 无法访问缓存 cache:6379",
+        'level=error msg="sin respuesta" addr=192.0.2.9:27017',
+        "Erreur de la base (SQLSTATE 08006)",
+        "OSError: [Errno 113] Aucun chemin d'accès pour atteindre l'hôte cible",
+        "SqlException (0x80131904): An error occurred while establishing a connection to SQL Server.",
+    ],
+)
+def test_a_failed_call_is_known_by_its_port_or_code_in_any_language(line):
+    assert failed_calls([line])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "INFO establishing a connection to db:5432",
+        "INFO store=db:5432 errors=0 on_error=retry",
+        "FATAL listen tcp 0.0.0.0:6379: bind: address already in use",
+        "SyntaxError: unexpected token in bundle.js:5432",
+        "ERROR bad value in rules.yaml:12",
+        "ERROR: syntax error at end of input (SQLSTATE 42601)",
+    ],
+)
+def test_other_lines_with_a_port_or_code_are_no_failed_call(line):
+    assert not failed_calls([line])
+
+
+def test_an_exception_class_that_cannot_be_loaded_is_no_failed_call():
+    assert not failed_calls(["    from redis import ConnectionError, Busy", "ImportError: no name 'Busy'"])
+    assert not failed_calls(["java.lang.NoClassDefFoundError: com/acme/ConnectionException"])
