@@ -18,13 +18,14 @@ from playbooks.restarts.dependencies import (
     named_in_settings_and_down,
 )
 from playbooks.restarts.last_words import last_log, last_words
+from playbooks.restarts.listeners import LISTENING, LOOPBACK_IP
 from playbooks.restarts.loop import Loop
 from playbooks.restarts.probe_failures import Outcome
 from playbooks.restarts.probe_fixes import probe_plans
 from playbooks.restarts.probe_kills import ProbeKill
 from playbooks.restarts.probes import described, port_of, readiness_path, shares_probes
 from playbooks.restarts.template import NoFix, template_of
-from playbooks.restarts.wrong_probes import LISTENING, LOOPBACK_IP, misdirection
+from playbooks.restarts.wrong_probes import misdirection
 
 PROBE_RESTART_LOOP = Code(
     "probe-restart-loop",

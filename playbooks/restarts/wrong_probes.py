@@ -4,16 +4,11 @@ import re
 from collections.abc import Sequence
 
 from bot.model.objects.pods import Probe
+from playbooks.restarts.listeners import listens_elsewhere
 from playbooks.restarts.probe_failures import Outcome
 from playbooks.restarts.probe_kills import ProbeKill
 from playbooks.restarts.probes import port_of
 
-LOOPBACK_IP = r"(?:127\.0\.0\.1|\[::1\])"  # many print "localhost" whatever they listen on
-LISTENING = re.compile(r"listen|running (?:on|at)|serving|server at|started on", re.IGNORECASE)
-_ANNOUNCED_PORT = re.compile(r"(?:\bport(?:\(s\))?\W{1,3}|:)(\d{2,5})\b(?![.:]\d)", re.IGNORECASE)
-_SIDE_PORT = re.compile(
-    rf"metric|prometheus|debug|pprof|jmx|dt_socket|admin|management|localhost|{LOOPBACK_IP}", re.IGNORECASE
-)
 _CONTROLLER_HEALTH_PORTS = (8081, 9440)  # controller-runtime's
 _GRPC_NAME = re.compile(r"grpc(?!-?web)|h2c")
 _HTTP_NAME = re.compile(r"http(?!2)|web|metrics|admin")
@@ -72,26 +67,9 @@ def _other_port(kill: ProbeKill, probe: Probe, port: int | str, log: Sequence[st
             return f"it calls port {port}, while the readiness probe passes on port {answering}"
     if declared and port not in declared:
         return f"it calls port {port}, while the container declares {', '.join(map(str, declared))}"
-    lines = [line for line in log if LISTENING.search(line)]
-    if any(port in _announced(line) for line in lines):
-        return ""
-    # A declared port may only be the last to open, unless the log gives the probe's protocol another.
-    main = [
-        number
-        for line in lines
-        if not _SIDE_PORT.search(line) and (not declared or (probe.grpc and "grpc" in line.lower()))
-        for number in _announced(line)
-    ]
-    return (
-        f"it calls port {port}, while the container's log says that it listens on {main[-1]}" if main else ""
-    )
-
-
-def _announced(line: str) -> list[int]:
-    """Only what follows the verb: times and source lines before it look like ports."""
-    verb = LISTENING.search(line)
-    rest = re.sub(r"\d\d:\d\d:\d\d|\.\w{2,4}:\d+\"", "", line[verb.start() :]) if verb else ""
-    return [int(number) for number in _ANNOUNCED_PORT.findall(rest)]
+    if other := listens_elsewhere(log, probe, port, declared):
+        return f"it calls port {port}, while the container's log says that it listens on {other}"
+    return ""
 
 
 def _is_controllers_check(kill: ProbeKill) -> bool:

@@ -204,3 +204,32 @@ def test_readiness_speaks_for_a_shared_check_whose_own_events_were_dropped():
 
 def test_a_wrong_port_is_known_from_the_kill_alone():
     assert diagnose(probed({"livenessProbe": GRPC, **ports(grpc=50051)}, {})).plans == []
+
+
+LOADING = "\nloading a segment" * 5
+
+
+@pytest.mark.parametrize(
+    ("declared", "log", "wrong"),
+    [
+        (ports(web=8080), "Now listening on: http://[::]:5000" + LOADING, True),
+        (ports(web=8080), "Server listening on port 5000\nSIGTERM received", True),
+        (ports(web=8080), "cluster member listening on port 5000\nupdating the schema", False),
+        (ports(web=8080, api=5000), "Now listening on: http://[::]:5000", False),
+        (ports(web=8080), "metrics listening on http://[::]:5000", False),
+    ],
+    ids=["HTTP elsewhere", "its last word", "still starting", "both declared", "a side port"],
+)
+def test_a_declared_port_can_be_as_stale_as_the_probe(declared, log, wrong):
+    result = diagnose(probed(LIVENESS | declared, {REFUSED: 18}), logs=last_run(log))
+    assert fixes(result) == ([] if wrong else ["add-startup-probe"])
+    assert ("listens on 5000" in result.text) == wrong
+
+
+@pytest.mark.parametrize("other", ["http server started", "grpc-gateway listening"])
+def test_a_grpc_probe_is_wrong_on_an_open_port_if_the_log_gives_grpc_another(other):
+    log = f'{{"msg":"grpc server started","addr":":50051"}}\n{{"msg":"{other}","addr":":9000"}}'
+    objects = probed({"livenessProbe": GRPC, **ports(a=9000, b=50051)}, {NO_GRPC: 18})
+    result = diagnose(objects, logs=last_run(log))
+    assert result.plans == []
+    assert "listens on 50051" in result.text
