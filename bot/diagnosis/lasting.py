@@ -1,5 +1,7 @@
 """Whether a plan's patches would last: refused where they are reverted at once, else perhaps temporary."""
 
+import re
+
 from msgspec.structs import replace
 
 from bot.cluster.view import View
@@ -12,8 +14,18 @@ from bot.model.plans import Plan, Step
 from bot.model.words import listing, shorten
 
 # People's own tools, and Kubernetes itself. Neither keeps a copy of the object to put back.
-_ONE_OFF = ("kubectl", "oc", "k9s", "curl", "mozilla", "dashboard", "headlamp", "svcat-bot")
+_ONE_OFF = re.compile(
+    r"(?i)(kubectl|svcat-bot)(-.*)?|(oc|k9s|curl)(\.exe)?|kubectl\.exe|mozilla|dashboard|headlamp.*"
+)
 _BOOKKEEPERS = ("before-first-apply", "kube-apiserver", "kube-controller-manager", "kubelet", "k3s")
+_MANAGED_BY = re.compile(r"(?i)(.*/)?managed[-_]?by")
+# `kubectl get` leaves field managers out of a dump, and these tools set no managed-by label.
+_DEPLOYERS = {
+    "kapp.k14s.io/app": "kapp",
+    "objectset.rio.cattle.io/hash": "Rancher or k3s",
+    "eks.amazonaws.com/component": "EKS",
+    "config.k8s.io/owning-inventory": "kpt",
+}
 
 
 def with_managers_heeded(plan: Plan, fix: Fix, view: View) -> Plan:
@@ -61,12 +73,16 @@ def _without_operators_marks(obj: ManagedObject) -> ManagedObject:
 
 def _unknown_manager(obj: ManagedObject) -> Manager | None:
     meta = obj.metadata
-    labelled = [value for key, value in sorted(meta.labels.items()) if key.rpartition("/")[2] == "managed-by"]
+    marks = meta.annotations | meta.labels
+    labelled = [value for key, value in sorted(marks.items()) if _MANAGED_BY.fullmatch(key)]
+    deployers = [name for mark, name in _DEPLOYERS.items() if mark in marks]
     entries = sorted(meta.managed_fields, key=lambda entry: (entry.operation != "Apply", entry.manager))
     writers = [entry.manager for entry in entries if not entry.subresource]
-    name = next((name for name in (*labelled, *writers) if name and not _keeps_no_copy(name)), None)
+    name = next(
+        (name for name in (*labelled, *writers, *deployers) if name and not _keeps_no_copy(name)), None
+    )
     return Manager(name, "whatever that takes its settings from", False, known=False) if name else None
 
 
 def _keeps_no_copy(name: str) -> bool:
-    return name in _BOOKKEEPERS or any(f"{name.lower()}-".startswith(f"{tool}-") for tool in _ONE_OFF)
+    return name in _BOOKKEEPERS or bool(_ONE_OFF.fullmatch(name))

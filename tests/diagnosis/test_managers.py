@@ -56,6 +56,10 @@ def test_argo_cd_is_looked_up_for_a_playbook_that_does_not_read_it(heals, plans)
         (written_by("octopus"), "octopus"),
         ({"labels": {"app.kubernetes.io/managed-by": "gatekeep"}}, "gatekeep"),
         ({"labels": {"example.com/managed-by": "platform"}}, "platform"),
+        ({"labels": {"kubernetes.azure.com/managedby": "aks"}}, "aks"),
+        ({"annotations": {"example.com/managed_by": "platform"}}, "platform"),
+        ({"labels": {"kapp.k14s.io/app": "1712"}}, "kapp"),
+        (written_by("dashboard-controller"), "dashboard-controller"),
     ],
 )
 def test_any_other_manager_makes_it_temporary(meta, name):
