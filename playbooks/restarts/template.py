@@ -60,6 +60,10 @@ class Template:
         evicted = []
         if self.workload.ref.kind_id == STATEFUL_SET.id:
             changes, evicted = [*changes, *explicit_partition(self.workload)], looping_pods(self.loop)
+        owed = (
+            "a dry run of the patch",
+            *(["that disruption budgets allow the evictions"] if evicted else []),
+        )
         return Plan(
             fix.id,
             title,
@@ -68,7 +72,7 @@ class Template:
             notes=(*notes, *self.notes),
             if_ineffective=if_ineffective,
             settle=self.loop.settle,
-            owed=() if self.loop.view.live else ("a dry run of the patch",),
+            owed=() if self.loop.view.live else owed,
         )
 
 

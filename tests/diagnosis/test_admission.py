@@ -157,6 +157,21 @@ def test_going_back_to_pods_that_still_run_needs_no_room():
     assert_judged(patched(newer, bad_set, bad_pod, full, changes=back), "pods would reach 2 of 1")
 
 
+def test_a_new_template_needs_room_for_its_replica_set():
+    name = "count/replicasets.apps"
+    assert_judged(patched(web(RECREATE), quota("5", "5", name)), "the new ReplicaSet")
+    assert_judged(patched(web(RECREATE), quota("4", "5", name)), None)
+    assert_judged(patched(web(kind="StatefulSet"), quota("5", "5", name)), None)
+    earlier = web(replicas=0, container={"image": NEW_IMAGE.after})[1]
+    earlier["metadata"]["name"] = "web-77c9"
+    assert_judged(patched(web(RECREATE), earlier, quota("5", "5", name), changes=[NEW_IMAGE]), None)
+
+
+def test_affinity_to_another_namespace_brings_pods_into_that_scope():
+    forbidding = quota("0", "0", "pods", scopes=["CrossNamespacePodAffinity"])
+    assert_judged(patched(web(pod=apart(namespaceSelector={})), forbidding), "ResourceQuota team")
+
+
 def test_a_cron_jobs_later_pods_are_held_to_the_limits_too():
     template = web()[0]["spec"]["template"]
     job = make("batch/v1", "CronJob", "web", "shop", spec={"jobTemplate": {"spec": {"template": template}}})
@@ -217,6 +232,80 @@ ZONE = "topology.kubernetes.io/zone"
 )
 def test_a_request_that_grows_needs_room_on_a_node(objects, nodes, fits):
     assert_judged(patched(objects, nodes), not fits and "room for")
+
+
+HOST = "kubernetes.io/hostname"
+ROOMY = sized_node("node-b", "8Gi")
+
+
+def apart(app="web", **term):
+    terms = [{"labelSelector": {"matchLabels": {"app": app}}, "topologyKey": HOST, **term}]
+    return {"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}}
+
+
+def spread(objects):
+    """Its second pod is on node-b."""
+    objects[0][-1]["spec"]["nodeName"] = "node-b"
+    return objects
+
+
+@pytest.mark.parametrize(
+    ("objects", "stuck"),
+    [
+        (web(pod=apart()), True),
+        (web(container={"ports": [{"containerPort": 80, "hostPort": 80}]}), True),
+        (web(pod={"hostNetwork": True}, container={"ports": [{"containerPort": 80}]}), True),
+        (web(container={"ports": [{"containerPort": 80}]}), False),
+        (web(pod=apart("db")), False),
+        (web(pod=apart(matchLabelKeys=["pod-template-hash"])), False),
+        (web(pod=apart(namespaces=["other"])), False),
+        (web(RECREATE, apart()), False),
+    ],
+)
+def test_a_surge_of_pods_that_cannot_share_a_node_needs_a_spare_one(objects, stuck):
+    assert_judged(patched(objects, NODE), stuck and "one pod to a node")
+    assert_judged(patched(objects, NODE, ROOMY), None)
+
+
+def test_a_surge_is_withheld_only_where_the_nodes_are_seen_to_be_full():
+    assert_judged(patched(web(), sized_node("node-a", "255Mi")), "beside the old one")
+    assert_judged(patched(web(), sized_node("node-a", "256Mi")), None)
+    assert_judged(patched(web(), unreadable=["Node"]), None)
+
+
+def test_a_live_surge_does_not_read_the_pods_of_other_namespaces():
+    objects = [web(), hungry()[1], sized_node("node-a", "800Mi")]
+    assert_judged(patched(objects), None)
+    assert_judged(patched(objects, live=False), "beside the old one")
+
+
+def test_a_pod_that_outgrows_its_node_cannot_move_in_with_one_that_repels_it():
+    assert_judged(patched(spread(hungry({}, kind="StatefulSet", replicas=2)), FULL, ROOMY), None)
+    objects = spread(hungry({}, kind="StatefulSet", replicas=2, pod=apart()))
+    assert_judged(patched(objects, FULL, ROOMY), "only 1 of 2 pods")
+
+
+@pytest.mark.parametrize(("zones", "fits"), [("aa", True), ("ab", False), (["", ""], False)])
+def test_each_pod_of_a_stateful_set_needs_room_where_its_own_volume_is(zones, fits):
+    here, there = ({ZONE: zone} if zone else {} for zone in zones)
+    nodes = [sized_node("node-a", "1Gi", here), sized_node("node-b", "8Gi", there)]
+    objects = spread(hungry({}, kind="StatefulSet", replicas=2, pod=CLAIM))
+    assert_judged(patched(objects, nodes), not fits and "its volume")
+
+
+def test_without_zones_a_volume_may_be_local_unless_two_nodes_share_it():
+    assert_judged(patched(hungry(pod=CLAIM), FULL, ROOMY), "its volume")
+    assert_judged(patched(spread(hungry(pod=CLAIM, replicas=2)), FULL, ROOMY), None)
+
+
+@pytest.mark.parametrize("plan", [patched, evicted])
+def test_a_node_that_was_tainted_since_does_not_take_its_pod_back(plan):
+    taint = {"key": "node.kubernetes.io/disk-pressure", "effect": "NoSchedule"}
+    objects, tainted = web(RECREATE), sized_node("node-a", "8Gi", taints=[taint])
+    assert_judged(plan(objects, tainted), "no node")
+    assert_judged(plan(objects, tainted, ROOMY), None)
+    objects[-1]["spec"]["tolerations"] = [taint | {"operator": "Exists"}]  # as admission adds them
+    assert_judged(plan(objects, tainted), None)
 
 
 def test_a_request_that_stays_needs_no_look_at_the_nodes():

@@ -2,7 +2,11 @@
 
 import pytest
 
-from bot.model.plans import Change
+from bot.diagnosis.interface import Write
+from bot.model.kinds import POD
+from bot.model.plans import Change, evict
+from tests.support.objects import condition
+from tests.support.proposing import propose
 from tests.support.replacing import NEW_IMAGE, RECREATE, assert_judged, evicted, patched, rolling, web
 
 
@@ -48,6 +52,14 @@ def test_evicting_a_workloads_only_pod_interrupts_it():
     assert_loses(evicted(web()[-1], live=False), "only pod")
 
 
+@pytest.mark.parametrize(("name", "words"), [("web-5d8f-0", "too few other pods"), ("web-5d8f-1", None)])
+def test_evicting_the_only_ready_pod_may_interrupt(name, words):
+    objects = web(replicas=2, ready=False)
+    objects[2]["status"]["conditions"] = [condition("Ready", True)]
+    finding = propose(lambda view: [evict(view.get(POD, name, "shop"))], [Write("evict", POD)], objects)
+    assert_loses(finding, words)
+
+
 @pytest.mark.parametrize(("replicas", "words"), [(0, "Stops every pod"), (1, None)])
 def test_scaling_to_zero_interrupts(replicas, words):
     assert_loses(patched(web(replicas=2), changes=[Change("/spec/replicas", 2, replicas)]), words)
@@ -87,6 +99,10 @@ DISPOSABLE = {"annotations": {"cluster-autoscaler.kubernetes.io/safe-to-evict-lo
             "tmp",
         ),
         (mounting("tmp-dir", "/tmp", container={"args": ["--cert-dir=/tmp", "--data-dir=/tmp2"]}), None),
+        (mounting("kafka-logs", "/tmp/logs"), "kafka-logs"),
+        (mounting("redis-conf", "/data"), "redis-conf"),
+        (mounting("redis-conf", "/etc/redis"), None),
+        (mounting("mongodb-socket", "/var/run/mongodb"), None),
         (mounting("temp-vol", "/tmp"), None),
         (mounting("volume-serving-cert", "/var/run/serving-cert"), None),
         (mounting("empty-dir", "/var/cache/nginx"), None),
@@ -112,6 +128,7 @@ def test_pods_that_never_started_have_nothing_to_lose():
     [
         ("annotations", "cluster-autoscaler.kubernetes.io/safe-to-evict", "false", True),
         ("annotations", "cluster-autoscaler.kubernetes.io/safe-to-evict", "true", False),
+        ("annotations", "cluster-autoscaler.kubernetes.io/safe-to-evict", "on-completion", True),
         ("annotations", "karpenter.sh/do-not-disrupt", "true", True),
         ("annotations", "karpenter.sh/do-not-disrupt", "false", False),
         ("annotations", "karpenter.sh/do-not-evict", "true", True),

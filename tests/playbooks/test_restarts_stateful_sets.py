@@ -28,6 +28,25 @@ def test_only_the_looping_pods_are_evicted_and_the_lowest_first():
     assert result.plans[0].risk == "low"
 
 
+@pytest.mark.parametrize(
+    ("statuses", "policy", "risk"),
+    [
+        ((killed(), WELL), "Parallel", "high"),
+        ((killed(), WELL, WELL), "Parallel", "high"),
+        ((killed(), *[WELL] * 4), "Parallel", "low"),
+        ((WELL, killed()), "Parallel", "low"),
+        ((killed(), WELL), "OrderedReady", "low"),
+    ],
+)
+def test_a_parallel_one_stops_a_working_pod_without_waiting_for_those_that_loop(statuses, policy, risk):
+    (plan,) = diagnose(stateful_set(*statuses, podManagementPolicy=policy), live=True).plans
+    assert (plan.risk, bool(plan.losses)) == (risk, risk == "high")
+
+
+def test_a_dump_owes_the_disruption_budget_for_the_evictions():
+    assert "disruption budgets" in str(diagnose(stateful_set(killed(), WELL)).plans[0].owed)
+
+
 def test_a_deployment_replaces_its_own_pods():
     assert diagnose(starved(), live=True).steps == ["patch Deployment/shop/web"]
 

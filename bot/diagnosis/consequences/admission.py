@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.diagnosis.consequences.demand import demand_of
 from bot.diagnosis.consequences.limit_ranges import breaches, contradictions, with_defaults
-from bot.diagnosis.consequences.quotas import Quota, shortfalls
+from bot.diagnosis.consequences.quotas import Quota, lack_of_replica_sets, shortfalls
 from bot.diagnosis.consequences.reading import Reader
 from bot.diagnosis.consequences.replacement import Replacement
 from bot.diagnosis.consequences.room import lack_of_room
@@ -21,6 +21,7 @@ def obstacles(reader: Reader, replacement: Replacement) -> Iterator[str]:
     yield from contradictions(new)
     yield from breaches(new, total, ranges)
     for quota in quotas:
+        yield from lack_of_replica_sets(quota, replacement)
         if quota.covers(new):
             yield from shortfalls(quota, replacement, new, total)
             if not quota.counted:

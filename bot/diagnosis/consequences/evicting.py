@@ -24,8 +24,8 @@ _FORBIDS = re.compile(
 def protection(marks: Marks) -> str | None:
     """The label or annotation that asks for a pod to be left where it is."""
     for key, value in (marks.labels | marks.annotations).items():
-        name, denied = key.rpartition("/")[2], str(value).lower() == "false"
-        if (_ALLOWS if denied else _FORBIDS).fullmatch(name):
+        name, answer = key.rpartition("/")[2], str(value).lower()
+        if (_ALLOWS if answer in ("false", "on-completion") else _FORBIDS).fullmatch(name):
             return key
     return None
 
@@ -48,15 +48,25 @@ def after_evictions(reader: Reader, steps: Sequence[Step]) -> Iterator[Replaceme
 def _replacement(reader: Reader, controller: Ref, pods: list[Pod], sample: Template) -> Replacement:
     maker = reader.view.resolve(controller)
     workload, after = controller, sample
-    replicas = sum(not pod.deleting for pod in reader.pods_of(controller))
+    siblings = reader.pods_of(controller)
+    replicas, ready = sum(not pod.deleting for pod in siblings), sum(pod.ready for pod in siblings)
     if isinstance(maker, Workload):
-        replicas = maker.desired
+        replicas, ready = maker.desired, max(ready, maker.ready)
         if template := value_at(reader.whole(maker), "/spec/template"):
             after = decoded(template, Template)
         if maker.controller and maker.controller.kind_id == DEPLOYMENT.id:
             workload = maker.controller
             # In a rollout, its other ReplicaSets serve too.
-            replicas = top.desired if isinstance(top := reader.view.resolve(workload), Workload) else replicas
+            if isinstance(top := reader.view.resolve(workload), Workload):
+                replicas, ready = top.desired, max(ready, top.ready)
     return Replacement(
-        workload, sample, after, pods, len(pods), stopped_first=1, interrupts=replicas <= 1, replicas=replicas
+        workload,
+        sample,
+        after,
+        pods,
+        len(pods),
+        stopped_first=1,
+        interrupts=replicas <= 1,
+        replicas=replicas,
+        last_working=[pods[0].name] if pods[0].ready and ready <= 1 else (),
     )

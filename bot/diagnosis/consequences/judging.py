@@ -25,8 +25,10 @@ def with_consequences(plan: Plan, view: View) -> Plan:
     """Raises `Refusal` unless the new pods are known to be admissible. A dump leaves that owed."""
     reader = Reader(view)
     patches = [step for step in plan.steps if step.verb == "patch"]
-    rolled = [each for step in patches if (each := after_patch(reader, step))]
-    evicted = after_evictions(reader, [step for step in plan.steps if step.verb == "evict"])
+    evictions = [step for step in plan.steps if step.verb == "evict"]
+    pods = {step.target for step in evictions}
+    rolled = [each for step in patches if (each := after_patch(reader, step, pods))]
+    evicted = after_evictions(reader, evictions)
     # A pod that is evicted after its workload's patch comes back with the new template.
     replacements = [*rolled, *(each for each in evicted if all(each.workload != r.workload for r in rolled))]
     for replacement in replacements:
@@ -38,8 +40,10 @@ def with_consequences(plan: Plan, view: View) -> Plan:
             f"the bot cannot tell that new pods would start without reading {what}: {why.rstrip('.')}"
         )
 
+    # A cluster operator's own pod serves nobody, and what it manages keeps running.
+    serves = plan.target.kind_id != kinds.CLUSTER_OPERATOR.id
     found = [
-        *(loss for each in replacements for loss in losses.of_replacement(each)),
+        *(loss for each in replacements for loss in losses.of_replacement(each, serves)),
         *(loss for step in patches for loss in losses.of_scaling(step)),
     ]
     return replace(

@@ -10,15 +10,17 @@ from bot.model.plans import Step
 from bot.model.words import listing
 
 
-def of_replacement(replacement: Replacement) -> Iterator[str]:
+def of_replacement(replacement: Replacement, serves: bool) -> Iterator[str]:
     # Readiness comes and goes in a loop, and would take the plan's risk and hash with it. Having run stays.
     never_ran = replacement.old and not replacement.unseen and not any(map(_has_run, replacement.old))
     if never_ran or not replacement.stops_pods:
         return
     name = replacement.workload
-    if replacement.interrupts:
+    if serves and replacement.interrupts:
         stops = "Its only pod stops" if replacement.replicas <= 1 else "All its pods stop"
         yield f"Interrupts {name}. {stops} before a new one is ready."
+    elif serves and replacement.last_working:
+        yield f"May interrupt {name}. Stops {listing(replacement.last_working, 3)} while too few other pods work."
     if volumes := holding_state(replacement.before):
         where = f"volume{'s' * (len(volumes) > 1)} {listing(volumes, 3)}"
         yield f"Any data in {where} of {name} is lost for good: an emptyDir or ephemeral volume goes with its pod."

@@ -1,6 +1,7 @@
 """Which pods a patch replaces."""
 
 import copy
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import msgspec
@@ -14,6 +15,7 @@ from bot.model.objects.pods import Pod, PodTemplate
 from bot.model.objects.workloads import Workload
 from bot.model.plans import Step
 from bot.model.pointers import key_in, segments, value_at
+from bot.model.refs import Ref
 
 _TEMPLATES = ("/spec/template", "/spec/jobTemplate/spec/template")
 _NEVER_ROLL = ("Job", "CronJob", "ReplicaSet", "ReplicationController")
@@ -28,7 +30,8 @@ def reaches_template(path: str) -> bool:
     )
 
 
-def after_patch(reader: Reader, step: Step) -> Replacement | None:
+def after_patch(reader: Reader, step: Step, evicted: Collection[Ref]) -> Replacement | None:
+    """`evicted` are the pods that the same plan evicts."""
     document = reader.target(step) if any(reaches_template(each.path) for each in step.changes) else None
     place = next((each for each in _TEMPLATES if value_at(document, f"{each}/spec/containers")), None)
     if document is None or place is None:
@@ -44,7 +47,9 @@ def after_patch(reader: Reader, step: Step) -> Replacement | None:
     cached = reader.view.resolve(step.target)
     workload = cached if isinstance(cached, Workload) else None
     replicas = workload.desired if workload and kind == "DaemonSet" else rollout.replicas
-    kept, old = _sorted_out(reader, workload, value_at(patched, place)) if workload else (0, [])
+    kept, old, is_new = (
+        _sorted_out(reader, workload, value_at(patched, place)) if workload else (0, [], False)
+    )
     if replicas <= kept:
         return Replacement(step.target, before, after, old, wanted=0, stopped_first=0, stops_pods=bool(old))
     existing = max(workload.existing if workload else replicas, kept + len(old))
@@ -60,24 +65,39 @@ def after_patch(reader: Reader, step: Step) -> Replacement | None:
         interrupts=unavailable >= replicas and not kept and not rollout.on_delete,
         replicas=replicas,
         stops_pods=not rollout.on_delete,
+        new_revision=is_new,
+        last_working=_last_working(old, evicted, unavailable)
+        if rollout.pod_management_policy == "Parallel"
+        else (),
     )
 
 
-def _sorted_out(reader: Reader, workload: Workload, template: dict[str, Any]) -> tuple[int, list[Pod]]:
-    """How many pods have that template already, as after a rollout that stuck, and the pods that do not."""
+def _last_working(pods: Sequence[Pod], failing: Collection[Ref], at_once: int) -> list[str]:
+    """A parallel StatefulSet stops its last pods without waiting for failing ones. It may need a majority."""
+    last_first = sorted(pods, key=lambda pod: (len(pod.name), pod.name), reverse=True)
+    left = sum(pod.ref not in failing for pod in last_first[at_once:])
+    if left == len(last_first[at_once:]) or 2 * left > len(pods):
+        return []
+    return [pod.name for pod in last_first[:at_once] if pod.ref not in failing]
+
+
+def _sorted_out(reader: Reader, workload: Workload, template: dict[str, Any]) -> tuple[int, list[Pod], bool]:
+    """How many pods have that template already, the pods that do not, and whether it needs a ReplicaSet."""
     if workload.ref.kind_id != DEPLOYMENT.id:
-        return 0, reader.pods_of(workload.ref)
-    kept, old = 0, []
+        return 0, reader.pods_of(workload.ref), False
+    kept, old, is_new = 0, [], True
     containers = decoded(template, PodTemplate).spec.containers
     for replica_set in reader.view.lookup(_REPLICA_SETS, workload.ref, workload.namespace):
         pods = reader.pods_of(replica_set.ref)
         count = max(replica_set.existing, sum(not pod.deleting for pod in pods))
-        alike = count and replica_set.template.spec.containers == containers
-        if alike and _essence(value_at(reader.whole(replica_set), _TEMPLATES[0])) == _essence(template):
-            kept += count
+        alike = replica_set.template.spec.containers == containers
+        if alike and count:  # an empty one is not worth a read
+            alike = _essence(value_at(reader.whole(replica_set), _TEMPLATES[0])) == _essence(template)
+        if alike:
+            kept, is_new = kept + count, False
         else:
             old += pods
-    return kept, old
+    return kept, old, is_new
 
 
 def _essence(template: dict[str, Any] | None) -> tuple[Any, ...]:

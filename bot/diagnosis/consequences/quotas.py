@@ -12,6 +12,7 @@ from bot.model.objects.meta import Requirement
 from bot.model.quantities import amount_of, in_thousandths
 
 _COMPUTE = ("requests.cpu", "requests.memory", "limits.cpu", "limits.memory")
+_REPLICA_SETS = "count/replicasets.apps"
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,13 @@ def shortfalls(quota: Quota, replacement: Replacement, new: Spec, total: Demand)
             )
 
 
+def lack_of_replica_sets(quota: Quota, replacement: Replacement) -> Iterator[str]:
+    """Recreate stops the old pods before it asks for the new ReplicaSet."""
+    hard, used = quota.hard.get(_REPLICA_SETS), quota.status.used.get(_REPLICA_SETS)
+    if replacement.new_revision and hard is not None and in_thousandths(used) >= in_thousandths(hard):
+        yield f"{quota.name} would refuse the new ReplicaSet: {_REPLICA_SETS} has reached {hard}"
+
+
 def _most_added(replacement: Replacement, each: int, held: Sequence[int]) -> int:
     """A controller tries a refused pod again, so it is enough that each fits once all that may stop has."""
     freed = [0, *accumulate(held)]
@@ -70,11 +78,11 @@ def _in_scope(scope: Scope, spec: Spec) -> bool:
         return Requirement("class", scope.operator, scope.values).matches(labels)
     demand = demand_of(spec)
     best_effort = not any(demand[key] for key in _COMPUTE)
-    neighbours = str((spec.affinity.pod_affinity, spec.affinity.pod_anti_affinity))
+    neighbours = (spec.affinity.pod_affinity, spec.affinity.pod_anti_affinity)
     return {
         "Terminating": spec.active_deadline_seconds is not None,
         "NotTerminating": spec.active_deadline_seconds is None,
         "BestEffort": best_effort,
         "NotBestEffort": not best_effort,
-        "CrossNamespacePodAffinity": "'namespaces'" in neighbours or "'namespaceSelector'" in neighbours,
+        "CrossNamespacePodAffinity": any(each.crosses_namespaces for each in neighbours),
     }.get(scope.scope_name, False)

@@ -7,6 +7,7 @@ import msgspec
 
 from bot.cluster.decoding import without_nulls
 from bot.cluster.view import View
+from bot.diagnosis.consequences.specs import Spec, Template
 from bot.diagnosis.refusal import Refusal
 from bot.model.checks import Unknown
 from bot.model.kinds import POD, Index, Kind, T
@@ -37,6 +38,10 @@ class Reader:
         cached = self.view.resolve(step.target)
         meta = FullMeta(step.target.name, step.target.namespace, step.uid)
         return self.whole(cached if isinstance(cached, ManagedObject) else ManagedObject(meta, step.resource))
+
+    def spec_of(self, pod: Pod) -> Spec | None:
+        found = self.whole(ManagedObject(FullMeta(pod.name, pod.namespace, pod.metadata.uid), pod.resource))
+        return decoded(found, Template).spec if found else None
 
     def query(self, kind: Kind[T], namespace: str) -> Sequence[T]:
         found = self.view.query(kind, namespace)

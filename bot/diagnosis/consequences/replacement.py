@@ -27,6 +27,12 @@ class Replacement:
     replicas: int = 1
     interrupts: bool = False  # for a while, no pod runs
     stops_pods: bool = True  # False where the template is only for pods that are made later
+    new_revision: bool = False  # a Deployment needs another ReplicaSet
+    last_working: Sequence[str] = ()  # pods that stop while too few of the others work
+
+    @property
+    def has_claims(self) -> bool:
+        return any(pod.spec.claims for pod in self.old)
 
     @cached_property
     def old_refs(self) -> set[Ref]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import field
 
-from bot.model.objects.meta import Requirement, Shape
+from bot.model.objects.meta import Requirement, Selector, Shape
 from bot.model.quantities import Quantity
 
 
@@ -24,10 +24,16 @@ class Variable(Shape):
     value: Any = ""
 
 
+class Port(Shape):
+    container_port: int = 0
+    host_port: int = 0
+
+
 class Container(Shape):
     name: str = ""
     resources: Resources = field(default_factory=Resources)
     restart_policy: str = ""
+    ports: tuple[Port, ...] = ()
     volume_mounts: tuple[Mount, ...] = ()
     command: tuple[Any, ...] = ()
     args: tuple[Any, ...] = ()
@@ -62,10 +68,34 @@ class NodeAffinity(Shape):
     )
 
 
+class PodTerm(Shape):
+    topology_key: str = ""
+    label_selector: Selector | None = None
+    match_label_keys: tuple[str, ...] = ()
+    namespaces: tuple[str, ...] = ()
+    namespace_selector: Selector | None = None
+
+
+class WeightedPodTerm(Shape):
+    pod_affinity_term: PodTerm = field(default_factory=PodTerm)
+
+
+class PodAffinity(Shape):
+    required: tuple[PodTerm, ...] = field(default=(), name="requiredDuringSchedulingIgnoredDuringExecution")
+    preferred: tuple[WeightedPodTerm, ...] = field(
+        default=(), name="preferredDuringSchedulingIgnoredDuringExecution"
+    )
+
+    @property
+    def crosses_namespaces(self) -> bool:
+        terms = (*self.required, *(each.pod_affinity_term for each in self.preferred))
+        return any(term.namespaces or term.namespace_selector is not None for term in terms)
+
+
 class Affinity(Shape):
     node_affinity: NodeAffinity = field(default_factory=NodeAffinity)
-    pod_affinity: dict[str, Any] = {}
-    pod_anti_affinity: dict[str, Any] = {}
+    pod_affinity: PodAffinity = field(default_factory=PodAffinity)
+    pod_anti_affinity: PodAffinity = field(default_factory=PodAffinity)
 
 
 class Spec(Shape):
@@ -76,6 +106,7 @@ class Spec(Shape):
     volumes: tuple[Volume, ...] = ()
     priority_class_name: str = ""
     active_deadline_seconds: int | None = None
+    host_network: bool = False
     node_selector: dict[str, str] = {}
     tolerations: tuple[Toleration, ...] = ()
     affinity: Affinity = field(default_factory=Affinity)
@@ -83,6 +114,11 @@ class Spec(Shape):
     @property
     def every_container(self) -> tuple[Container, ...]:
         return self.init_containers + self.containers
+
+    @property
+    def host_ports(self) -> set[int]:
+        ports = (port for container in self.containers for port in container.ports)
+        return {port.container_port if self.host_network else port.host_port for port in ports} - {0}
 
 
 class Marks(Shape):

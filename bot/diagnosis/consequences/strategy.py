@@ -19,6 +19,7 @@ class _Strategy(Shape):
 
 class Rollout(Shape):
     replicas: int = 1
+    pod_management_policy: str = ""
     strategy: _Strategy = field(default_factory=_Strategy)
     update_strategy: _Strategy = field(default_factory=_Strategy)
 

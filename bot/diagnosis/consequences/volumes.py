@@ -5,9 +5,13 @@ import re
 from bot.diagnosis.consequences.specs import Container, Template, Volume
 
 _STATE = re.compile(
-    r"\w*data|data(dir|base|store)s?|\w*db|etcd|stor(e|age)|state|wal|journal|queue|spool|uploads?|sessions?"
-    r"|backups?|redis|valkey|postgres\w*|mysql|mongo|sqlite"
+    r"\w*data|data(dir|base|store)s?|\w*db|stor(e|age)|state|wal|journal|queue|spool|uploads?|sessions?"
+    r"|backups?|raft|kraft"
 )
+_STORES = re.compile(
+    r"etcd|redis|valkey|postgres\w*|mysql|mariadb|mongo(db)?|sqlite|kafka|zookeeper|rabbitmq|minio"
+)
+_SET_UP = re.compile(r".*-(conf|config|run|sock|socket|certs?|tls|secrets?|plugins?)(-?(dir|vol|volume))?")
 _SCRATCH = re.compile(
     r"(tmp|temp|cache|scratch|log|cert|conf|config|sock|socket|lock|pid|plugin|token|secret)(s|dir|fs)?"
     r"|run|d?shm|tls|ssl|pki|certificates?|credentials|bin|etc"
@@ -46,8 +50,13 @@ def _may_hold_state(pod: Template, volume: Volume) -> bool:
     if any(_keeps_data_under(container, path) for container, path in written):
         return True
     paths = [path for _, path in written]
-    if any(_says(_STATE, text) for text in (volume.name, *(path.rpartition("/")[2] for path in paths))):
+    words = [
+        word for text in (volume.name, *(path.rpartition("/")[2] for path in paths)) for word in _words(text)
+    ]
+    if any(_STATE.fullmatch(word) and not _STORES.fullmatch(word) for word in words):
         return True
+    if any(map(_STORES.fullmatch, words)):
+        return not _SET_UP.fullmatch(volume.name)  # `redis-conf` holds none, but `kafka-logs` does
     return not (_says(_SCRATCH, volume.name) or (paths and all(_says(_SCRATCH, path) for path in paths)))
 
 
@@ -59,4 +68,8 @@ def _keeps_data_under(container: Container, path: str) -> bool:
 
 
 def _says(words: re.Pattern[str], text: str) -> bool:
-    return any(words.fullmatch(word) for word in re.split(r"[^a-z]+", text.lower()))
+    return any(map(words.fullmatch, _words(text)))
+
+
+def _words(text: str) -> list[str]:
+    return re.split(r"[^a-z]+", text.lower())
