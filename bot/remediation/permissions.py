@@ -19,7 +19,7 @@ _CHECK_RIGHTS: dict[str, Right] = {
 # Each write, what precedes it, and what undoes it.
 _VERBS = {
     "patch": ("get", "patch"),
-    "delete": ("get", "delete", "create"),
+    "delete": ("get", "delete", "create", "patch"),  # what Undo creates is handed back to its managers
     "create": ("get", "create", "delete"),
 }
 

@@ -18,7 +18,9 @@ def reversal(offer: Offer, records: Sequence[StepRecord]) -> tuple[Proposal, ...
     for number, proposal in enumerate(offer.proposals if offer.has_undo else ()):
         plan = proposal.plan
         done = [(plan.steps[r.step], r) for r in records if r.plan == number and r.state == "done"]
-        if steps := tuple(_reverse(step, record) for step, record in reversed(done) if not step.irreversible):
+        if steps := tuple(
+            reverse_step(step, record) for step, record in reversed(done) if not step.irreversible
+        ):
             notes = (_STUCK_PODS,) if any(s.target.kind == "StatefulSet" and s.changes for s in steps) else ()
             reverse = replace(plan, title=f"Undo “{plan.title}”", steps=steps, notes=notes)
             proposals.append(replace(proposal, plan=reverse))
@@ -34,11 +36,13 @@ def remainder(undo: Offer, records: Sequence[StepRecord]) -> tuple[Proposal, ...
     return tuple(proposals)
 
 
-def _reverse(step: Step, record: StepRecord) -> Step:
+def reverse_step(step: Step, record: StepRecord) -> Step:
     if step.verb == "delete":
         return Step("create", step.resource, step.target, body=record.saved)
     if step.verb == "create":
         return Step("delete", step.resource, step.target, record.created_uid, body=step.body)
     values = zip(step.changes, record.saved["after"], record.saved["before"], strict=True)
     changes = tuple(Change(change.path, after, before) for change, after, before in values)
-    return Step("patch", step.resource, step.target, step.uid, changes)
+    managers = record.saved.get("managers")
+    body = {"metadata": {"managedFields": managers}} if managers else None
+    return Step("patch", step.resource, step.target, step.uid, changes, body=body)

@@ -73,9 +73,12 @@ async def use_the_page(page, screenshots):
 
     await card("blocks 3 namespaces").get_by_role("button", name="Approve").click()
     await page.get_by_role("dialog").get_by_role("button", name="Run it").click()
-    fixed = card("Fixed").filter(has_text="blocks 3 namespaces")
+    await expect(card("Effects cleared").filter(has_text="cannot encode protobuf")).to_have_count(1)
+
+    await card("restarting broker").get_by_role("button", name="Approve").first.click()
+    fixed = card("Fixed").filter(has_text="restarting broker")
     await fixed.get_by_role("button", name=re.compile("repl")).click()
-    await expect(page.locator("#replies")).to_contain_text("Fixed: the symptom left")
+    await expect(page.locator("#replies")).to_contain_text("Fixed: what failed works")
     await fixed.evaluate("card => card.scrollIntoView()")
     await page.screenshot(path=screenshots / "demo.png")
 

@@ -4,11 +4,14 @@ import asyncio
 from datetime import timedelta
 from types import SimpleNamespace
 
+from msgspec.structs import replace
+
 from bot.clock import Clock
 from bot.model.plans import Change, Plan, Step
 from bot.model.pointers import value_at
 from bot.model.refs import Resource, guess_plural, split_api_version
 from bot.remediation.executor import Executor
+from bot.remediation.undo import reverse_step
 
 CONTAINER = "/spec/template/spec/containers/[name=web]"
 MEMORY = f"{CONTAINER}/resources/limits/memory"
@@ -64,14 +67,11 @@ class Hands:
 
     def reversal(self):
         """The step that undoes the last one."""
-        step, saved = self.last.step, self.last.record.saved
-        if step.verb == "delete":
-            return Step("create", step.resource, step.target, body=saved)
-        changes = tuple(
-            Change(change.path, value_at(self.last.result, change.path), before)
-            for change, before in zip(step.changes, saved["before"], strict=True)
-        )
-        return Step("patch", step.resource, step.target, step.uid, changes)
+        step, record = self.last.step, self.last.record
+        if step.verb == "patch":
+            after = [value_at(self.last.result, change.path) for change in step.changes]
+            record = replace(record, saved=record.saved | {"after": after})
+        return reverse_step(step, record)
 
 
 def plan_of(*steps, title="Mend it"):

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from msgspec.structs import replace
 
 from bot.model.pointers import value_at
 from bot.sandbox.admin import manifest, path_of
@@ -172,9 +171,7 @@ async def test_each_field_goes_back_to_its_own_manager(helm, hands, shell, tmp_p
     await size("1Gi")
 
 
-async def test_a_step_that_names_the_former_managers_restores_removed_fields_to_them(
-    helm, hands, shell, tmp_path
-):
+async def test_undo_restores_removed_fields_to_their_own_managers(helm, hands, shell, tmp_path):
     charted = [{"name": "CHARTED", "value": "1"}]
     good = await helm.deploy(env=charted)
 
@@ -189,8 +186,7 @@ async def test_a_step_that_names_the_former_managers_restores_removed_fields_to_
     await inject("1")
     await shell(f"kubectl set env deploy/{helm.name} BY_HAND=1 --context sandbox")
     await hands.run(patch_of(await helm.live(), {"/spec/template": template(good)}))
-    managers = hands.last.record.saved["managers"]
-    await hands.run(replace(hands.reversal(), body={"metadata": {"managedFields": managers}}))
+    await hands.run(hands.reversal())
 
     await inject("2")
     variables = value_at(await helm.deploy(env=charted), f"{CONTAINER}/env")
