@@ -134,7 +134,7 @@ fixes:
     cluster:
     - apiGroups: [apiregistration.k8s.io]
       resources: [apiservices]
-      verbs: [create, delete, get]
+      verbs: [create, delete, get, patch]
     namespaced: []
     contentVerbs: []
     provesEmpty: false
