@@ -66,12 +66,12 @@ class Workload:
         self.labels = created["spec"]["selector"]["matchLabels"]
 
     @classmethod
-    async def create(cls, admin, kind, namespace, main, *, pod=None, **spec):
-        labels = {"app": "web"}
+    async def create(cls, admin, kind, namespace, main, *, name="web", pod=None, **spec):
+        labels = {"app": name}
         pod_spec = {"containers": [main], "terminationGracePeriodSeconds": 5, **(pod or {})}
         template = {"metadata": {"labels": labels}, "spec": pod_spec}
         spec = {"selector": {"matchLabels": labels}, "template": template, **spec}
-        return cls(admin, await admin.create(manifest(kind, "web", namespace, spec=spec)))
+        return cls(admin, await admin.create(manifest(kind, name, namespace, spec=spec)))
 
     async def template(self):
         return (await self.admin.get(self.created))["spec"]["template"]
@@ -93,7 +93,7 @@ class Workload:
         """Its own, without those on their way out."""
         return [
             pod
-            for pod in await self.admin.all("Pod", self.namespace, labelSelector="app=web")
+            for pod in await self.admin.all("Pod", self.namespace, labelSelector=f"app={self.name}")
             if pod["metadata"]["ownerReferences"][0]["kind"] != "Job"
             and "deletionTimestamp" not in pod["metadata"]
         ]

@@ -16,6 +16,7 @@ def main(command: list[str]) -> int | str:
     if sys.platform != "linux" or os.geteuid() != 0:
         print("Skipped: the real node needs root on Linux, to give its user namespace a range of ids.")
         return 0
+    os.umask(0o022)  # what is installed and mounted here is for another user
     try:
         # There is no network inside.
         asyncio.run(installed(CONTROL_PLANE))

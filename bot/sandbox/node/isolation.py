@@ -7,6 +7,7 @@ the kernel allows that by the host's id, so the namespace's root must never be t
 import ctypes
 import os
 import signal
+import stat
 import subprocess
 import sys
 import tempfile
@@ -23,7 +24,8 @@ _ID_MAP = f"0 {_HOST_ID} 65536"
 _CLONE_NEWNS = 0x20000
 # The kubelet, containerd and the CNI plugins have paths in these built in.
 _NODE_FOLDERS = (Path("/run"), Path("/var/lib"), Path("/var/log"))
-_SOURCES = Path(__file__).parents[3]
+_EMPTY = Path("/run/empty")
+_SOURCES = Path(__file__).resolve().parents[3]
 
 
 def require_isolation() -> None:
@@ -35,10 +37,14 @@ def require_isolation() -> None:
 
 
 def run_isolated(command: Sequence[str]) -> int:
-    """Its exit status. Needs root. What it writes goes to a scratch folder, which is its HOME and TMPDIR."""
+    """Its exit status. It starts in the checkout, which is read-only; HOME and TMPDIR are a scratch folder."""
+    if not Path(__file__).stat().st_mode & stat.S_IROTH:
+        raise UserError(
+            f"The real node runs as another user, who cannot read {_SOURCES}. Run chmod -R o+rX on it."
+        )
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    needed = (Path(sys.base_prefix), Path(sys.prefix), _SOURCES, Path.cwd(), cache_folder())
+    needed = (Path(sys.base_prefix), Path(sys.prefix), _SOURCES, cache_folder())
     with tempfile.TemporaryDirectory(prefix="svcat-node-") as name, _private_mounts():
         scratch = Path(name).resolve()
         os.chown(scratch, _HOST_ID, _HOST_ID)
@@ -79,14 +85,21 @@ def _protect_cgroups() -> None:
 def _expose(readable: set[Path], scratch: Path) -> None:
     """Covers the node's folders and closed ones, such as root's home, and puts back only what is needed."""
     handles = {folder: os.open(folder, os.O_PATH) for folder in sorted({*readable, scratch})}
-    closed = {parent for folder in handles for parent in folder.parents if not parent.stat().st_mode & 0o001}
+    closed = {
+        parent for folder in handles for parent in folder.parents if not parent.stat().st_mode & stat.S_IXOTH
+    }
     for folder in sorted({*_NODE_FOLDERS, *closed}):
         folder.mkdir(parents=True, exist_ok=True)
         _mount("-t", "tmpfs", "-o", f"mode=755,uid={_HOST_ID},gid={_HOST_ID}", "tmpfs", folder)
+    _EMPTY.mkdir()
     for folder, handle in handles.items():
         folder.mkdir(parents=True, exist_ok=True)
-        options = "rbind" if folder == scratch else "rbind,ro"
-        _mount("--no-canonicalize", "-o", options, f"/proc/{os.getpid()}/fd/{handle}", folder)
+        source = f"/proc/{os.getpid()}/fd/{handle}"
+        if folder == scratch:
+            _mount("--no-canonicalize", "--bind", source, folder)
+        else:
+            # Unlike a bind, this takes the top layer's mode, so a checkout made by `mktemp -d` can be entered.
+            _mount("-t", "overlay", "-o", f"ro,lowerdir={_EMPTY}:{source}", "overlay", folder)
         os.close(handle)
 
 
@@ -117,7 +130,7 @@ def _run_inside(user: str, command: Sequence[str], scratch: Path) -> int:
     }
     process = subprocess.Popen(
         ["nsenter", f"--user={user}", "unshare", *namespaces, *first_process, *command],
-        cwd=Path.cwd(),
+        cwd=_SOURCES,
         env=environment,
         stdin=subprocess.PIPE,
         start_new_session=True,

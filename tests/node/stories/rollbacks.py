@@ -1,0 +1,52 @@
+"""A release that fails is rolled back, while the pods of the one before go on serving."""
+
+import asyncio
+
+from tests.node.scene import story
+from tests.node.workloads import IMAGE, app, restarts, uids
+from tests.support.channel import control, text_of
+
+
+@story(missing_image=(app(image=f"{IMAGE}-typo"), False), crash=(app({"CRASH": "panic: bad flag"}), True))
+async def roll_back(scene, release):
+    bad, has_run = release
+    workload = await scene.workload(app(), replicas=2, progressDeadlineSeconds=120)
+    serving = await workload.until_serving()
+    await workload.release(bad)
+    released = await workload.template()
+    await scene.card_with("approve:roll-back-deployment")
+    assert ("confirm" in control(scene.card, "approve:roll-back-deployment")) == has_run
+
+    await scene.approve("roll-back-deployment")
+
+    await scene.assert_truly_fixed(workload)
+    assert await workload.template() == workload.created["spec"]["template"]
+    assert uids(await workload.pods()) == uids(serving)
+    await scene.undo(workload, released)
+    await scene.until(workload.current_pods, "a pod of the bad release")
+    assert uids(serving) < uids(await workload.pods())
+
+
+@story
+async def no_roll_back_while_the_database_is_down(scene):
+    """The release is sound. Only the old pods, which connected in time, go on serving."""
+    database = await scene.workload(app(), "StatefulSet", name="postgres")
+    service = await scene.create(
+        "Service", "db", spec={"selector": database.labels, "ports": [{"port": 5432}]}
+    )
+    address = service["spec"]["clusterIP"]
+    await database.until_serving()
+    async with await asyncio.start_server(lambda _, writer: writer.close(), address, 5432):
+        workload = await scene.workload(app({"DATABASE_HOST": address}), progressDeadlineSeconds=120)
+        await workload.until_serving()
+    await database.scale(0)
+
+    await workload.release(app({"DATABASE_HOST": address, "VERSION": 2}))
+
+    def offered():
+        return [card for card in scene.cards() if control(card, "approve")]
+
+    await scene.assert_never(offered, "a fix is offered that cannot help", 390)
+    assert [restarts(pod) >= 3 for pod in await workload.current_pods()] == [True]
+    [card] = scene.cards()
+    assert f"Service {scene.namespace}/db" in text_of(card)
