@@ -6,7 +6,7 @@ from bot.sandbox.slack.server import SlackServer
 from bot.sandbox.stage import Stage
 from tests.support.bot import RunningBot
 from tests.support.channel import Channel
-from tests.support.office import Office
+from tests.support.in_process import InProcessLeader
 from tests.support.postgres import postgres_server
 from tests.support.proxy import faulty_proxy
 from tests.support.rig import Rig
@@ -92,22 +92,22 @@ async def bot(make_bot):
 
 
 @pytest.fixture
-async def open_office(tmp_path, slack):
-    offices = []
+async def start_leader(tmp_path, slack):
+    leaders = []
 
     async def open_with(**settings):
-        offices.append(Office(tmp_path, slack, **settings))
-        await offices[-1].open()
-        return offices[-1]
+        leaders.append(InProcessLeader(tmp_path, slack, **settings))
+        await leaders[-1].open()
+        return leaders[-1]
 
     yield open_with
-    for office in offices:
-        await office.close()
+    for leader in leaders:
+        await leader.close()
 
 
 @pytest.fixture
-async def rig(open_office, channel, tmp_path):
-    return Rig(open_office, channel, tmp_path)
+async def rig(start_leader, channel, tmp_path):
+    return Rig(start_leader, channel, tmp_path)
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 
-from bot.model.findings import Finding, Severity
+from bot.model.findings import FindingKey, Severity
 from bot.model.refs import Ref
 from bot.model.tuning import matches_any
 from bot.settings.schema import Match
@@ -18,13 +18,13 @@ KIND_ALIASES = {
 }  # fmt: skip
 
 
-def matches(rule: Match, cluster: str, finding: Finding, severity: Severity, labels: Labels) -> bool:
-    subject = finding.subject
+def matches(rule: Match, cluster: str, finding: FindingKey, severity: Severity, labels: Labels) -> bool:
+    code, subject = finding
     texts = (
         (cluster, rule.clusters),
         (subject.home, rule.namespaces),
         (subject.name, rule.names),
-        (finding.code, rule.codes),
+        (code, rule.codes),
         (severity, rule.severities),
     )
     if not all(not patterns or (text and matches_any(text, patterns)) for text, patterns in texts):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from bot.digest.report import Digest
+from bot.model.digests import Digest
 from bot.model.words import count, listing, shorten, span
 
 _BARS = "▁▂▃▄▅▆▇█"

@@ -1,68 +1,20 @@
-"""What happened in a period, as data."""
+"""Compiles the digest of a period."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from statistics import median
 
-from msgspec import Struct
-
+from bot.model.digests import Approval, Digest, Hygiene, OpenIncident
 from bot.model.objects.meta import latest
 from bot.model.offers import Offer
 from bot.model.tuning import matches_any
-from bot.store import facts, incidents, offers, silences, tables
+from bot.store import facts, incidents, offers, silences
 from bot.store.database import Tx
 from bot.store.incidents import Headline
 
 PERIODS = 8
 _MOST_LISTED = 8
-
-
-class OpenIncident(Struct, frozen=True):
-    id: str
-    cluster: str
-    severity: str
-    title: str
-    age: timedelta
-
-
-class Approval(Struct, frozen=True):
-    people: tuple[str, ...]
-    title: str
-    outcome: str
-
-
-class Hygiene(Struct, frozen=True):
-    code: str
-    count: int
-    examples: tuple[str, ...]
-
-
-class Digest(Struct, frozen=True, kw_only=True):
-    start: datetime
-    end: datetime
-    timezone: str
-    open: int
-    oldest: tuple[OpenIncident, ...]
-    trend: tuple[int, ...]  # new incidents in each of the last periods; this one is last
-    fixed: int
-    self_healed: int
-    did_not_help: int
-    approvals: tuple[Approval, ...]
-    time_to_approve: timedelta | None
-    time_to_recover: timedelta | None
-    repeats: tuple[tuple[str, int], ...]
-    hygiene: tuple[Hygiene, ...]
-    ending_silences: tuple[tuple[str, datetime], ...]
-
-    @property
-    def new(self) -> int:
-        return self.trend[-1]
-
-    @property
-    def quiet(self) -> bool:
-        happened = self.new or self.fixed or self.self_healed or self.did_not_help or self.approvals
-        return not (happened or self.open or self.ending_silences)
 
 
 async def compile_digest(
@@ -71,22 +23,13 @@ async def compile_digest(
     def covered(cluster: str) -> bool:
         return not clusters or matches_any(cluster, clusters)
 
-    length, column, offer = end - start, tables.incidents.c, tables.offers.c
+    length = end - start
     horizon = end - length * PERIODS
-    recent = incidents.IS_OPEN | (column.ended_at > horizon)
-    known = [
-        each
-        for each in await incidents.headlines(tx, recent, column.state.in_(("open", "resolved")))
-        if covered(each.cluster)
-    ]
+    known = [each for each in await incidents.open_or_resolved_since(tx, horizon) if covered(each.cluster)]
     alerts = [each for each in known if each.severity != "info"]
     still_open = sorted((each for each in alerts if each.state == "open"), key=lambda each: each.since)
     ended = [each for each in alerts if each.ended_at and start < each.ended_at <= end]
-    runs = [
-        run
-        for run in await offers.find(tx, offer.approved_at > horizon, offer.state != "refused")
-        if covered(run.cluster)
-    ]
+    runs = [run for run in await offers.run_since(tx, horizon) if covered(run.cluster)]
     # A fix that was holding gets its verdict after its incident has ended.
     verified = {run.incident: run.ended_at for run in runs if run.state == "fixed"}
     fixed_at = [

@@ -9,9 +9,11 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.base import BaseTrigger
 from cronsim import CronSim
 
-from bot.digest.report import Digest, compile_digest
+from bot.digest.report import compile_digest
+from bot.model.digests import Digest
+from bot.model.events import DigestDue
 from bot.settings import schema
-from bot.store import facts, outbox
+from bot.store import facts
 from bot.store.database import Database, Tx
 
 
@@ -68,10 +70,8 @@ async def send_due(database: Database, settings: schema.Settings) -> None:
             if last is None or slot > last:
                 await facts.put(tx, name, slot.isoformat())
             if last is not None and slot > last:
-                await outbox.send_digest(
-                    tx, channel, await compile_digest(tx, last, slot, digest.timezone, digest.clusters)
-                )
-                await tx.audit("digest", channel=channel, slot=slot.isoformat())
+                compiled = await compile_digest(tx, last, slot, digest.timezone, digest.clusters)
+                await tx.emit(DigestDue(channel=channel, digest=compiled))
 
     if settings.digests:
         await database.write_eventually(queue)

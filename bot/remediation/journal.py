@@ -1,22 +1,19 @@
 """One process's record of the offer that it carries on. Each entry first checks that the offer is still its own."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any
 
 from msgspec.structs import replace
 
 from bot.model.diffs import step_details
+from bot.model.events import StepFinished
 from bot.model.offers import Offer, OfferState, Result
 from bot.model.plans import Step
 from bot.model.pointers import value_at
 from bot.remediation import lifecycle
 from bot.remediation.patches import Json
-from bot.store import facts, offers, outbox
+from bot.store import facts, offers
 from bot.store.database import Database, Deposed, Tx, Unavailable
 from bot.store.offers import StepRecord, StepState
-from bot.store.outbox import Note
-
-_STEP_MARKS = {"done": "Done:", "not-done": "Not done:", "unknown": "Outcome unknown:"}
 
 
 class Overtaken(Exception):
@@ -38,9 +35,8 @@ class Journal:
             async with self._database.write() as tx:
                 offer = await self._may_go_on(tx)
                 await offers.save_step(tx, record)
-                await lifecycle.audit(
-                    tx, offer, "step-started", **_described(step), changes=step_details(step)
-                )
+                about = {"verb": step.verb, "target": step.target.slashed, "uid": step.uid}
+                await lifecycle.audit(tx, offer, "step-started", **about, changes=step_details(step))
         except Unavailable as error:
             raise Stopped(f"the audit log cannot be written ({error})") from error
 
@@ -64,9 +60,17 @@ class Journal:
 
         async def write(tx: Tx, offer: Offer) -> Offer:
             await offers.save_step(tx, replace(record, state=state, created_uid=uid))
-            await lifecycle.audit(tx, offer, "step-finished", **_described(step), outcome=state, reason=why)
-            detail = f"{step}: {why}" if why else str(step)
-            await outbox.note(tx, offer.incident, Note(_STEP_MARKS[state], detail=detail))
+            await tx.emit(
+                StepFinished(
+                    **lifecycle.about(offer),
+                    step=str(step),
+                    verb=step.verb,
+                    target=step.target,
+                    uid=step.uid,
+                    outcome=state,
+                    reason=why,
+                )
+            )
             await lifecycle.offer_undo(tx, offer)
             return offer
 
@@ -103,7 +107,3 @@ class Journal:
         if await facts.get(tx, facts.PAUSED_BY):
             raise Stopped("fixes were paused")
         return offer
-
-
-def _described(step: Step) -> dict[str, Any]:
-    return {"verb": step.verb, "target": step.target.slashed, "uid": step.uid}

@@ -1,4 +1,4 @@
-"""An offer's life as one state machine. Every change of an offer is made here, with its audit entry and note.
+"""An offer's life as one state machine. Every change of an offer is made here, with its event.
 
 Callers pass the offer as this transaction has read it.
 """
@@ -10,15 +10,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from bot.model.diffs import plan_lines
+from bot.model.events import BOT, Approved, FirstApproval, OfferAdvanced, OffersChanged, PlanIneffective
 from bot.model.findings import FindingKey
 from bot.model.offers import ACTIVE, OBSERVING, UNUSED, Offer, OfferState, Progress, Proposal, Result
 from bot.remediation import undo
 from bot.remediation.policy import Actor
 from bot.remediation.template_patches import concerns_whole_pods
-from bot.store import offers, outbox
-from bot.store.chain import Entry
-from bot.store.database import BOT, Tx
-from bot.store.outbox import Note
+from bot.store import offers
+from bot.store.database import Tx
 
 RUNNER_HEARTBEAT = timedelta(seconds=30)
 
@@ -37,19 +36,6 @@ TRANSITIONS: Mapping[OfferState, Collection[OfferState]] = {
     "interrupted": {"undone"},
     "refused": (),
     "undone": (),
-}
-_EVENTS = {"fixed": "verified", "cause-remains": "verified"}
-_NOTES = {
-    "verifying": "Checking that it worked.",
-    "holding": "👀 Holding so far.",
-    "fixed": "✅ Fixed: what failed works, and has gone on working.",
-    "cause-remains": "🟡 Only the effects are cleared.",
-    "ineffective": "⚠️ That did not help.",
-    "unverified": "❔ The fix ran, but is unverified.",
-    "refused": "Nothing ran: the plan no longer holds.",
-    "failed": "⛔ The fix stopped.",
-    "interrupted": "⛔ The fix was interrupted. The rest needs a new approval.",
-    "undone": "↩️ Undone.",
 }
 
 
@@ -87,8 +73,7 @@ async def withdraw(tx: Tx, offer: Offer, *, void: bool) -> None:
 async def approve_first(tx: Tx, offer: Offer, actor: Actor) -> None:
     _expect(offer, ["offered"])
     await _save(tx, offer, replace(offer, approvers=(*offer.approvers, actor.id)))
-    await audit(tx, offer, "first-approval", actor=actor.id, plan=offer.hash)
-    await _tell(tx, offer, Note("{0} approved. It takes one more person.", (actor.id,)))
+    await tx.emit(FirstApproval(**about(offer), actor=actor.id, plan=offer.hash))
 
 
 async def start(tx: Tx, offer: Offer, actor: Actor, runner: str) -> Offer:
@@ -99,18 +84,17 @@ async def start(tx: Tx, offer: Offer, actor: Actor, runner: str) -> Offer:
         offer, state="running", approvers=(*offer.approvers, actor.id), approved_at=tx.now, shown=False
     )
     started = await assign(tx, await _save(tx, offer, approved), runner)
-    await audit(
-        tx,
-        offer,
-        "approved",
-        actor=actor.id,
-        plan=offer.hash,
-        title=offer.title,
-        approvers=started.approvers,
-        undoes=offer.undoes or None,
-        steps=plan_lines(offer.plans),
+    await tx.emit(
+        Approved(
+            **about(offer),
+            actor=actor.id,
+            plan=offer.hash,
+            title=offer.title,
+            approvers=started.approvers,
+            undoes=offer.undoes,
+            steps=tuple(plan_lines(offer.plans)),
+        )
     )
-    await _tell(tx, offer, Note("{0} approved:", (actor.id,), detail=offer.title))
     return started
 
 
@@ -130,7 +114,7 @@ async def offer_undo(tx: Tx, offer: Offer) -> None:
             await _save(tx, waiting, replace(waiting, proposals=proposals, approvers=()))
     else:
         await offers.add(tx, replace(_new(tx, offer.incident, offer.cluster, proposals), undoes=offer.id))
-    await outbox.touch(tx, offer.incident)
+    await tx.emit(OffersChanged(cluster=offer.cluster, incident=offer.incident))
 
 
 async def begin_checking(
@@ -154,8 +138,7 @@ async def record_progress(tx: Tx, offer: Offer, progress: dict[int, Progress]) -
         if proposal.attempt in saved.futile_attempts - offer.futile_attempts:
             await offers.mark_ineffective(tx, offer.cluster, proposal)
             if saved.open_attempts:  # the batch's verdict may be hours away
-                note = Note(_NOTES["ineffective"], detail=reason_for(saved, number), broadcast=True)
-                await _tell(tx, saved, note)
+                await tx.emit(PlanIneffective(**about(offer), reason=reason_for(saved, number)))
     return saved
 
 
@@ -206,10 +189,13 @@ async def take_back(tx: Tx, offer: Offer, returned: Collection[FindingKey]) -> N
     await _announce(tx, ended, taken_back=True)
 
 
-async def audit(tx: Tx, offer: Offer, event: str, **detail: Any) -> Entry:
-    return await tx.audit(
-        event, cluster=offer.cluster, incident=offer.incident, offer=offer.id, fix=offer.fix, **detail
-    )
+async def audit(tx: Tx, offer: Offer, event: str, **detail: Any) -> None:
+    await tx.audit(event, **about(offer), **detail)
+
+
+def about(offer: Offer) -> dict[str, Any]:
+    """What every event and audit entry of the offer says."""
+    return {"cluster": offer.cluster, "incident": offer.incident, "offer": offer.id, "fix": offer.fix}
 
 
 async def _is_being_undone(tx: Tx, offer: Offer) -> bool:
@@ -262,20 +248,14 @@ async def _save(tx: Tx, old: Offer, new: Offer) -> Offer:
 
 
 async def _announce(tx: Tx, offer: Offer, *, taken_back: bool = False) -> None:
-    detail: dict[str, Any] = {}
-    if offer.state != "verifying":
-        pairs = zip(offer.plans, offer.results, strict=False)
-        detail = {"reason": offer.remark, "results": {plan.target.slashed: result for plan, result in pairs}}
-    if offer.state == "cause-remains":
-        detail["cause_remains"] = True
-    actor = offer.approvers[-1] if offer.state in ("undone", "refused") else BOT
-    entry = await audit(tx, offer, _EVENTS.get(offer.state, offer.state), actor=actor, **detail)
-    text = "⚠️ That did not help after all." if taken_back else _NOTES[offer.state]
-    await _tell(
-        tx, offer, Note(text, detail=offer.remark, head=f"#{entry.seq} {entry.hash}", broadcast=taken_back)
+    pairs = zip(offer.plans, offer.results, strict=False)
+    await tx.emit(
+        OfferAdvanced(
+            **about(offer),
+            actor=offer.approvers[-1] if offer.state in ("undone", "refused") else BOT,
+            state=offer.state,
+            reason=offer.remark,
+            results={plan.target.slashed: result for plan, result in pairs},
+            taken_back=taken_back,
+        )
     )
-
-
-async def _tell(tx: Tx, offer: Offer, note: Note) -> None:
-    await outbox.note(tx, offer.incident, note)
-    await outbox.touch(tx, offer.incident)

@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Mapping
+from datetime import datetime
 
 import structlog
 
 from bot.diagnosis.monitor import Monitor
-from bot.model.offers import OBSERVING, Offer, OfferState, Result
+from bot.model.offers import ACTIVE, OBSERVING, Offer, OfferState, Result
 from bot.model.words import listing
 from bot.remediation import lifecycle
 from bot.remediation.approval import Claim, claim
@@ -54,15 +55,13 @@ class Runner:
         """Adopt the runs that nobody is carrying on."""
         async with self._claiming:
             async with self._database.read() as tx:
-                active = await offers.find(tx, offers.IS_ACTIVE)
+                active = await offers.active(tx)
             for offer_id in [offer.id for offer in active if offer.id not in self.tasks]:
                 async with self._database.write() as tx:
-                    found = await offers.find(tx, offers.IS_ACTIVE, offers.has_id(offer_id))
-                    if not found or (
-                        found[0].runner.startswith(CLI) and (found[0].runner_alive_until or tx.now) > tx.now
-                    ):
+                    found = await offers.get(tx, offer_id)
+                    if found is None or found.state not in ACTIVE or _runs_in_a_terminal(found, tx.now):
                         continue
-                    adopted = await lifecycle.assign(tx, found[0], self._name)
+                    adopted = await lifecycle.assign(tx, found, self._name)
                     await lifecycle.offer_undo(tx, adopted)  # the first release offered it only at the end
                 self._start(adopted, self._look_up_writes)
 
@@ -153,3 +152,7 @@ class Runner:
             await journal.conclude("undone", " ".join(notes), results)
         else:
             await Verification(journal, monitor, self._clock).begin(results)
+
+
+def _runs_in_a_terminal(offer: Offer, now: datetime) -> bool:
+    return offer.runner.startswith(CLI) and (offer.runner_alive_until or now) > now

@@ -9,6 +9,7 @@ from bot.errors import UserError
 from bot.sandbox import faults
 from bot.sandbox.bot_process import BotProcess
 from bot.sandbox.cluster import sandbox_cluster
+from bot.sandbox.slack.page import add_page
 from bot.sandbox.slack.server import SlackServer
 from bot.sandbox.slack.workspace import APP_TOKEN, APPROVER, BOT_TOKEN, SECOND_APPROVER
 from bot.sandbox.stage import Stage, container
@@ -41,6 +42,7 @@ async def run_demo(port: int, storm: bool, overrides: dict[str, Any]) -> None:
 async def _demo(port: int, storm: bool, overrides: dict[str, Any]) -> None:
     async with AsyncExitStack() as stack:
         slack = SlackServer()
+        add_page(slack)
         slack.workspace.channels[_TEAM_CHANNEL] = "team-shop"
         slack.workspace.groups[_ON_CALL_GROUP] = [APPROVER, SECOND_APPROVER]
         stack.push_async_callback(slack.stop)

@@ -12,12 +12,11 @@ from bot.diagnosis.fresh import check_reachable
 from bot.diagnosis.monitor import Monitor
 from bot.errors import UserError
 from bot.service.assembly import monitors_for
-from bot.service.term import Term
+from bot.service.leader import Leader
 from bot.settings.loading import Tokens
 from bot.settings.schema import Settings
 from bot.slack.api import SlackApi, SlackError
 from bot.store import facts, leadership
-from bot.store.chain import Entry
 from bot.store.database import Database, Unavailable
 from bot.web.heartbeat import beat
 from bot.web.metrics import Metrics, Vitals
@@ -34,8 +33,7 @@ class Service:
         self._database = Database(settings.database, clock)
         self._api = SlackApi(settings.slack, tokens)
         self._metrics = Metrics(self._database, self._monitors, self._vitals)
-        self._term: Term | None = None
-        self._database.on_commit = self._on_commit
+        self._leader: Leader | None = None
 
     async def run(self) -> None:
         settings = self._settings
@@ -44,6 +42,7 @@ class Service:
             stack.push_async_callback(self._database.aclose)
             for monitor in self._monitors.values():
                 stack.push_async_callback(monitor.client.aclose)
+            stack.enter_context(self._database.on_commit(lambda tx: self._metrics.count(tx.entries)))
             await self._database.open()
             await self._check_slack()
             await self._check_clusters()
@@ -125,27 +124,20 @@ class Service:
 
     async def _lead(self) -> None:
         log.info("leading", epoch=self._database.epoch)
-        self._term = Term(self._database, self._api, self._settings, self._monitors)
+        self._leader = Leader(self._database, self._api, self._settings, self._monitors)
         try:
-            await self._term.run()
+            await self._leader.run()
         finally:
-            self._term = None
+            self._leader = None
             with suppress(Unavailable, TimeoutError):
                 async with asyncio.timeout(3):
                     await leadership.resign(self._database)
 
-    def _on_commit(self, entries: list[Entry]) -> None:
-        self._metrics.count(entries)
-        if self._term:
-            self._term.delivery.wake.set()
-
     async def _vitals(self) -> Vitals:
-        if self._term is None:
+        if self._leader is None:
             return Vitals()
-        socket = self._term.socket
-        return Vitals(
-            True, await socket.is_connected(), socket.other_connections, self._term.delivery.line.problem
-        )
+        socket = self._leader.socket
+        return Vitals(True, await socket.is_connected(), socket.other_connections, self._leader.slack.problem)
 
 
 async def serve(settings: Settings, tokens: Tokens, stop: asyncio.Event | None = None) -> None:

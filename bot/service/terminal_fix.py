@@ -9,14 +9,14 @@ from bot.cluster.live.client import ApiError, Client, advice_for
 from bot.cluster.live.credentials import Source
 from bot.diagnosis.monitor import Monitor
 from bot.errors import UserError
+from bot.incidents.history import History
 from bot.model.diffs import plan_lines
-from bot.model.offers import Offer
+from bot.model.offers import ACTIVE, Offer
 from bot.remediation import lifecycle
 from bot.remediation.policy import KubernetesUser, may_approve
 from bot.remediation.runner import CLI, Runner
 from bot.service.assembly import monitors_for
 from bot.settings.schema import Settings
-from bot.slack.story import load_story
 from bot.store import incidents, offers
 from bot.store.database import Database, Unavailable
 from bot.store.leadership import HOLDER
@@ -72,21 +72,22 @@ async def fix_from_terminal(database: Database, settings: Settings, request: Req
 async def _chosen_offer(database: Database, request: Request) -> Offer | None:
     async with database.read() as tx:
         incident = await incidents.surviving(tx, request.incident)
-        story = incident and await load_story(tx, incident.id, "")
-        if not story:
+        if incident is None:
             known = "".join(
-                f"\n  {i.id}  {i.cluster}  {i.title}"
-                for i in (await incidents.headlines(tx, incidents.IS_OPEN))[:20]
+                f"\n  {i.id}  {i.cluster}  {i.title}" for i in (await incidents.open_headlines(tx))[:20]
             )
             raise UserError(f"There is no incident {request.incident}. Open now:{known or ' none'}")
-    candidates = story.undos if request.undo else story.standing
+        history = History(incident, await offers.of_incident(tx, incident.id), tx.now)
+    candidates = history.undos if request.undo else history.standing
     candidates = [offer for offer in candidates if request.fix in (None, offer.fix)]
-    if story.writing and not (request.undo and story.undos):
+    if history.writing and not (request.undo and history.undos):
         request.say("A fix is already at work on this incident.")
     elif candidates and candidates[0].state == "offered":
         return candidates[0]
     else:
-        why = candidates[0].remark if candidates else "" if request.undo else story.incident.tree.root.no_fix
+        why = (
+            candidates[0].remark if candidates else "" if request.undo else history.incident.tree.root.no_fix
+        )
         request.say(
             f"There is nothing to {'undo' if request.undo else 'run'} for this incident. {why}".strip()
         )
@@ -150,6 +151,6 @@ async def _stay_alive(database: Database, offer: Offer) -> None:
         await database.clock.sleep(lifecycle.RUNNER_HEARTBEAT.total_seconds() / 4)
         with suppress(Unavailable):
             async with database.write() as tx:
-                for active in await offers.find(tx, offers.IS_ACTIVE, offers.has_id(offer.id)):
-                    if active.runner == _RUNNER:
-                        await lifecycle.assign(tx, active, _RUNNER)
+                stored = await offers.get(tx, offer.id)
+                if stored and stored.state in ACTIVE and stored.runner == _RUNNER:
+                    await lifecycle.assign(tx, stored, _RUNNER)

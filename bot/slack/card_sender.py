@@ -9,13 +9,13 @@ import msgspec
 import structlog
 
 from bot.settings.schema import Settings
-from bot.slack import storms
 from bot.slack.api import SlackApi, SlackError
 from bot.slack.blocks import Message
 from bot.slack.cards import incident_card, minimal_card
-from bot.slack.line import SUSPECT, Line
-from bot.slack.story import load_story
-from bot.store import outbox
+from bot.slack.linked_history import load_history
+from bot.slack.pacer import SUSPECT, Pacer
+from bot.slack.storm_summary import summary_message
+from bot.store import outbox, storms
 from bot.store.database import Database, Tx
 from bot.store.outbox import Card
 
@@ -27,12 +27,12 @@ _EVENT_TYPE = "svcat_card"
 
 
 class CardSender:
-    def __init__(self, database: Database, api: SlackApi, settings: Settings, line: Line) -> None:
+    def __init__(self, database: Database, api: SlackApi, settings: Settings, pacer: Pacer) -> None:
         self._database = database
         self._clock = database.clock
         self._api = api
         self._settings = settings
-        self._line = line
+        self._pacer = pacer
         self._edited: dict[str, datetime] = {}
 
     def next_edit(self, card: Card) -> datetime:
@@ -46,20 +46,20 @@ class CardSender:
             versions, revision = versions[-1:], 0  # the full card stays owed, as an edit
         content_hash = hashlib.sha256(msgspec.json.encode(versions[:1])).hexdigest()
         sent: dict[str, Any] = {"sent_revision": revision, "failures": 0, "content_hash": content_hash}
-        bucket, unusable = self._line.edits if card.ts else self._line.posts[card.channel], False
+        bucket, unusable = self._pacer.edits if card.ts else self._pacer.posts[card.channel], False
         try:
             if not card.ts and versions:
                 sent |= await self._post_card(card, versions)
             elif versions and content_hash != card.content_hash:
                 self._edited[card.ts] = self._clock.now() + _EDIT_GAP
-                await self._line.attempt(
+                await self._pacer.attempt(
                     bucket, versions, partial(self._api.update, card.channel_id, card.ts)
                 )
         except SlackError as error:
             if card.ts and error.code in _MESSAGE_LOST:
                 sent = {"ts": "", "attempted_at": None, "requested": True}
             else:
-                due_at = self._line.back_off(error, bucket, card.failures, card.channel)
+                due_at = self._pacer.back_off(error, bucket, card.failures, card.channel)
                 sent, unusable = (
                     {"failures": card.failures + 1, "due_at": due_at},
                     not error.passing and not card.ts,
@@ -82,15 +82,15 @@ class CardSender:
         """The card, then a simpler one in case Slack rejects it."""
         async with self._database.read() as tx:
             if card.topic.startswith(storms.SUMMARY):
-                return [await storms.summary_message(tx, card.channel)]
-            story = await load_story(tx, card.topic, self._api.identity.url, card.channel)
-        if story is None:
+                return [await summary_message(tx, card.channel)]
+            history = await load_history(tx, card.topic, self._api.identity.url, card.channel)
+        if history is None:
             return []
         try:
-            return [incident_card(story, self._settings), minimal_card(story)]
+            return [incident_card(history, self._settings), minimal_card(history)]
         except Exception:
             log.exception("a card cannot be built", incident=card.topic)
-            return [minimal_card(story)]
+            return [minimal_card(history)]
 
     async def _post_card(self, card: Card, versions: list[Message]) -> dict[str, Any]:
         if card.attempted_at and (ts := await self._find_earlier_post(card, card.attempted_at)):
@@ -105,7 +105,7 @@ class CardSender:
             await outbox.change_card(tx, card, attempted_at=card.attempted_at or tx.now)
         metadata = {"event_type": _EVENT_TYPE, "event_payload": {"topic": card.topic}}
         post = partial(self._api.post, card.channel, metadata=metadata)
-        channel_id, ts = await self._line.attempt(self._line.posts[card.channel], versions, post)
+        channel_id, ts = await self._pacer.attempt(self._pacer.posts[card.channel], versions, post)
         return {"channel_id": channel_id, "ts": ts, "posted_at": self._clock.now()}
 
     async def _find_earlier_post(self, card: Card, attempted_at: datetime) -> str | None:

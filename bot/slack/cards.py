@@ -11,7 +11,7 @@ from bot.settings.schema import Settings
 from bot.slack import blocks as b
 from bot.slack.blocks import Block, Message
 from bot.slack.fix_blocks import approve_button, offer_blocks, run_blocks, undo_buttons
-from bot.slack.story import SEVERITY_MARKS, Story, postable_logs
+from bot.slack.linked_history import SEVERITY_MARKS, LinkedHistory, postable_logs
 
 SNOOZES = {"1h": "1 hour", "4h": "4 hours", "1d": "A day", "change": "Until it changes"}
 _STATES = {
@@ -47,44 +47,44 @@ _ROOMS = (
 )
 
 
-def incident_card(story: Story, settings: Settings) -> Message:
+def incident_card(history: LinkedHistory, settings: Settings) -> Message:
     for room in _ROOMS:
-        blocks = _blocks(story, settings, room)
+        blocks = _blocks(history, settings, room)
         if b.fits(blocks):
-            return Message(_notification(story), blocks)
-    return minimal_card(story)
+            return Message(_notification(history), blocks)
+    return minimal_card(history)
 
 
-def minimal_card(story: Story) -> Message:
+def minimal_card(history: LinkedHistory) -> Message:
     """For when the card cannot be sent as it is. The alert must still arrive."""
-    text = _notification(story)
-    hint = f"The full card could not be shown. Try `/svcat explain {story.incident.id}`."
-    return Message(text, [b.section(b.plain(_headline(story), 400)), b.context(b.mrkdwn(hint))])
+    text = _notification(history)
+    hint = f"The full card could not be shown. Try `/svcat explain {history.incident.id}`."
+    return Message(text, [b.section(b.plain(_headline(history), 400)), b.context(b.mrkdwn(hint))])
 
 
-def _headline(story: Story) -> str:
-    incident = story.incident
-    mark, state = _state(story)
+def _headline(history: LinkedHistory) -> str:
+    incident = history.incident
+    mark, state = _state(history)
     parts = (state, shorten(incident.cluster, 40), incident.title)
     return f"{mark or SEVERITY_MARKS[incident.severity]} {' · '.join(filter(None, parts))}"
 
 
-def _state(story: Story) -> tuple[str, str]:
-    incident, fix = story.incident, story.last_fix
+def _state(history: LinkedHistory) -> tuple[str, str]:
+    incident, fix = history.incident, history.last_fix
     if incident.state == "merged":
         return "↪️", "Folded"
-    if story.undecided:
-        return _STATES["running" if story.writing else "verifying"]
+    if history.undecided:
+        return _STATES["running" if history.writing else "verifying"]
     if fix and fix.state == "holding" and fix.futile_attempts:
         return _STATES["ineffective"]
-    if fix and _cured(story):
+    if fix and _cured(history):
         return _STATES.get(fix.state, ("✅", "Fixed"))
     # What happened to a fix after its incident had ended is the later news.
-    last_news = latest(offer.ended_at for offer in story.offers if not offer.wrote_nothing)
+    last_news = latest(offer.ended_at for offer in history.offers if not offer.wrote_nothing)
     overtaken = fix and fix.state in ("ineffective", "undone") and _after(last_news, incident.ended_at)
     if incident.state == "resolved" and not overtaken:
         return "✅", "Resolved"
-    if fix and fix.state == "undone" and not story.standing:
+    if fix and fix.state == "undone" and not history.standing:
         return "↩️", "Undone"
     if incident.state == "open" and (incident.dismissed_by or incident.snoozed_by):
         return "🔕", "Dismissed" if incident.dismissed_by else "Snoozed"
@@ -95,25 +95,25 @@ def _after(moment: datetime | None, other: datetime | None) -> bool:
     return moment is not None and other is not None and moment > other
 
 
-def _notification(story: Story) -> str:
-    return " ".join([b.escaped(_headline(story)), *map(b.mention, story.mentions)])
+def _notification(history: LinkedHistory) -> str:
+    return " ".join([b.escaped(_headline(history)), *map(b.mention, history.mentions)])
 
 
-def _cured(story: Story) -> bool:
-    fix, incident = story.last_fix, story.incident
-    if not fix or fix.state not in ("fixed", "holding") or fix.futile_attempts or story.undecided:
+def _cured(history: LinkedHistory) -> bool:
+    fix, incident = history.last_fix, history.incident
+    if not fix or fix.state not in ("fixed", "holding") or fix.futile_attempts or history.undecided:
         return False
     root_gone = incident.tree.symptom.gone_since is not None
-    return incident.state == "resolved" or (root_gone and not story.standing)
+    return incident.state == "resolved" or (root_gone and not history.standing)
 
 
-def _blocks(story: Story, settings: Settings, room: _Room) -> list[Block]:
-    incident = story.incident
+def _blocks(history: LinkedHistory, settings: Settings, room: _Room) -> list[Block]:
+    incident = history.incident
     details = b.button("Details", "details", incident.id)
     if incident.state == "merged":
         words = (
             f"↪️ {shorten(incident.title, 200)}: this has a deeper cause. See ",
-            b.link(story.heir_link, f"incident {incident.merged_into}"),
+            b.link(history.heir_link, f"incident {incident.merged_into}"),
             ".",
         )
         return [b.rich(b.line(*words))]
@@ -123,26 +123,26 @@ def _blocks(story: Story, settings: Settings, room: _Room) -> list[Block]:
                 b.line(f"⚫ {shorten(incident.title, 200)}: the bot no longer watches {incident.cluster}.")
             )
         ]
-    blocks = [b.header(_headline(story))]
-    buttons = undo_buttons(story.undos)
-    over = incident.state == "resolved" or _cured(story)
-    if not over and (quiet := _quieted(story)):
+    blocks = [b.header(_headline(history))]
+    buttons = undo_buttons(history.undos)
+    over = incident.state == "resolved" or _cured(history)
+    if not over and (quiet := _quieted(history)):
         return [
             *blocks,
             quiet,
             b.actions(b.button("Reopen", "reopen", incident.id), *buttons, details),
-            _footer(story),
+            _footer(history),
         ]
 
     blocks.append(b.rich(b.line(shorten(incident.tree.root.summary, room.characters))))
     if not over:
-        blocks += _diagnosis(story, settings, room)
-    for run in story.runs_to_show:
+        blocks += _diagnosis(history, settings, room)
+    for run in history.runs_to_show:
         blocks += run_blocks(run, room.characters)
-    if over and not story.last_run:
+    if over and not history.last_run:
         blocks.append(b.rich(b.line("It cleared without a fix from the bot.")))
-    if not over and not story.writing:
-        fixes, approve = _fixes(story, settings, room)
+    if not over and not history.writing:
+        fixes, approve = _fixes(history, settings, room)
         blocks += fixes
         claim = [] if incident.owner else [b.button("I'm on it", "own", incident.id)]
         buttons = [
@@ -152,12 +152,12 @@ def _blocks(story: Story, settings: Settings, room: _Room) -> list[Block]:
             b.button("Dismiss", "dismiss", incident.id),
             _snooze(incident.id),
         ]
-    return [*blocks, b.actions(*buttons, details), _footer(story)]
+    return [*blocks, b.actions(*buttons, details), _footer(history)]
 
 
-def _diagnosis(story: Story, settings: Settings, room: _Room) -> list[Block]:
-    tree, blocks = story.incident.tree, []
-    may_return = story.undecided or any(offer.expects_relapse(story.now) for offer in story.offers)
+def _diagnosis(history: LinkedHistory, settings: Settings, room: _Room) -> list[Block]:
+    tree, blocks = history.incident.tree, []
+    may_return = history.undecided or any(offer.expects_relapse(history.now) for offer in history.offers)
     if any(symptom.out_of_sight for symptom in tree.symptoms):
         blocks.append(b.context("👁 The bot cannot see this at the moment. What follows is the last it knew."))
     elif all(symptom.gone_since for symptom in tree.symptoms) and not may_return:
@@ -173,7 +173,7 @@ def _diagnosis(story: Story, settings: Settings, room: _Room) -> list[Block]:
         blocks.append(
             b.context("Its log lines stay out of Slack (see log_namespaces). Details has the command.")
         )
-    if past := story.last_time:
+    if past := history.last_time:
         blocks.append(b.rich(b.line(b.bold("Seen before  "), *_last_time(past))))
     return blocks
 
@@ -203,7 +203,7 @@ def _effects(tree: CauseTree, most: int) -> list[str]:
     )
 
 
-def _last_time(past: Story) -> list[b.Span]:
+def _last_time(past: LinkedHistory) -> list[b.Span]:
     fix, ago = past.last_fix, span(past.now - (past.incident.ended_at or past.now))
     if fix is None:
         helped = "It cleared without a fix from the bot."
@@ -212,19 +212,19 @@ def _last_time(past: Story) -> list[b.Span]:
     return [b.link(past.link, f"{ago} ago"), f". {helped}"]
 
 
-def _fixes(story: Story, settings: Settings, room: _Room) -> tuple[list[Block], list[Block]]:
+def _fixes(history: LinkedHistory, settings: Settings, room: _Room) -> tuple[list[Block], list[Block]]:
     """The blocks, and the Approve button if it is to join the card's other buttons."""
-    root, run = story.incident.tree.root, story.last_fix
+    root, run = history.incident.tree.root, history.last_fix
     standing = [
         o
-        for o in story.standing
+        for o in history.standing
         if not (run and run.state == "ineffective" and o.fix == run.fix and o.remark)
     ]
     shown, blocks = standing[: room.offers], []
     offered = [offer for offer in shown if offer.state == "offered"]
     # After a fix that did not help, its next step stands in for advice that would suggest it again.
     has_next_step = run and run.state == "ineffective" and run.plans[0].if_ineffective
-    if not offered and not has_next_step and not story.undecided:
+    if not offered and not has_next_step and not history.undecided:
         if root.no_fix and not shown:
             blocks.append(b.rich(b.line(b.bold("No safe fix  "), shorten(root.no_fix, room.characters))))
         if root.advice:
@@ -234,16 +234,16 @@ def _fixes(story: Story, settings: Settings, room: _Room) -> tuple[list[Block], 
         if offer.state == "offered" and len(shown) > 1:
             blocks.append(b.actions(approve_button(offer)))
     if hidden := standing[room.offers :]:
-        how = f"see Details, or run `svcat-bot fix {story.incident.id}`"
+        how = f"see Details, or run `svcat-bot fix {history.incident.id}`"
         blocks.append(
             b.context(f"No room here for every step of {listing(offer.fix for offer in hidden)}: {how}.")
         )
     return blocks, [approve_button(offer) for offer in offered if len(shown) == 1]
 
 
-def _quieted(story: Story) -> Block | None:
-    incident = story.incident
-    if story.writing:
+def _quieted(history: LinkedHistory) -> Block | None:
+    incident = history.incident
+    if history.writing:
         return None
     if incident.dismissed_by:
         return b.rich(
@@ -265,14 +265,14 @@ def _snooze(incident: str) -> Block:
     }
 
 
-def _footer(story: Story) -> Block:
-    incident = story.incident
+def _footer(history: LinkedHistory) -> Block:
+    incident = history.incident
     if incident.ended_at:
         time = f"lasted {span(incident.ended_at - incident.since)}, until {b.when(incident.ended_at)}"
     else:
-        time = f"since {b.when(incident.since)} ({span(story.now - incident.since)})"
+        time = f"since {b.when(incident.since)} ({span(history.now - incident.since)})"
     returns = f"came back {count(incident.reopened, 'time')}" if incident.reopened else ""
     people = [f"{b.mention(incident.owner)} is on it"] if incident.owner else []
-    people += [" ".join(map(b.mention, story.mentions))] if story.mentions else []
+    people += [" ".join(map(b.mention, history.mentions))] if history.mentions else []
     facts = " · ".join(filter(None, (incident.severity, incident.code, time, returns, incident.id)))
     return b.context(facts, *map(b.mrkdwn, people))

@@ -1,8 +1,8 @@
 """What the buttons do. Each returns a private reply, or nothing when the card itself shows the result."""
 
 from dataclasses import dataclass
-from typing import Any
 
+from bot.incidents import handling
 from bot.model.words import parse_duration
 from bot.remediation import policy
 from bot.remediation.approval import NOT_AN_APPROVER
@@ -14,13 +14,12 @@ from bot.slack.blocks import Message
 from bot.slack.cards import SNOOZES
 from bot.slack.commands import NOT_FOR_YOU
 from bot.slack.details import details_blocks, details_view
+from bot.slack.linked_history import load_history
 from bot.slack.people import People, Person
 from bot.slack.queries import Queries
-from bot.slack.story import load_story
 from bot.store import incidents, offers, outbox
 from bot.store.database import Database
 from bot.store.incidents import Incident
-from bot.store.outbox import Note
 
 _UNKNOWN = "This is no longer on record. If another install shares this Slack app, the click may have been meant for it."
 
@@ -69,7 +68,8 @@ class Clicks:
         if click.action == "details":
             return await self._details(click, incident)
         if click.action == "own":
-            await self._change(click, incident, "owned", Note("{0} is on it."), owner=click.person.id)
+            async with self._database.write() as tx:
+                await handling.own(tx, incident, click.person.id)
         elif click.action == "show":
             async with self._database.write() as tx:
                 await outbox.request_card(tx, incident.id, self._settings.slack.channel)
@@ -92,38 +92,28 @@ class Clicks:
         if incident.state != "open":
             return b.reply("This incident is already over.")
         who, choice = click.person.id, click.value.partition(":")[2]
-        if click.action == "dismiss":
-            await self._change(click, incident, "dismissed", Note("{0} dismissed this."), dismissed_by=who)
-        elif click.action == "reopen":
-            await self._change(click, incident, "reopened", Note("{0} reopened this."), **incidents.AWAKE)
-        elif choice in SNOOZES:
-            until = None if choice == "change" else self._database.clock.now() + parse_duration(choice)
-            note = Note(f"{{0}} snoozed this until {b.when(until) if until else 'it changes'}.")
-            await self._change(click, incident, "snoozed", note, snoozed_by=who, snoozed_until=until)
+        async with self._database.write() as tx:
+            if click.action == "dismiss":
+                await handling.dismiss(tx, incident, who)
+            elif click.action == "reopen":
+                await handling.reopen(tx, incident, who)
+            elif choice in SNOOZES:
+                until = None if choice == "change" else tx.now + parse_duration(choice)
+                await handling.snooze(tx, incident, who, until)
         return None
 
     async def _details(self, click: Click, incident: Incident) -> Message | None:
         async with self._database.read() as tx:
-            story = await load_story(tx, incident.id, self._api.identity.url)
-        if story is None:
+            history = await load_history(tx, incident.id, self._api.identity.url)
+        if history is None:
             return b.reply(_UNKNOWN)
         try:
             await self._api.call(
-                "views.open", trigger_id=click.trigger, view=details_view(story, self._settings)
+                "views.open", trigger_id=click.trigger, view=details_view(history, self._settings)
             )
         except SlackError:
-            return Message(b.escaped(incident.title), b.cut_to_fit(details_blocks(story, self._settings)))
+            return Message(b.escaped(incident.title), b.cut_to_fit(details_blocks(history, self._settings)))
         return None
-
-    async def _change(self, click: Click, incident: Incident, event: str, note: Note, **columns: Any) -> None:
-        async with self._database.write() as tx:
-            await incidents.change(tx, incident.id, **columns)
-            until = {"until": columns["snoozed_until"].isoformat()} if columns.get("snoozed_until") else {}
-            await tx.audit(
-                event, cluster=incident.cluster, incident=incident.id, actor=click.person.id, **until
-            )
-            await outbox.note(tx, incident.id, Note(note.text, (click.person.id,)))
-            await outbox.touch(tx, incident.id)
 
     async def _deny(self, click: Click, cluster: str, incident: str) -> Message:
         person = click.person

@@ -1,11 +1,11 @@
 """The commands that change something. Each takes an approver, and each is audited."""
 
-from bot.diagnosis.matching import pattern_matches
+from bot.incidents import silencing
 from bot.model.words import count, shorten
 from bot.slack import blocks as b
 from bot.slack.blocks import Message
 from bot.slack.parsing import Misuse, first_word, leading_duration, suggestion
-from bot.store import facts, incidents, silences
+from bot.store import facts, silences
 from bot.store.database import Tx
 
 _SILENCE_USAGE = "Use it like this: /svcat silence ns/shop 2h database migration"
@@ -18,20 +18,8 @@ async def silence(tx: Tx, actor: str, text: str) -> Message:
     if len(pattern) > 200 or pattern.count("*") > 8:
         raise Misuse(f"That pattern is too long or has too many stars. {_SILENCE_USAGE}")
     duration, reason = leading_duration(rest)
-    made = await silences.add(tx, pattern, shorten(reason, 200), actor, tx.now + duration)
-    await tx.audit(
-        "silenced",
-        actor=actor,
-        silence=made.id,
-        pattern=pattern,
-        until=made.until.isoformat(),
-        reason=made.reason,
-    )
-    still_open = await incidents.find(tx, incidents.IS_OPEN)
-    hit = sum(
-        pattern_matches(pattern, each.cluster, each.code, each.tree.root.subject, each.id)
-        for each in still_open
-    )
+    made = await silencing.begin(tx, actor, pattern, shorten(reason, 200), tx.now + duration)
+    hit = await silencing.count_matching(tx, pattern)
     return b.reply(
         f"🔕 Silenced {pattern} until {b.when(made.until)} ({made.id}). It matches {count(hit, 'open incident')} now. "
         "What is still open at the end gets its card then."
@@ -46,8 +34,7 @@ async def unsilence(tx: Tx, actor: str, text: str) -> Message:
         hint = suggestion(wanted, (name for each in active for name in (each.id, each.pattern)))
         raise Misuse(f"Name a silence by its id or pattern, as /svcat silences shows them.{hint}")
     for each in ended:
-        await silences.end(tx, each)
-        await tx.audit("unsilenced", actor=actor, silence=each.id, pattern=each.pattern)
+        await silencing.end(tx, actor, each)
     return b.reply(f"🔔 Ended {count(len(ended), 'silence')}.")
 
 

@@ -8,7 +8,7 @@ from bot.model.words import shorten
 from bot.settings.schema import Settings
 from bot.slack import blocks as b
 from bot.slack.blocks import Block
-from bot.slack.story import SEVERITY_MARKS, Story, postable_logs
+from bot.slack.linked_history import SEVERITY_MARKS, LinkedHistory, postable_logs
 
 _MOST_IN_TREE = 30
 _MOST_EXPLAINED = 8
@@ -17,20 +17,20 @@ _MODAL_BLOCKS = 100
 _MODAL_CHARACTERS = 100_000
 
 
-def details_view(story: Story, settings: Settings) -> Block:
-    blocks = b.cut_to_fit(details_blocks(story, settings), _MODAL_BLOCKS, _MODAL_CHARACTERS)
-    title = b.plain(f"Incident {story.incident.id}", 24)
+def details_view(history: LinkedHistory, settings: Settings) -> Block:
+    blocks = b.cut_to_fit(details_blocks(history, settings), _MODAL_BLOCKS, _MODAL_CHARACTERS)
+    title = b.plain(f"Incident {history.incident.id}", 24)
     return {"type": "modal", "title": title, "close": b.plain("Close", 24), "blocks": blocks}
 
 
-def details_blocks(story: Story, settings: Settings) -> list[Block]:
-    first, *rest = explanation(story.incident.cluster, story.incident.tree, settings)
-    ran = [story.last_fix] if story.last_fix else []
-    context = _context_of(story.incident.cluster, settings)
-    on_openshift = any(command.startswith("oc ") for command in story.incident.tree.root.commands)
+def details_blocks(history: LinkedHistory, settings: Settings) -> list[Block]:
+    first, *rest = explanation(history.incident.cluster, history.incident.tree, settings)
+    ran = [history.last_fix] if history.last_fix else []
+    context = _context_of(history.incident.cluster, settings)
+    on_openshift = any(command.startswith("oc ") for command in history.incident.tree.root.commands)
     plans = [
         block
-        for offer in (*story.standing, *ran, *story.undos)
+        for offer in (*history.standing, *ran, *history.undos)
         for block in _offer(offer, context, "oc" if on_openshift else "kubectl")
     ]
     return [*first, *plans, *(block for part in rest for block in part)]

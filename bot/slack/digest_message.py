@@ -3,8 +3,8 @@
 from contextlib import aclosing
 
 from bot.digest.outline import outline
-from bot.digest.report import Digest
 from bot.errors import UserError
+from bot.model.digests import Digest
 from bot.settings.loading import load_tokens
 from bot.settings.schema import Settings
 from bot.slack import blocks as b

@@ -2,29 +2,27 @@
 
 from collections.abc import Callable, Mapping
 
-from sqlalchemy import select
-
+from bot.diagnosis.explain import explain
 from bot.diagnosis.monitor import Monitor
 from bot.digest.schedule import current_digests
+from bot.model.events import BOT
 from bot.model.words import count, listing, shorten, span
+from bot.notify.muting import window_end
 from bot.settings.schema import Settings
 from bot.slack import blocks as b
 from bot.slack.api import SlackApi
 from bot.slack.blocks import Block, Message
 from bot.slack.details import details_blocks, explanation
 from bot.slack.digest_message import digest_message
-from bot.slack.explain import explain
+from bot.slack.linked_history import SEVERITY_MARKS, card_for, load_history, permalink
 from bot.slack.parsing import Misuse, first_word, suggestion
-from bot.slack.routing import window_end
 from bot.slack.status import cluster_blocks, cluster_line
-from bot.slack.story import SEVERITY_MARKS, card_for, load_story, permalink
-from bot.store import audit, facts, incidents, silences, tables
-from bot.store.database import BOT, Database, Tx
+from bot.store import audit, facts, incidents, offers, silences
+from bot.store.database import Database, Tx
 from bot.store.incidents import Headline
 
 PAGE = 12
 _CLUSTERS_IN_FULL = 3
-_AWAITING = select(tables.offers.c.incident).filter_by(state="offered", shown=True, undoes="")
 
 
 class Queries:
@@ -51,8 +49,10 @@ class Queries:
 
     async def home(self) -> list[Block]:
         async with self._database.read() as tx:
-            waiting = await incidents.headlines(tx, incidents.IS_OPEN, tables.incidents.c.id.in_(_AWAITING))
-            waiting = [each for each in waiting if not each.dismissed_by]
+            awaiting = await offers.incidents_awaiting_approval(tx)
+            waiting = [
+                i for i in await incidents.open_headlines(tx) if i.id in awaiting and not i.dismissed_by
+            ]
             rows = [await self._row(tx, each, True) for each in waiting[:20]] or [b.rich(b.line("Nothing."))]
             health = await self._health(tx, list(self._monitors.values()))
         blocks = [b.header(f"Awaiting approval ({len(waiting)})"), *rows, b.header("Clusters"), *health]
@@ -63,16 +63,14 @@ class Queries:
         page = next((int(word) for word in words if word.isdecimal() and len(word) < 6), 1)
         filters = [word.removeprefix("ns/") for word in words if not word.isdecimal() and word != "page"]
         async with self._database.read() as tx:
-            found = [
-                each for each in await incidents.headlines(tx, incidents.IS_OPEN) if _mentions(each, filters)
-            ]
+            found = [each for each in await incidents.open_headlines(tx) if _mentions(each, filters)]
             if not found:
                 return b.reply(
                     f"No open incident matches {' '.join(filters)}." if filters else "🟢 No open incidents."
                 )
             pages = -(-len(found) // PAGE)
             page = min(max(page, 1), pages)
-            awaiting = set((await tx.execute(_AWAITING)).scalars())
+            awaiting = await offers.incidents_awaiting_approval(tx)
             rows = [
                 await self._row(tx, each, each.id in awaiting)
                 for each in found[(page - 1) * PAGE : page * PAGE]
@@ -93,10 +91,10 @@ class Queries:
             )
         async with self._database.read() as tx:
             incident = await incidents.surviving(tx, pattern)
-            story = incident and await load_story(tx, incident.id, self._api.identity.url)
-        if story:
+            history = incident and await load_history(tx, incident.id, self._api.identity.url)
+        if history:
             return Message(
-                b.escaped(story.incident.title), b.cut_to_fit(details_blocks(story, self._settings))
+                b.escaped(history.incident.title), b.cut_to_fit(details_blocks(history, self._settings))
             )
         blocks, healthy = [], []
         for monitor in self._monitors.values():
@@ -176,7 +174,7 @@ class Queries:
             return digest_message((await current_digests(tx, self._settings))[0][1])
 
     async def _health(self, tx: Tx, monitors: list[Monitor]) -> list[Block]:
-        found = await incidents.headlines(tx, incidents.IS_OPEN)
+        found = await incidents.open_headlines(tx)
         blocks = [b.rich(b.line(f"⚠️ {warning}")) for warning in self.warnings()]
         if (paused_by := await facts.get(tx, facts.PAUSED_BY)) or self._settings.paused:
             blocks.append(

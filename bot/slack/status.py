@@ -11,7 +11,7 @@ from bot.model.objects.meta import Object
 from bot.model.words import count, listing, shorten
 from bot.slack import blocks as b
 from bot.slack.blocks import Block, Span
-from bot.slack.story import SEVERITY_MARKS
+from bot.slack.linked_history import SEVERITY_MARKS
 from bot.store.incidents import Headline
 
 _CATALOG = "servicecatalog.k8s.io"

@@ -14,7 +14,7 @@ _PAGE = 2000
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ChainCheck:
     entries: int
     head: str
     problem: str = ""
@@ -61,22 +61,22 @@ def gist(entry: Entry) -> str:
     return " ".join(str(detail[key]) for key in keys if detail.get(key))
 
 
-async def verify(database: Database, witnessed: str | None = None) -> Verdict:
+async def verify(database: Database, witnessed: str | None = None) -> ChainCheck:
     """`witnessed` is a hash, or its beginning, that was seen elsewhere and so must still be in the chain."""
     count, head, found = 0, GENESIS, witnessed is None
     async for entry in entries(database):
         if entry.seq != count + 1:
-            return Verdict(count, head, f"entry {count + 1} is missing; the next one is entry {entry.seq}")
+            return ChainCheck(count, head, f"entry {count + 1} is missing; the next one is entry {entry.seq}")
         if entry.hash != entry.expected_hash():
-            return Verdict(count, head, f"entry {entry.seq} does not match its hash, so it was changed")
+            return ChainCheck(count, head, f"entry {entry.seq} does not match its hash, so it was changed")
         if entry.prev != head:
-            return Verdict(count, head, f"entry {entry.seq} does not follow from the entry before it")
+            return ChainCheck(count, head, f"entry {entry.seq} does not follow from the entry before it")
         count, head = entry.seq, entry.hash
         found = found or entry.hash.startswith(witnessed or "")
     if not found:
-        return Verdict(
+        return ChainCheck(
             count,
             head,
             f"no entry has the hash {witnessed}: the log was cut off after entry {count}, or rewritten",
         )
-    return Verdict(count, head)
+    return ChainCheck(count, head)

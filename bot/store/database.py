@@ -2,8 +2,8 @@
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, nullcontext
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,13 +11,14 @@ from typing import Any, TypeVar
 import structlog
 from msgspec.structs import asdict, replace
 from sqlalchemy import URL, NullPool, event, insert, make_url, select
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from bot.backoff import backoff
 from bot.clock import Clock
 from bot.errors import UserError
+from bot.model.events import BOT, AnyEvent
 from bot.store import tables
 from bot.store.chain import GENESIS, Entry, canonical, entry_time
 from bot.store.frozen_sessions import FrozenSessions
@@ -26,7 +27,6 @@ from bot.store.migrate import is_up_to_date, load_alembic, migrate
 log = structlog.get_logger()
 
 R = TypeVar("R")
-BOT = "svcat-bot"
 _DRIVERS = {
     "sqlite": "sqlite+aiosqlite",
     "postgresql": "postgresql+asyncpg",
@@ -47,13 +47,26 @@ class Tx:
     def __init__(self, connection: AsyncConnection, now: datetime) -> None:
         self.execute = connection.execute
         self.scalar = connection.scalar
+        self.savepoint = connection.begin_nested
         self.now = now
         self.entries: list[Entry] = []
+        self.events: list[dict[str, Any]] = []
+
+    async def emit(self, event: AnyEvent) -> None:
+        """Record the event for the notifiers, with its audit entry if it has one."""
+        audit_head = ""
+        if record := event.audit_record():
+            name, detail = record
+            entry = await self.audit(
+                name, cluster=event.cluster, incident=event.incident, actor=event.actor, **detail
+            )
+            audit_head = f"#{entry.seq} {entry.hash}"
+        self.events.append({"event": event, "audit_head": audit_head})
 
     async def audit(
         self, event: str, *, cluster: str = "", incident: str = "", actor: str = BOT, **detail: Any
     ) -> Entry:
-        """Append to the chain, with whatever else this transaction writes or not at all."""
+        """Append to the chain, with whatever else this transaction writes or not at all. Nobody is told."""
         if self.entries:
             seq, prev = self.entries[-1].seq, self.entries[-1].hash
         else:
@@ -73,7 +86,7 @@ class Database:
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.clock = clock
         self.epoch: int | None = None  # set while this process leads; its writes are then fenced
-        self.on_commit: Callable[[list[Entry]], None] = lambda entries: None
+        self._subscribers: list[Callable[[Tx], None]] = []
         self._writing = asyncio.Lock()
         self._frozen_sessions: FrozenSessions | None = None
         # Parameters are hidden since they hold pod templates, and a traceback goes to the log.
@@ -119,6 +132,15 @@ class Database:
             await self._frozen_sessions.aclose()
         await self.engine.dispose()
 
+    @contextmanager
+    def on_commit(self, subscriber: Callable[[Tx], None]) -> Iterator[None]:
+        """Inside this block, it is called after each write of this process."""
+        self._subscribers.append(subscriber)
+        try:
+            yield
+        finally:
+            self._subscribers.remove(subscriber)
+
     @asynccontextmanager
     async def read(self) -> AsyncIterator[Tx]:
         async with self._transaction(write=False) as connection:
@@ -135,12 +157,15 @@ class Database:
             yield tx
             if tx.entries:
                 await tx.execute(insert(tables.audit), [asdict(entry) for entry in tx.entries])
+            if tx.events:
+                await tx.execute(insert(tables.events), tx.events)
         for entry in tx.entries:
             # A copy outside the database is what proves that no tail was cut off.
             log.info(
                 "audit", seq=entry.seq, hash=entry.hash, entry=entry.event, incident=entry.incident or None
             )
-        self.on_commit(tx.entries)
+        for subscriber in self._subscribers:
+            subscriber(tx)
 
     async def write_eventually(self, write: Callable[[Tx], Awaitable[R]]) -> R:
         """For what has already happened: it must be recorded, however long the database is away."""
@@ -162,14 +187,19 @@ class Database:
                     if self.is_sqlite and write:
                         await connection.exec_driver_sql("BEGIN IMMEDIATE")
                     yield connection
-        except DBAPIError as error:
-            raise Unavailable(str(error.orig).strip()) from error
-        except (OSError, PoolTimeout, sqlite3.Error) as error:
-            raise Unavailable(str(error) or type(error).__name__) from error
         except Exception as error:
-            if type(error).__module__.startswith("asyncpg"):  # raised bare while connecting
-                raise Unavailable(str(error)) from error
+            if is_outage(error):
+                cause = error.orig if isinstance(error, DBAPIError) else error
+                raise Unavailable(str(cause).strip() or type(cause).__name__) from error
             raise
+
+
+def is_outage(error: Exception) -> bool:
+    """Whether trying again can help. A constraint's violation is a bug, and would only recur."""
+    if isinstance(error, IntegrityError):
+        return False
+    while_connecting = type(error).__module__.startswith("asyncpg")  # SQLAlchemy does not wrap these
+    return while_connecting or isinstance(error, DBAPIError | OSError | PoolTimeout | sqlite3.Error)
 
 
 def _parse(address: str) -> URL:

@@ -4,11 +4,11 @@ from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, case, delete, insert, select, update
+from sqlalchemy import ColumnElement, case, delete, func, insert, select, update
 
 from bot.model.findings import SEVERITY_ORDER, Severity
 from bot.model.incidents import CauseTree
-from bot.store import outbox, tables
+from bot.store import tables
 from bot.store.database import Tx
 from bot.store.tables import incidents
 
@@ -87,6 +87,56 @@ async def headlines(tx: Tx, *conditions: ColumnElement[bool]) -> list[Headline]:
     ]
 
 
+async def still_open(tx: Tx, cluster: str | None = None) -> list[Incident]:
+    return (
+        await find(tx, IS_OPEN)
+        if cluster is None
+        else await find(tx, IS_OPEN, incidents.c.cluster == cluster)
+    )
+
+
+async def open_headlines(tx: Tx) -> list[Headline]:
+    return await headlines(tx, IS_OPEN)
+
+
+async def open_counts(tx: Tx) -> dict[tuple[str, str], int]:
+    """By cluster and severity."""
+    by = (incidents.c.cluster, incidents.c.severity)
+    rows = await tx.execute(select(*by, func.count()).where(IS_OPEN).group_by(*by))
+    return {(cluster, severity): number for cluster, severity, number in rows}
+
+
+async def resolved_since(tx: Tx, cluster: str, moment: datetime) -> list[Incident]:
+    return await find(tx, incidents.c.cluster == cluster, _is_resolved_since(moment))
+
+
+async def open_or_resolved_since(tx: Tx, moment: datetime) -> list[Headline]:
+    return await headlines(tx, IS_OPEN | _is_resolved_since(moment))
+
+
+async def snoozed_until_now(tx: Tx) -> list[Headline]:
+    return await headlines(tx, IS_OPEN, incidents.c.snoozed_until <= tx.now)
+
+
+async def unattended(tx: Tx, posted_before: datetime) -> list[Incident]:
+    """Critical ones that nobody has taken, muted, approved a fix for, or been reminded of."""
+    column, card, offer = incidents.c, tables.cards.c, tables.offers.c
+    approved = select(offer.incident).where(offer.approved_at.is_not(None), offer.state != "refused")
+    return await find(
+        tx,
+        IS_OPEN,
+        column.severity == "critical",
+        ~column.reminded,
+        column.owner + column.dismissed_by + column.snoozed_by == "",
+        column.id.in_(select(card.topic).where(card.posted_at <= posted_before)),
+        column.id.not_in(approved),
+    )
+
+
+def _is_resolved_since(moment: datetime) -> ColumnElement[bool]:
+    return (incidents.c.state == "resolved") & (incidents.c.ended_at > moment)
+
+
 async def add(tx: Tx, id: str, cluster: str, tree: CauseTree) -> None:
     columns = columns_for(tree)
     last_time = (
@@ -102,19 +152,6 @@ async def add(tx: Tx, id: str, cluster: str, tree: CauseTree) -> None:
 
 async def change(tx: Tx, id: str, **columns: Any) -> None:
     await tx.execute(update(incidents).where(incidents.c.id == id).values(columns))
-
-
-async def close_elsewhere(tx: Tx, clusters: list[str]) -> None:
-    """Incidents of a cluster that has left the settings would stay open for ever."""
-    for incident in await headlines(tx, IS_OPEN, incidents.c.cluster.not_in(clusters)):
-        await change(tx, incident.id, state="abandoned", ended_at=tx.now)
-        await tx.audit(
-            "abandoned",
-            cluster=incident.cluster,
-            incident=incident.id,
-            reason="the cluster is no longer watched",
-        )
-        await outbox.touch(tx, incident.id)
 
 
 async def forget_ended(tx: Tx, before: datetime) -> None:

@@ -12,7 +12,7 @@ from bot.model.offers import ACTIVE, Offer, Proposal
 from bot.store.database import Tx
 from bot.store.tables import ineffective, offers, steps
 
-IS_ACTIVE = offers.c.state.in_(ACTIVE)
+_IS_ACTIVE = offers.c.state.in_(ACTIVE)
 StepState = Literal["started", "done", "not-done", "unknown"]
 
 
@@ -29,16 +29,12 @@ def new_id() -> str:
     return secrets.token_hex(12)
 
 
-def has_id(id: str) -> ColumnElement[bool]:
-    return offers.c.id == id
-
-
 async def add(tx: Tx, offer: Offer) -> None:
     await tx.execute(insert(offers), asdict(offer))
 
 
 async def get(tx: Tx, id: str) -> Offer | None:
-    return next(iter(await find(tx, has_id(id))), None)
+    return next(iter(await find(tx, offers.c.id == id)), None)
 
 
 async def find(tx: Tx, *conditions: ColumnElement[bool]) -> list[Offer]:
@@ -57,7 +53,20 @@ async def writing_in(tx: Tx, cluster: str) -> list[Offer]:
 
 
 async def active_in(tx: Tx, cluster: str) -> list[Offer]:
-    return await find(tx, IS_ACTIVE, offers.c.cluster == cluster)
+    return await find(tx, _IS_ACTIVE, offers.c.cluster == cluster)
+
+
+async def active(tx: Tx) -> list[Offer]:
+    return await find(tx, _IS_ACTIVE)
+
+
+async def run_since(tx: Tx, moment: datetime) -> list[Offer]:
+    return await find(tx, offers.c.approved_at > moment, offers.c.state != "refused")
+
+
+async def incidents_awaiting_approval(tx: Tx) -> set[str]:
+    waiting = select(offers.c.incident).filter_by(state="offered", shown=True, undoes="")
+    return set((await tx.execute(waiting)).scalars())
 
 
 async def ended_since(tx: Tx, moment: datetime) -> list[Offer]:

@@ -1,4 +1,4 @@
-"""What is owed to Slack. It is written with the change it reports, and sent afterwards."""
+"""The Slack notifier's outbox: cards, thread notes and digests that it has yet to send."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from sqlalchemy import ColumnElement, delete, func, insert, select, update
 
+from bot.store import events
 from bot.store.database import Tx
 from bot.store.tables import cards, outbox
 
@@ -42,7 +43,9 @@ class Note(Struct, frozen=True, omit_defaults=True):
     broadcast: bool = False
 
 
-class Letter(Struct, frozen=True):
+class Queued(Struct, frozen=True):
+    """A message that is sent once and never edited."""
+
     id: int
     topic: str
     channel: str
@@ -74,6 +77,24 @@ async def find_cards(tx: Tx, *conditions: ColumnElement[bool], most: int | None 
 
 async def cards_of(tx: Tx, topic: str) -> list[Card]:
     return await find_cards(tx, cards.c.topic == topic)
+
+
+async def due_cards(tx: Tx, *, posted: bool, most: int) -> list[Card]:
+    return await find_cards(
+        tx, IS_OWED, cards.c.due_at <= tx.now, IS_POSTED if posted else ~IS_POSTED, most=most
+    )
+
+
+async def next_card_due(tx: Tx) -> datetime | None:
+    moment: datetime | None = await tx.scalar(
+        select(func.min(cards.c.due_at)).where(IS_OWED, cards.c.due_at > tx.now)
+    )
+    return moment
+
+
+async def look_again_at_cards_due_from(tx: Tx, moment: datetime) -> None:
+    """For when a silence ends early. Those that something else silences go back to waiting."""
+    await tx.execute(update(cards).where(IS_OWED, ~IS_POSTED, cards.c.due_at >= moment).values(due_at=tx.now))
 
 
 async def touch(tx: Tx, topic: str, **columns: Any) -> None:
@@ -117,15 +138,15 @@ async def send_digest(tx: Tx, channel: str, content: Any) -> None:
     )
 
 
-async def letters(tx: Tx, most: int) -> list[Letter]:
+async def queued(tx: Tx, most: int) -> list[Queued]:
     return [
-        Letter(**row)
+        Queued(**row)
         for row in (await tx.execute(select(outbox).order_by(outbox.c.id).limit(most))).mappings()
     ]
 
 
-async def settle_letters(tx: Tx, letters: list[Letter], postponed_until: datetime | None) -> None:
-    these = outbox.c.id.in_([letter.id for letter in letters])
+async def settle_queued(tx: Tx, messages: list[Queued], postponed_until: datetime | None) -> None:
+    these = outbox.c.id.in_([each.id for each in messages])
     if postponed_until is None:
         await tx.execute(delete(outbox).where(these))
     else:
@@ -135,11 +156,11 @@ async def settle_letters(tx: Tx, letters: list[Letter], postponed_until: datetim
 
 
 async def depth(tx: Tx) -> int:
+    """With the events that are on their way into it."""
     owed = (
         select(func.count())
         .select_from(cards)
         .where(IS_OWED, (cards.c.due_at <= tx.now) | (cards.c.failures > 0))
     )
-    return int(await tx.scalar(owed) or 0) + int(
-        await tx.scalar(select(func.count()).select_from(outbox)) or 0
-    )
+    messages = await tx.scalar(select(func.count()).select_from(outbox))
+    return int(await tx.scalar(owed) or 0) + int(messages or 0) + await events.waiting(tx)

@@ -1,4 +1,4 @@
-"""Silences made in Slack."""
+"""Silences as stored."""
 
 import secrets
 from datetime import datetime
@@ -8,8 +8,7 @@ from msgspec.structs import asdict
 from sqlalchemy import insert, select, update
 
 from bot.store.database import Tx
-from bot.store.outbox import IS_OWED, IS_POSTED
-from bot.store.tables import cards, silences
+from bot.store.tables import silences
 
 
 class Silence(Struct, frozen=True):
@@ -33,7 +32,3 @@ async def active(tx: Tx) -> list[Silence]:
 
 async def end(tx: Tx, silence: Silence) -> None:
     await tx.execute(update(silences).where(silences.c.id == silence.id).values(until=tx.now))
-    # Cards that waited for it are looked at again; those that something else silences go back to waiting.
-    await tx.execute(
-        update(cards).where(IS_OWED, ~IS_POSTED, cards.c.due_at >= silence.until).values(due_at=tx.now)
-    )

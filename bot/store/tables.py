@@ -18,6 +18,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
+from bot.model.events import AnyEvent
 from bot.model.incidents import CauseTree
 from bot.model.offers import Progress, Proposal
 
@@ -171,6 +172,15 @@ ineffective = Table(
     Column("fix", Text, primary_key=True),
     Column("target", Text, primary_key=True),
     Column("at", Moment, nullable=False),
+)
+
+# A queue: a row goes in the transaction that puts it into the notifiers' outboxes.
+events = Table(
+    "events",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("event", Json(AnyEvent), nullable=False),
+    _text("audit_head"),
 )
 
 # A card is owed to Slack while `revision` is ahead of `sent_revision`, so edits coalesce by themselves.

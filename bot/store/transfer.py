@@ -9,7 +9,7 @@ from bot.store.database import Database
 _BATCH = 1000
 
 
-async def transfer(source: Database, target: Database) -> audit.Verdict:
+async def transfer(source: Database, target: Database) -> audit.ChainCheck:
     verdict = await audit.verify(source)
     if verdict.problem:
         raise UserError(
@@ -22,8 +22,8 @@ async def transfer(source: Database, target: Database) -> audit.Verdict:
             if await new.scalar(select(func.count()).select_from(table)):
                 raise UserError(f"{target.name} already holds data ({table.name}). Give an empty database.")
         for table in copied:
-            # The target numbers the outbox's rows itself, or its sequence would collide with them.
-            columns = [column for column in table.c if column is not tables.outbox.c.id]
+            # The target numbers the queues' rows itself, or its sequences would collide with them.
+            columns = [column for column in table.c if column is not table.autoincrement_column]
             query, offset = select(*columns).order_by(*table.primary_key).limit(_BATCH), 0
             while rows := (await old.execute(query.offset(offset))).mappings().all():
                 await new.execute(insert(table), [dict(row) for row in rows])

@@ -7,10 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
-from sqlalchemy import func, select
 
 from bot.diagnosis.monitor import Monitor
-from bot.store import incidents, outbox, tables
+from bot.store import incidents, outbox
 from bot.store.chain import Entry
 from bot.store.database import Database, Unavailable
 
@@ -107,14 +106,9 @@ class Metrics:
         return generate_latest(self._registry)
 
     async def read_database(self) -> bool:
-        column = tables.incidents.c
-        counts = select(column.cluster, column.severity, func.count()).where(incidents.IS_OPEN)
         with suppress(Unavailable, TimeoutError):
             async with asyncio.timeout(3), self._database.read() as tx:
-                found = {
-                    (row[0], row[1]): row[2]
-                    for row in await tx.execute(counts.group_by(column.cluster, column.severity))
-                }
+                found = await incidents.open_counts(tx)
                 self._outbox.set(await outbox.depth(tx))
             for name in self.monitors:
                 for severity in ("critical", "warning", "info"):

@@ -285,7 +285,7 @@ async def test_a_symptom_that_an_undo_brings_back_is_no_relapse(rig):
     rig.api.send = send_slowly
     await rig.press(card, "undo")
     for _ in range(10):
-        await rig.office.skip(seconds=1)
+        await rig.leader.skip(seconds=1)
 
     assert len(await rig.events("undone")) == 1
     assert await rig.verdicts() == ["verified"]
@@ -327,7 +327,7 @@ async def test_a_check_that_the_first_release_began_gets_its_undo(rig):
     app = out_of_memory(rig.api)
     await rig.start()
     card = await rig.approve("web")
-    async with rig.office.database.write() as tx:
+    async with rig.leader.database.write() as tx:
         await tx.execute(delete(tables.offers).where(tables.offers.c.undoes != ""))
         await tx.execute(update(tables.offers).values(progress={}))
 

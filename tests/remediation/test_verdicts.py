@@ -110,7 +110,7 @@ async def test_a_probe_that_still_fails_now_and_then_is_holding_until_it_stops(r
 
 async def test_a_probe_cannot_be_seen_to_pass_without_events(rig):
     app, card = await patched(rig, killed_by_probe, "bump-probe")
-    rig.office.state.set_sight(EVENT.id, Sight("blind", "forbidden"))
+    rig.leader.state.set_sight(EVENT.id, Sight("blind", "forbidden"))
     app.roll_out()
 
     await rig.wait(minutes=16)

@@ -12,7 +12,7 @@ from bot.slack.details import details_blocks, details_view
 from bot.slack.notes import notes_message
 from bot.store.outbox import Note
 from tests.support.channel import control, text_of
-from tests.support.stories import story_of
+from tests.support.histories import history_of
 
 SETTINGS = Settings(slack={"channel": "C1"}, log_namespaces=["*"])
 HOSTILE = [
@@ -40,27 +40,27 @@ texts = st.lists(st.sampled_from(HOSTILE) | st.text(max_size=20), max_size=5).ma
     st.sampled_from(["offered", "advice", "ineffective", "running"]),
 )
 def test_any_text_gives_valid_messages_that_mention_nobody(text, effects, steps, state):
-    story = story_of(text, effects=effects, steps=steps, state=state)
-    details = blocks.Message("Details", blocks.cut_to_fit(details_blocks(story, SETTINGS)))
+    history = history_of(text, effects=effects, steps=steps, state=state)
+    details = blocks.Message("Details", blocks.cut_to_fit(details_blocks(history, SETTINGS)))
     notes = notes_message([Note("Done:", detail=text)] * 8)
-    for message in (incident_card(story, SETTINGS), details, notes, blocks.reply(text)):
+    for message in (incident_card(history, SETTINGS), details, notes, blocks.reply(text)):
         check_message(message.text, message.blocks)
         assert live_markup(vars(message)) == set()
-    view = details_view(story, SETTINGS)
+    view = details_view(history, SETTINGS)
     check_view(view)
     assert live_markup(view) == set()
 
 
 def test_a_button_comes_with_every_step_or_not_at_all():
     for steps, has_button in ((50, True), (400, False)):
-        story = story_of("a few plain words", effects=40, steps=steps)
-        card = vars(incident_card(story, SETTINGS))
+        history = history_of("a few plain words", effects=40, steps=steps)
+        card = vars(incident_card(history, SETTINGS))
         assert bool(control(card, "approve")) == has_button
         shown = "".join(text_of(card).split())
-        assert ("".join("".join(plan_lines(story.offers[0].plans)).split()) in shown) == has_button
+        assert ("".join("".join(plan_lines(history.offers[0].plans)).split()) in shown) == has_button
     assert "svcat-bot fix abc" in text_of(card)
 
 
 def test_a_high_risk_button_asks_first_and_carries_only_an_id():
-    button = control(vars(incident_card(story_of("words"), SETTINGS)), "approve")
+    button = control(vars(incident_card(history_of("words"), SETTINGS)), "approve")
     assert (button["value"], button["confirm"]["confirm"]["text"]) == ("1", "Run it")

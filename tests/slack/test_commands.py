@@ -38,11 +38,11 @@ def test_an_unclear_duration_is_refused(typed):
         leading_duration(typed)
 
 
-async def test_reading_commands(open_office, channel):
-    office = await open_office(clusters=("prod-eu", "prod-us"))
-    office.fault("db", severity="critical")
-    office.fault("cart", blames=["db"])
-    office.fault("young", "billing", held=True)
+async def test_reading_commands(start_leader, channel):
+    leader = await start_leader(clusters=("prod-eu", "prod-us"))
+    leader.fault("db", severity="critical")
+    leader.fault("cart", blames=["db"])
+    leader.fault("young", "billing", held=True)
     incident = incident_of(await channel.card("db is broken"))
 
     status = await channel.ask("  STATUS ")
@@ -64,30 +64,30 @@ async def test_reading_commands(open_office, channel):
     assert all(usage in listed.replace("\u200b", "") for usage in HELP)
 
 
-async def test_a_silence_holds_cards_back_until_it_ends(open_office, channel):
-    office = await open_office()
+async def test_a_silence_holds_cards_back_until_it_ends(start_leader, channel):
+    leader = await start_leader()
     assert "Silenced ns/shop" in await channel.ask("silence ns/shop 2 hours <!channel> upgrade")
     await channel.ask("silence billing 1d")
     for name, namespace in (("cart", "shop"), ("brief", "shop"), ("invoices", "billing"), ("mail", "post")):
-        office.fault(name, namespace)
-    await office.idle()
+        leader.fault(name, namespace)
+    await leader.idle()
     assert [text_of(card).split(" · ")[1].split()[0] for card in channel.cards()] == ["mail"]
     listing = await channel.reply_to(channel.slack.command("silences", VIEWER), VIEWER)
     assert live_markup(listing) == {f"@{APPROVER}"}
 
-    await office.heal("brief")
-    await office.skip(hours=2)
+    await leader.heal("brief")
+    await leader.skip(hours=2)
     assert (len(channel.cards("cart")), channel.cards("brief"), channel.cards("invoices")) == (1, [], [])
 
     assert "Ended 1 silence" in await channel.ask("unsilence billing")
     await channel.card("invoices")
-    assert await office.audit("silenced", "unsilenced") == [("silenced", APPROVER)] * 2 + [
+    assert await leader.audit("silenced", "unsilenced") == [("silenced", APPROVER)] * 2 + [
         ("unsilenced", APPROVER)
     ]
 
 
-async def test_changing_commands_take_an_approver_and_are_audited(open_office, channel):
-    office = await open_office(approvers=[APPROVER, {"ids": [SECOND_APPROVER], "namespaces": ["shop"]}])
+async def test_changing_commands_take_an_approver_and_are_audited(start_leader, channel):
+    leader = await start_leader(approvers=[APPROVER, {"ids": [SECOND_APPROVER], "namespaces": ["shop"]}])
     for text in ("silence * 1h", "unsilence all", "pause", "resume"):
         assert "not an approver" in await channel.ask(text, VIEWER)
     assert "paused" in await channel.ask("pause", SECOND_APPROVER)
@@ -96,7 +96,7 @@ async def test_changing_commands_take_an_approver_and_are_audited(open_office, c
     await channel.ask("resume")
 
     assert "paused" not in await channel.ask("status")
-    assert await office.audit("denied", "paused", "resumed") == [
+    assert await leader.audit("denied", "paused", "resumed") == [
         *[("denied", VIEWER)] * 4,
         ("paused", SECOND_APPROVER),
         ("denied", SECOND_APPROVER),
@@ -105,9 +105,9 @@ async def test_changing_commands_take_an_approver_and_are_audited(open_office, c
 
 
 @pytest.mark.parametrize(("viewers", "user"), [([], OUTSIDER), ([SECOND_APPROVER], VIEWER)])
-async def test_those_who_may_not_view_see_nothing(viewers, user, open_office, channel):
-    office = await open_office(viewers=viewers)
-    office.fault("secretive")
+async def test_those_who_may_not_view_see_nothing(viewers, user, start_leader, channel):
+    leader = await start_leader(viewers=viewers)
+    leader.fault("secretive")
     card = await channel.card("secretive")
 
     answers = [
@@ -121,8 +121,8 @@ async def test_those_who_may_not_view_see_nothing(viewers, user, open_office, ch
     assert "secretive" in await channel.ask("incidents", APPROVER)
 
 
-async def test_a_group_approves_until_it_cannot_be_looked_up(open_office, channel):
-    await open_office(approvers=["S0ONCALL"])
+async def test_a_group_approves_until_it_cannot_be_looked_up(start_leader, channel):
+    await start_leader(approvers=["S0ONCALL"])
     channel.workspace.groups["S0ONCALL"] = [VIEWER]
     channel.slack.faults["usergroups.users.list"].append("server-error")
 
@@ -131,8 +131,8 @@ async def test_a_group_approves_until_it_cannot_be_looked_up(open_office, channe
     assert "not an approver" in await channel.ask("resume", APPROVER)
 
 
-async def test_a_second_connection_with_the_token_is_pointed_out(open_office, channel, slack):
-    await open_office()
+async def test_a_second_connection_with_the_token_is_pointed_out(start_leader, channel, slack):
+    await start_leader()
     async with aiohttp.ClientSession() as session, session.ws_connect(f"{slack.url}/socket"):
         own = slack.sockets[0]
         await own.send_json({"type": "disconnect", "reason": "refresh_requested"})

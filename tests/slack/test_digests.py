@@ -33,48 +33,48 @@ def test_sparkline_tells_none_from_few():
     assert sparkline((0, 1, 50, 100)) == "▁▂▅█"
 
 
-async def test_each_slot_is_sent_once_and_a_missed_one_is_caught_up(open_office, channel):
+async def test_each_slot_is_sent_once_and_a_missed_one_is_caught_up(start_leader, channel):
     settings = {"digests": [{"cron": "0 9 * * *"}]}
-    office = await open_office(start=SUNDAY, **settings)
-    await office.idle()
+    leader = await start_leader(start=SUNDAY, **settings)
+    await leader.idle()
     assert channel.cards() == []
 
     for hours in (21, 0, -3, 3.5):
-        await office.skip(hours=hours)
-        await send_due(office.database, office.settings)
-    await office.idle()
+        await leader.skip(hours=hours)
+        await send_due(leader.database, leader.settings)
+    await leader.idle()
     (quiet,) = channel.cards()
     assert "All quiet" in quiet["text"]
     assert len(quiet["blocks"]) == 1
 
     for days in (1, 4):
-        await office.close()
-        office = await open_office(start=SUNDAY + timedelta(days=days), **settings)
-        await office.idle()
+        await leader.close()
+        leader = await start_leader(start=SUNDAY + timedelta(days=days), **settings)
+        await leader.idle()
     assert len(channel.cards()) == 2
 
 
-async def test_the_scheduler_sends_by_itself(open_office, channel):
-    await open_office(digests=[{"cron": "*/2 * * * * *"}])
+async def test_the_scheduler_sends_by_itself(start_leader, channel):
+    await start_leader(digests=[{"cron": "*/2 * * * * *"}])
     assert await channel.card("All quiet", seconds=10)
 
 
-async def test_a_digest_tells_the_period(open_office, channel):
+async def test_a_digest_tells_the_period(start_leader, channel):
     channel.workspace.channels["C0WEEKLY"] = "weekly"
-    office = await open_office(
+    leader = await start_leader(
         start=SUNDAY, hold="1s", digests=[{"cron": "0 9 * * *", "channel": "C0WEEKLY"}]
     )
-    office.fault("tidy-me", severity="info")
-    office.fault("lasting")
+    leader.fault("tidy-me", severity="info")
+    leader.fault("lasting")
     for _ in range(2):
-        office.fault("flaky")
-        await office.idle()
-        await office.heal("flaky")
-        await office.skip(hours=2)
+        leader.fault("flaky")
+        await leader.idle()
+        await leader.heal("flaky")
+        await leader.skip(hours=2)
     await channel.ask("silence billing 1d")
-    await office.skip(hours=17)
+    await leader.skip(hours=17)
 
-    await send_due(office.database, office.settings)
+    await send_due(leader.database, leader.settings)
 
     digest = await channel.card("Digest")
     assert digest["channel"] == "C0WEEKLY"

@@ -24,7 +24,7 @@ from bot.store import audit, facts, incidents, leadership, offers, outbox, silen
 from bot.store.database import Deposed, Unavailable
 from bot.store.migrate import REVISIONS, migrate
 from bot.store.transfer import transfer
-from tests.support.stories import story_of
+from tests.support.histories import history_of
 
 USERS = [f"U{number}" for number in range(4)]
 SAMPLES = Path(__file__).with_name("samples")
@@ -43,7 +43,7 @@ async def add_entries(database, number):
 
 
 async def add_offer(database, id="1", words="web"):
-    story = story_of(words)
+    story = history_of(words)
     async with database.write() as tx:
         if not await incidents.get(tx, "abc"):
             await incidents.add(tx, "abc", "prod", story.incident.tree)

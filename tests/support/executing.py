@@ -49,7 +49,7 @@ class RememberingJournal:
         self.outcomes.append(SimpleNamespace(record=record, step=step, state=state, result=result, why=why))
 
 
-class Hands:
+class Executing:
     def __init__(self, client):
         self.client, self.journal, self.clock = client, RememberingJournal(), HurriedClock()
 

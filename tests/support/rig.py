@@ -15,11 +15,11 @@ from tests.support.scripted import SCRIPTED
 
 
 class Rig:
-    def __init__(self, open_office, channel, folder):
+    def __init__(self, start_leader, channel, folder):
         self.channel = channel
         self.clock = StoppedClock(NOW)
-        self.office = None
-        self._open_office = open_office
+        self.leader = None
+        self._start_leader = start_leader
         self._folder = folder
         self._settings = {}
         self._prepare()
@@ -38,35 +38,35 @@ class Rig:
     async def start(self, **settings):
         self._settings |= settings
         self.channel.workspace.enforce_rates = False
-        self.office = await self._open_office(
+        self.leader = await self._start_leader(
             api=self.api, library=self.library, fixes="all", **self._settings
         )
-        await self.office.idle()
+        await self.leader.idle()
 
     async def restart(self, **downtime):
-        await self.office.close()
+        await self.leader.close()
         self.clock.skip(**downtime)
         await self.start()
 
     async def wait(self, **duration):
         """What has just been staged is seen first, and then the time passes."""
-        await self.office.idle()
-        await self.office.skip(seconds=6)
-        await self.office.skip(**duration)
+        await self.leader.idle()
+        await self.leader.skip(seconds=6)
+        await self.leader.skip(**duration)
 
     async def press(self, card, action, user=APPROVER):
         await self.channel.click(card, action, user)
-        await self.office.idle()
+        await self.leader.idle()
 
     async def approve(self, *words, fix=""):
-        await self.office.idle()
+        await self.leader.idle()
         card = await self.channel.card(*words, button=f"approve:{fix}", seconds=5)
         await self.press(card, f"approve:{fix}")
         return card
 
     async def events(self, *names):
         """The audit entries of these events, as they would be exported."""
-        return [each.as_json() async for each in audit.entries(self.office.database) if each.event in names]
+        return [each.as_json() async for each in audit.entries(self.leader.database) if each.event in names]
 
     async def verdicts(self):
         return [

@@ -8,7 +8,7 @@ from bot.cluster.live.credentials import Source
 from bot.sandbox.admin import Admin
 from bot.sandbox.programs import HELM, installed
 from tests.support.bot import run
-from tests.support.executing import Hands
+from tests.support.executing import Executing
 
 KUBECTL = ("kubernetes-client=1.34.3",)
 JQ = ("jq=1.8.1",)
@@ -22,7 +22,7 @@ def admin(plane):
 @pytest.fixture
 async def hands(proxy):
     async with aclosing(Client(Source(proxy.kubeconfig))) as client:
-        yield Hands(client)
+        yield Executing(client)
 
 
 @pytest.fixture

@@ -1,20 +1,18 @@
 """The routes behind the page that shows the channel."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from aiohttp import web
 
+from bot.sandbox.slack.server import SlackServer
 from bot.sandbox.slack.workspace import USERS
-
-if TYPE_CHECKING:
-    from bot.sandbox.slack.server import SlackServer
 
 _FILES = Path(__file__).with_name("static")
 
 
-def add_page(app: web.Application, slack: "SlackServer") -> None:
-    workspace = slack.workspace
+def add_page(slack: SlackServer) -> None:
+    """Before the server is started."""
+    app, workspace = slack.app, slack.workspace
 
     async def index(_: web.Request) -> web.FileResponse:
         return web.FileResponse(_FILES / "index.html")

@@ -12,7 +12,6 @@ from aiohttp import WSMsgType, web
 
 from bot.sandbox.processes import LOOPBACK, listen
 from bot.sandbox.slack.limits import Json, Refused
-from bot.sandbox.slack.page import add_page
 from bot.sandbox.slack.workspace import APP_TOKEN, BOT_TOKEN, CHANNEL, TEAM, USERS, RateLimited, Workspace
 
 Fault = Literal["rate-limit", "server-error", "accept-and-drop", "not_in_channel", "invalid_blocks"]
@@ -31,6 +30,7 @@ class _Responder:
 class SlackServer:
     def __init__(self) -> None:
         self.workspace = Workspace()
+        self.app = web.Application()
         self.down = False
         self.faults: dict[str, deque[Fault]] = defaultdict(deque)  # by method, for its next calls
         self.calls: list[tuple[float, str]] = []
@@ -46,11 +46,10 @@ class SlackServer:
         return f"{self.url}/api/"
 
     async def start(self, port: int = 0) -> None:
-        app = web.Application()
+        app = self.app
         app.router.add_route("*", "/api/{method}", self._api)
         app.router.add_get("/socket", self._socket)
         app.router.add_post("/respond/{id}", self._respond)
-        add_page(app, self)
         self._runner, port = await listen(app, port=port)
         self.url = self.workspace.url = f"http://{LOOPBACK}:{port}"
 

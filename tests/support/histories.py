@@ -5,12 +5,12 @@ from bot.model.incidents import CauseTree, Symptom
 from bot.model.kinds import DEPLOYMENT
 from bot.model.offers import Offer, Proposal
 from bot.model.plans import Change, Plan, Step
-from bot.slack.story import Story
+from bot.slack.linked_history import LinkedHistory
 from bot.store import incidents
 from tests.support.objects import NOW
 
 
-def story_of(text, *, effects=0, steps=1, state="offered"):
+def history_of(text, *, effects=0, steps=1, state="offered"):
     def symptom(name):
         ref = DEPLOYMENT.ref(name, text[:60] or "shop")
         words = dict.fromkeys(("title", "summary", "advice", "no_fix"), text)
@@ -57,4 +57,4 @@ def story_of(text, *, effects=0, steps=1, state="offered"):
     )
     row = dict.fromkeys(incidents.Incident.__struct_fields__) | incidents.columns_for(tree)
     incident = incidents.Incident(**row | {"id": "abc", "cluster": "prod", "state": "open", "opened_at": NOW})
-    return Story(incident, [offer], NOW)
+    return LinkedHistory(incident, [offer], NOW)

@@ -1,4 +1,4 @@
-"""The line to Slack: how fast messages may go, and what to do when one fails."""
+"""How fast messages may go to Slack, and what to do when one fails."""
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
@@ -27,7 +27,7 @@ BAD_CONTENT = {
 }
 
 
-class Line:
+class Pacer:
     def __init__(self, clock: Clock) -> None:
         self.posts: dict[str, Bucket] = defaultdict(lambda: Bucket(1, burst=3))  # by channel
         self.edits = Bucket(40 / 60, burst=10)  # at most 50 in any minute, for all channels together

@@ -7,19 +7,21 @@ from functools import partial
 
 import structlog
 
-from bot.backoff import backoff
 from bot.diagnosis.monitor import Monitor
 from bot.digest.schedule import send_due, start_scheduler
+from bot.incidents import handling
+from bot.incidents.recorder import Recorder
 from bot.model.offers import Offer
-from bot.remediation.desk import Desk
+from bot.notify import reminders, storms
+from bot.notify.dispatch import Dispatcher
+from bot.notify.muting import Muting
+from bot.remediation.offering import Offering
 from bot.remediation.runner import Runner
-from bot.service import chores
-from bot.service.recorder import Recorder
 from bot.settings.schema import Settings
-from bot.slack.api import SlackApi, SlackError
+from bot.slack.api import SlackApi
 from bot.slack.clicks import Clicks
 from bot.slack.commands import Commands
-from bot.slack.delivery import Delivery
+from bot.slack.notifier import SlackNotifier
 from bot.slack.people import People
 from bot.slack.queries import Queries
 from bot.slack.socket import Socket
@@ -31,22 +33,23 @@ log = structlog.get_logger()
 _STOP_GRACE = 10.0
 
 
-class Term:
+class Leader:
     def __init__(
         self, database: Database, api: SlackApi, settings: Settings, monitors: Mapping[str, Monitor]
     ) -> None:
         self._database = database
         self._clock = database.clock
-        self._api = api
         self._settings = settings
         self._monitors = monitors
-        self._desks = {name: Desk(database, settings, monitor) for name, monitor in monitors.items()}
+        self._offerings = {name: Offering(database, settings, monitor) for name, monitor in monitors.items()}
         self._runner = Runner(database, settings, monitors, f"leader/{database.epoch}")
         self._runner.on_change = self._offer_afresh
+        self._muting = Muting(settings, {name: monitor.labels_of for name, monitor in monitors.items()})
+        self.slack = SlackNotifier(database, api, settings, self._muting)
+        self._dispatcher = Dispatcher(database, [self.slack])
         people, queries = People(api, settings), Queries(database, api, settings, monitors)
         queries.warnings = self._warnings
         clicks = Clicks(database, api, settings, people, queries, self._runner)
-        self.delivery = Delivery(database, api, settings, monitors)
         self.socket = Socket(api, people, queries, Commands(database, settings, people, queries), clicks)
 
     async def run(self) -> None:
@@ -56,11 +59,14 @@ class Term:
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._hold_lease())
-                tasks.create_task(self._talk())
+                tasks.create_task(self._dispatcher.run())
+                tasks.create_task(self._listen())
                 tasks.create_task(self._do_chores())
-                for name, monitor in self._monitors.items():
-                    tasks.create_task(Recorder(database, self._settings, monitor, self._desks[name]).run())
-                    tasks.create_task(self._desks[name].run())
+                for name, offering in self._offerings.items():
+                    tasks.create_task(
+                        Recorder(database, self._settings, self._monitors[name], offering).run()
+                    )
+                    tasks.create_task(offering.run())
         except* Deposed:
             grace = 0
         finally:
@@ -81,30 +87,22 @@ class Term:
                 if not self._database.is_sqlite and self._clock.now() - renewed_at > leadership.LEASE:
                     raise Deposed from error
 
-    async def _talk(self) -> None:
-        """Incidents are recorded while Slack is away, and posted when it is back."""
-        failures = 0
-        while not self._api.identity.team:
-            try:
-                await self._api.identify()
-                break
-            except SlackError as error:
-                failures += 1
-                log.error("Slack cannot be reached", reason=str(error))
-                await self._clock.sleep(backoff(failures, 15))
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self.socket.run())
-            tasks.create_task(self.delivery.run())
+    async def _listen(self) -> None:
+        await self._clock.wait(self.slack.identified, None)
+        await self.socket.run()
 
     async def _do_chores(self) -> None:
+        """What the passing of time alone brings about."""
         database, settings = self._database, self._settings
-        await database.write_eventually(partial(incidents.close_elsewhere, clusters=list(self._monitors)))
+        await database.write_eventually(partial(handling.abandon_others, clusters=self._monitors.keys()))
         tidy_at = looked_at = self._clock.now()
         while True:
             try:
                 await self._runner.recover()
                 async with database.write() as tx:
-                    await chores.do_chores(tx, settings, self._monitors)
+                    await handling.end_snoozes(tx)
+                    await reminders.remind(tx, settings, self._muting)
+                    await storms.release(tx, settings.limits.cards_per_minute)
                     # A fix run from a terminal ends in another process.
                     for ended in await offers.ended_since(tx, looked_at):
                         self._offer_afresh(ended)
@@ -118,20 +116,23 @@ class Term:
                     tidy_at = tx.now + timedelta(hours=1)
             except Unavailable as error:
                 log.error("chores have to wait for the database", reason=str(error))
-            await self._clock.sleep(chores.interval(settings).total_seconds())
+            await self._clock.sleep(_chore_interval(settings).total_seconds())
 
     def _offer_afresh(self, changed: Offer) -> None:
-        if desk := self._desks.get(changed.cluster):
-            desk.look_again(changed.incident)
+        if offering := self._offerings.get(changed.cluster):
+            offering.look_again(changed.incident)
 
     def _warnings(self) -> list[str]:
-        warnings = (
-            [f"Messages are not getting through to {self.delivery.line.problem}"]
-            if self.delivery.line.problem
-            else []
-        )
+        warnings = [f"Messages are not getting through to {self.slack.problem}"] if self.slack.problem else []
         if self.socket.other_connections:
             warnings.append(
                 "Something else was connected with this Slack app's token when the bot connected. It may take clicks."
             )
         return warnings
+
+
+def _chore_interval(settings: Settings) -> timedelta:
+    shortest = min(
+        settings.remind_after / 2 or timedelta.max, settings.hold or timedelta.max, timedelta(seconds=10)
+    )
+    return max(shortest, timedelta(seconds=1))

@@ -8,12 +8,12 @@ from bot.diagnosis.matching import matches
 from bot.diagnosis.monitor import Monitor
 from bot.diagnosis.symptoms import Found
 from bot.diagnosis.tracker import Tracker, Transition
+from bot.incidents.transitions import TransitionWriter
 from bot.model.offers import UNDECIDED
-from bot.remediation.desk import Desk
+from bot.remediation.offering import Offering
 from bot.remediation.verdicts import LONGEST_RELAPSE
-from bot.service.transitions import Scribe
 from bot.settings.schema import Settings
-from bot.store import facts, incidents, offers, tables
+from bot.store import facts, incidents, offers
 from bot.store.database import Database, Tx
 
 _PER_TRANSACTION = 50  # a click must not wait behind a whole storm
@@ -22,13 +22,13 @@ _LARGEST_SHARE = 0.2  # of the event loop's time, however fast findings change
 
 
 class Recorder:
-    def __init__(self, database: Database, settings: Settings, monitor: Monitor, desk: Desk) -> None:
+    def __init__(self, database: Database, settings: Settings, monitor: Monitor, offering: Offering) -> None:
         self._database = database
         self._clock = database.clock
         self._settings = settings
         self._monitor = monitor
-        self._desk = desk
-        self._scribe = Scribe(settings, monitor.name, monitor.labels_of)
+        self._offering = offering
+        self._transitions = TransitionWriter(monitor.name, monitor.labels_of)
         self._wake = asyncio.Event()
         self._tracker = Tracker(monitor.library, monitor.tuning)
         self._hygiene: list[tuple[str, int, list[str]]] | None = None
@@ -46,7 +46,7 @@ class Recorder:
         while not monitor.diagnosed:
             await self._clock.wait(self._wake, None)
         for incident, tree in self._tracker.incidents.items():
-            self._desk.consider(incident, tree)
+            self._offering.consider(incident, tree)
         while True:
             revision = monitor.engine.revision
             await self._clock.wait(self._wake, await self.step())
@@ -64,7 +64,7 @@ class Recorder:
             batch = transitions[first : first + _PER_TRANSACTION]
             await self._database.write_eventually(partial(self._record, batch=batch, now=now))
         for transition in transitions:
-            self._desk.consider(transition.incident, transition.tree)
+            self._offering.consider(transition.incident, transition.tree)
         moments = (self._tracker.symptoms.next_deadline, await self._record_hygiene(found))
         await asyncio.sleep(spent / _LARGEST_SHARE - spent)
         return min(filter(None, moments), default=None)
@@ -73,18 +73,19 @@ class Recorder:
         monitor, found = self._monitor, self._monitor.findings()
         for rule in self._settings.ignore:
             applies = partial(matches, rule, monitor.name, labels=monitor.labels_of)
-            found = {key: pair for key, pair in found.items() if not applies(pair[0], pair[0].severity)}
+            found = {key: pair for key, pair in found.items() if not applies(key, pair[0].severity)}
         return found
 
     async def _load(self, tx: Tx) -> None:
-        monitor, column = self._monitor, tables.incidents.c
-        still_open = await incidents.find(tx, incidents.IS_OPEN, column.cluster == monitor.name)
+        monitor = self._monitor
+        still_open = await incidents.still_open(tx, monitor.name)
         self._tracker = Tracker(
             monitor.library, monitor.tuning, [(each.id, each.tree) for each in still_open]
         )
         monitor.symptoms = self._tracker.symptoms
-        lately = (column.state == "resolved", column.ended_at > tx.now - self._settings.reopen_within)
-        for incident in await incidents.find(tx, column.cluster == monitor.name, *lately):
+        for incident in await incidents.resolved_since(
+            tx, monitor.name, tx.now - self._settings.reopen_within
+        ):
             await self._allow_reopening(tx, incident.id)
 
     async def _being_fixed(self, tx: Tx) -> list[str]:
@@ -94,7 +95,7 @@ class Recorder:
 
     async def _record(self, tx: Tx, batch: list[Transition], now: datetime) -> None:
         for transition in batch:
-            await self._scribe.record(tx, transition, now)
+            await self._transitions.record(tx, transition, now)
             if transition.tree is None and not transition.merged_into:
                 await self._allow_reopening(tx, transition.incident)
 

@@ -6,7 +6,7 @@ from bot.diagnosis.library import Library
 from bot.diagnosis.monitor import Monitor
 from bot.sandbox.processes import until
 from bot.sandbox.slack.workspace import APP_TOKEN, APPROVER, BOT_TOKEN, CHANNEL, SECOND_APPROVER
-from bot.service.term import Term
+from bot.service.leader import Leader
 from bot.settings.loading import Tokens
 from bot.settings.schema import Settings
 from bot.slack.api import SlackApi
@@ -32,7 +32,7 @@ def _works_for_bot(task):
     return True
 
 
-class Office:
+class InProcessLeader:
     def __init__(
         self, folder, slack, /, start=None, clusters=("prod-eu",), api=None, library=None, **settings
     ):
@@ -56,9 +56,9 @@ class Office:
     async def open(self):
         await self.database.open()
         await leadership.try_to_lead(self.database)
-        term = Term(self.database, self.api, self.settings, self.monitors)
-        self.database.on_commit = lambda _: term.delivery.wake.set()
-        self._tasks = [asyncio.create_task(term.run())]
+        self._tasks = [
+            asyncio.create_task(Leader(self.database, self.api, self.settings, self.monitors).run())
+        ]
         for monitor in self.monitors.values():
             see_everything(monitor.state)
             monitor.listed.set()

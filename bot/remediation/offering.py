@@ -7,13 +7,14 @@ import structlog
 from msgspec.structs import replace
 
 from bot.diagnosis.monitor import Monitor
+from bot.model.events import OffersChanged
 from bot.model.incidents import CauseTree
 from bot.model.objects.meta import earliest
 from bot.model.offers import UNUSED, Offer, Proposal, batch_hash
 from bot.remediation import lifecycle
 from bot.remediation.batching import Batching, Candidate
 from bot.settings.schema import Settings
-from bot.store import incidents, offers, outbox
+from bot.store import incidents, offers
 from bot.store.database import Database, Tx, Unavailable
 
 log = structlog.get_logger()
@@ -21,7 +22,7 @@ log = structlog.get_logger()
 _SOON = timedelta(seconds=2)
 
 
-class Desk:
+class Offering:
     def __init__(self, database: Database, settings: Settings, monitor: Monitor) -> None:
         self._database = database
         self._clock = database.clock
@@ -68,23 +69,30 @@ class Desk:
         if any(offer.state == "running" for offer in known):
             return self._clock.now() + _SOON
 
-        being_checked = {attempt for offer in known for attempt in offer.open_attempts}
-        futile = {attempt for offer in known for attempt in offer.futile_attempts}
-        standing = _standing(known)
-        wanted: list[Candidate] = []
-        for fix in dict.fromkeys(proposal.plan.fix for proposal in proposals):
-            if of_fix := [p for p in proposals if p.plan.fix == fix and p.attempt not in being_checked]:
-                wanted += await self._batching.candidates(
-                    of_fix, standing, futile, self._first_seen.get(incident, {})
-                )
-
-        shown = [(offer.hash, offer.remark) for offer in sorted(standing, key=lambda offer: offer.position)]
-        if shown != [(batch_hash(each.batch), each.objection) for each in wanted]:
+        wanted = await self._candidates(incident, proposals, known)
+        if not _is_shown(wanted, known):
             async with self._database.write() as tx:
                 await self._record(tx, incident, wanted)
         if not proposals and incident not in self._due:
             self._forget(incident)
         return earliest(each.look_again for each in wanted)
+
+    async def _candidates(
+        self, incident: str, proposals: list[Proposal], known: list[Offer]
+    ) -> list[Candidate]:
+        """What should stand on offer, fix by fix. What has just run is left out until its verdict."""
+        being_checked = {attempt for offer in known for attempt in offer.open_attempts}
+        futile = {attempt for offer in known for attempt in offer.futile_attempts}
+        by_fix: dict[str, list[Proposal]] = {proposal.plan.fix: [] for proposal in proposals}
+        for proposal in proposals:
+            if proposal.attempt not in being_checked:
+                by_fix[proposal.plan.fix].append(proposal)
+
+        standing, first_seen = _standing(known), self._first_seen.get(incident, {})
+        candidates: list[Candidate] = []
+        for of_one_fix in filter(None, by_fix.values()):
+            candidates += await self._batching.candidates(of_one_fix, standing, futile, first_seen)
+        return candidates
 
     def _forget(self, incident: str) -> None:
         self._proposals.pop(incident, None)
@@ -121,7 +129,7 @@ class Desk:
         for offer in standing.values():
             # Off the card, nothing would notice that the absence it rests on has been interrupted.
             await lifecycle.withdraw(tx, offer, void=self._rests_on_absence(offer))
-        await outbox.touch(tx, incident)
+        await tx.emit(OffersChanged(cluster=self._monitor.name, incident=incident))
 
     def _rests_on_absence(self, offer: Offer) -> bool:
         fix = self._monitor.library.fixes.get(offer.fix)
@@ -130,6 +138,12 @@ class Desk:
 
 def _standing(known: list[Offer]) -> list[Offer]:
     return [offer for offer in known if offer.shown and offer.state in UNUSED and not offer.undoes]
+
+
+def _is_shown(wanted: list[Candidate], known: list[Offer]) -> bool:
+    standing = sorted(_standing(known), key=lambda offer: offer.position)
+    shown = [(offer.hash, offer.remark) for offer in standing]
+    return shown == [(batch_hash(each.batch), each.objection) for each in wanted]
 
 
 def _proposals_in(tree: CauseTree, monitor: Monitor) -> list[Proposal]:

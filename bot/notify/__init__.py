@@ -1,0 +1,1 @@
+"""What all notifiers share: the events that they are given, routes, muting, storms and reminders."""

@@ -1,0 +1,68 @@
+"""Decides which waiting cards are posted, which wait out a silence, and which a summary stands in for."""
+
+from datetime import timedelta
+
+from bot.notify.muting import Muting
+from bot.store import outbox, silences, storms
+from bot.store.database import Tx
+from bot.store.outbox import Card
+
+WINDOW = timedelta(minutes=1)
+_SUMMARY_LIFE = timedelta(hours=1)  # an older one has scrolled away, so a new storm gets a new one
+_SUMMARY_EDITS = timedelta(seconds=5)
+
+
+async def triage(tx: Tx, per_minute: int, muting: Muting) -> None:
+    """Afterwards no card is waiting: each is let through, postponed, summarised or dropped."""
+    await storms.drop_needless(tx)
+    active = await silences.active(tx)
+    if active or muting.has_windows:
+        for incident in await storms.waiting_incidents(tx):
+            if until := muting.quiet_until(incident, active, tx.now):
+                await storms.postpone(tx, incident.id, until)
+
+    for channel in await storms.waiting_channels(tx):
+        fresh = await storms.fresh_cards(tx, channel, most=per_minute + 2)
+        for card in _let_through(fresh, await _recent(tx, channel), per_minute):
+            await outbox.change_card(tx, card, requested=True)
+        newly_held = await storms.summarise_fresh(tx, channel)
+        if await storms.settle_waiting(tx, channel):
+            await _touch_summary(tx, channel, grew=bool(newly_held))
+
+
+async def release(tx: Tx, per_minute: int) -> None:
+    """Once a storm has passed, what outlasts it gets its cards if it is little: all of it, or else the critical."""
+    for only_critical in (False, True):
+        for channel, number in (await storms.held_by_channel(tx, only_critical=only_critical)).items():
+            if number <= _few(per_minute) and await _recent(tx, channel) + number <= _few(per_minute):
+                await storms.release(tx, channel, only_critical=only_critical)
+                await _touch_summary(tx, channel, grew=False)
+
+
+def _few(per_minute: int) -> int:
+    return max(1, per_minute * 5 // 8)
+
+
+def _let_through(waiting: list[Card], recent: int, per_minute: int) -> list[Card]:
+    if recent + len(waiting) <= per_minute:
+        return waiting
+    worst = waiting[: max(0, _few(per_minute) - recent)]
+    # A storm of warnings must leave room for a critical incident that comes in the middle of it.
+    critical = [card for card in waiting[len(worst) :] if card.priority == 0]
+    room = per_minute + 1 - recent - len(worst)
+    return worst + (critical if len(critical) <= room else [])
+
+
+async def _recent(tx: Tx, channel: str) -> int:
+    return await storms.posted_since(tx, channel, tx.now - WINDOW)
+
+
+async def _touch_summary(tx: Tx, channel: str, *, grew: bool) -> None:
+    latest = await storms.latest_summary(tx, channel)
+    if latest is None or (grew and latest.posted_at and tx.now - latest.posted_at > _SUMMARY_LIFE):
+        # Behind every card that was let through, so that "above" is true.
+        await outbox.want_card(tx, f"{storms.SUMMARY}{tx.now:%Y%m%d%H%M%S}", channel, tx.now, priority=9)
+    elif latest.revision == latest.sent_revision:
+        await outbox.change_card(tx, latest, revision=latest.revision + 1, due_at=tx.now + _SUMMARY_EDITS)
+    else:
+        await outbox.change_card(tx, latest, revision=latest.revision + 1)

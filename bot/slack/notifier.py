@@ -1,0 +1,97 @@
+"""Slack as a notifier: which cards and thread notes an event calls for."""
+
+import asyncio
+
+import structlog
+
+from bot.backoff import backoff
+from bot.model import events
+from bot.model.findings import SEVERITY_ORDER
+from bot.notify.muting import Muting
+from bot.notify.routing import destinations
+from bot.settings.schema import Settings
+from bot.slack.api import SlackApi, SlackError
+from bot.slack.delivery import Delivery
+from bot.slack.wording import note_for, reminder
+from bot.store import outbox
+from bot.store.database import Database, Tx
+from bot.store.events import Recorded
+
+log = structlog.get_logger()
+
+_MOST_CALLED = 10
+
+
+class SlackNotifier:
+    def __init__(self, database: Database, api: SlackApi, settings: Settings, muting: Muting) -> None:
+        self.identified = asyncio.Event()
+        self._clock = database.clock
+        self._api = api
+        self._settings = settings
+        self._delivery = Delivery(database, api, settings, muting)
+
+    @property
+    def problem(self) -> str:
+        """Why the last message did not get through, if it did not."""
+        return self._delivery.pacer.problem
+
+    async def accept(self, tx: Tx, recorded: Recorded) -> None:
+        event = recorded.event
+        if note := note_for(event, recorded.audit_head):
+            await outbox.note(tx, event.incident, note)
+        if event.incident and not isinstance(event, events.Unattended):
+            await outbox.touch(tx, event.incident)
+        match event:
+            case events.Diagnosed():
+                await self._route(tx, event)
+            case events.Merged():
+                # People who saw the folded card must find the one that it points to.
+                for card in await outbox.cards_of(tx, event.incident):
+                    if card.ts:
+                        await outbox.request_card(tx, event.into, card.channel)
+            case events.Unattended():
+                await self._remind(tx, event)
+            case events.Unsilenced():
+                await outbox.look_again_at_cards_due_from(tx, event.until)
+            case events.DigestDue():
+                await outbox.send_digest(tx, event.channel, event.digest)
+
+    async def deliver(self) -> None:
+        failures = 0
+        while not self._api.identity.team:
+            try:
+                await self._api.identify()
+                break
+            except SlackError as error:
+                failures += 1
+                log.error("Slack cannot be reached", reason=str(error))
+                await self._clock.sleep(backoff(failures, 15))
+        self.identified.set()
+        await self._delivery.run()
+
+    async def _route(self, tx: Tx, event: events.Diagnosed) -> None:
+        if not event.is_fresh and not self._settings.alert_namespaces:
+            return
+        known = {card.channel: card for card in await outbox.cards_of(tx, event.incident)}
+        if known and not event.is_fresh:
+            return  # one with no card yet may have spread beyond its tenant
+        wanted = destinations(self._settings, event.cluster, event.diagnosis)
+        priority, due_at = SEVERITY_ORDER[event.diagnosis.severity], event.seen_at + self._settings.group_wait
+        for channel, mentions in wanted.items():
+            card = known.get(channel)
+            if card is None:
+                await outbox.want_card(tx, event.incident, channel, due_at, priority, mentions)
+            elif card.ts or card.requested:
+                await outbox.change_card(tx, card, priority=priority)
+            else:
+                # What silenced or summarised the old diagnosis may not apply to this one.
+                again = {"due_at": min(card.due_at, due_at), "summarised": False}
+                await outbox.change_card(tx, card, priority=priority, mentions=mentions, **again)
+        for channel, card in known.items():
+            if channel not in wanted and not card.ts and not card.requested:
+                await outbox.drop_card(tx, card)
+
+    async def _remind(self, tx: Tx, event: events.Unattended) -> None:
+        routed = [who for card in await outbox.cards_of(tx, event.incident) for who in card.mentions]
+        call = dict.fromkeys(routed or self._settings.slack.mention or event.approvers or ["here"])
+        await outbox.note(tx, event.incident, reminder(event, tuple(call)[:_MOST_CALLED]))

@@ -1,0 +1,99 @@
+"""The cards that wait to be let through, and those that a storm's summary stands in for."""
+
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, func, select, update
+
+from bot.store import incidents, outbox, tables
+from bot.store.database import Tx
+from bot.store.incidents import Headline, Incident
+from bot.store.outbox import IS_OWED, IS_POSTED, Card
+from bot.store.tables import cards
+
+SUMMARY = "summary-"  # how a summary's topic begins
+_IS_SUMMARY = cards.c.topic.startswith(SUMMARY)
+
+
+async def any_waiting(tx: Tx) -> bool:
+    return bool(await outbox.find_cards(tx, _is_waiting(tx), most=1))
+
+
+async def drop_needless(tx: Tx) -> None:
+    """Their incidents were merged, or ended before the cards were due."""
+    ended = tables.incidents.c
+    needless = select(ended.id).where(
+        ended.id == cards.c.topic, (ended.state == "merged") | (ended.ended_at < cards.c.due_at)
+    )
+    await _settle(tx, _is_fresh(tx), needless.exists())
+
+
+async def waiting_incidents(tx: Tx) -> list[Incident]:
+    return await incidents.find(tx, tables.incidents.c.id.in_(select(cards.c.topic).where(_is_fresh(tx))))
+
+
+async def postpone(tx: Tx, incident: str, until: datetime) -> None:
+    await tx.execute(update(cards).where(cards.c.topic == incident, _is_waiting(tx)).values(due_at=until))
+
+
+async def waiting_channels(tx: Tx) -> list[str]:
+    return list((await tx.execute(select(cards.c.channel).where(_is_waiting(tx)).distinct())).scalars())
+
+
+async def fresh_cards(tx: Tx, channel: str, most: int) -> list[Card]:
+    """The worst first."""
+    return await outbox.find_cards(tx, cards.c.channel == channel, _is_fresh(tx), most=most)
+
+
+async def summarise_fresh(tx: Tx, channel: str) -> int:
+    here = cards.c.channel == channel
+    return (await tx.execute(update(cards).where(here, _is_fresh(tx)).values(summarised=True))).rowcount
+
+
+async def settle_waiting(tx: Tx, channel: str) -> int:
+    return await _settle(tx, cards.c.channel == channel, _is_waiting(tx))
+
+
+async def posted_since(tx: Tx, channel: str, moment: datetime) -> int:
+    """With those that have been let through and are about to be."""
+    lately = (cards.c.posted_at > moment) | (cards.c.requested & ~IS_POSTED & IS_OWED)
+    counted = select(func.count()).where(cards.c.channel == channel, lately, ~_IS_SUMMARY)
+    return int(await tx.scalar(counted) or 0)
+
+
+async def held_by_channel(tx: Tx, *, only_critical: bool) -> dict[str, int]:
+    counts = select(cards.c.channel, func.count()).where(_is_held(only_critical)).group_by(cards.c.channel)
+    return dict((await tx.execute(counts)).tuples().all())
+
+
+async def release(tx: Tx, channel: str, *, only_critical: bool) -> None:
+    again = {"summarised": False, "revision": cards.c.revision + 1, "due_at": tx.now}
+    await tx.execute(update(cards).where(cards.c.channel == channel, _is_held(only_critical)).values(again))
+
+
+async def held_incidents(tx: Tx, channel: str) -> list[Headline]:
+    held = select(cards.c.topic).where(cards.c.channel == channel, cards.c.summarised)
+    return await incidents.headlines(tx, incidents.IS_OPEN, tables.incidents.c.id.in_(held))
+
+
+async def latest_summary(tx: Tx, channel: str) -> Card | None:
+    summaries = await outbox.find_cards(tx, cards.c.channel == channel, _IS_SUMMARY)
+    return max(summaries, key=lambda card: card.topic, default=None)
+
+
+def _is_waiting(tx: Tx) -> ColumnElement[bool]:
+    """Due to be posted, and not yet let through."""
+    return IS_OWED & ~IS_POSTED & ~cards.c.requested & ~_IS_SUMMARY & (cards.c.due_at <= tx.now)
+
+
+def _is_fresh(tx: Tx) -> ColumnElement[bool]:
+    return _is_waiting(tx) & ~cards.c.summarised
+
+
+def _is_held(only_critical: bool) -> ColumnElement[bool]:
+    held = cards.c.summarised & cards.c.topic.in_(select(tables.incidents.c.id).where(incidents.IS_OPEN))
+    return held & (cards.c.priority == 0) if only_critical else held
+
+
+async def _settle(tx: Tx, *conditions: ColumnElement[bool]) -> int:
+    settled = update(cards).where(*conditions).values(sent_revision=cards.c.revision)
+    return (await tx.execute(settled)).rowcount
