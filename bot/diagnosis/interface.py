@@ -1,4 +1,4 @@
-"""The playbook interface. With `bot.model`, it is all that a playbook imports."""
+"""What a playbook declares. Playbooks import it through `bot.playbook`."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

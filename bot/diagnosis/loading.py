@@ -6,13 +6,14 @@ import pkgutil
 from collections.abc import Iterable
 from pathlib import Path
 
-import playbooks
+from bot.diagnosis.declarative.compiler import compile_file
 from bot.diagnosis.interface import Playbook
 from bot.diagnosis.library import Library
 from bot.errors import UserError
-from playbooks.declarative.compiler import compile_file
 
-BUILT_IN = Path(playbooks.__file__).parent
+# Found by name, since the families import `bot`.
+_FAMILIES = "playbooks"
+BUILT_IN = Path(importlib.import_module(_FAMILIES).__path__[0])
 
 
 def load_library(folders: Iterable[Path] = ()) -> Library:
@@ -49,6 +50,6 @@ def playbook_files(folder: Path) -> list[Path]:
 
 def _python_playbooks() -> list[Playbook]:
     """Every family names its own in `PLAYBOOKS`."""
-    families = sorted(module.name for module in pkgutil.iter_modules(playbooks.__path__))
-    modules = (importlib.import_module(f"playbooks.{family}") for family in families)
+    families = sorted(module.name for module in pkgutil.iter_modules([str(BUILT_IN)]))
+    modules = (importlib.import_module(f"{_FAMILIES}.{family}") for family in families)
     return [playbook for module in modules for playbook in getattr(module, "PLAYBOOKS", ())]

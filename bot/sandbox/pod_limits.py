@@ -4,9 +4,9 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bot.model.quantities import MEBIBYTE, as_quantity
 from bot.sandbox.containers import Container
 from bot.sandbox.runs import limit_in_mebibytes
-from playbooks.common.quantities import MEBIBYTE, as_quantity
 
 NODE_MEBIBYTES = 256 * 1024
 _KEPT_FREE = 100  # MiB; the kubelet's default threshold

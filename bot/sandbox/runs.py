@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from bot.model.quantities import MEBIBYTE, in_bytes
 from bot.sandbox.admin import Json
 from bot.sandbox.behaviour import Behaviour
 from bot.sandbox.probing import Prober
-from playbooks.common.quantities import MEBIBYTE, in_bytes
 
 Tell = Callable[[str, str, str], None]  # an event's type, reason and message
 

@@ -4,9 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from bot.diagnosis.interface import View
-from bot.model.objects.apis import APIService
-from bot.model.plans import Plan
+from bot.playbook import APIService, Plan, View
 from playbooks.apiservices import correct_reference, delete_leftover, restart_backends
 from playbooks.common.backends import AWAIT_INSTALLER, BRING_BACK, Backend
 from playbooks.common.backends_calls import how_it_failed

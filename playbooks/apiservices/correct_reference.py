@@ -1,10 +1,19 @@
 """Points an APIService at the one Service or port that it must have meant."""
 
-from bot.diagnosis.interface import Fix, View, Write
-from bot.model.kinds import API_SERVICE, SERVICE
-from bot.model.objects.apis import APIService, Service, ServiceReference
-from bot.model.plans import Change, Plan, patch
-from bot.model.words import listing
+from bot.playbook import (
+    API_SERVICE,
+    SERVICE,
+    APIService,
+    Change,
+    Fix,
+    Plan,
+    Service,
+    ServiceReference,
+    View,
+    Write,
+    listing,
+    patch,
+)
 from playbooks.common.backends import Backend, backend_of
 from playbooks.common.backends_calls import aggregated_apis
 from playbooks.common.backends_names import keeps_product, nearly_same, words

@@ -1,9 +1,6 @@
 """Deletes an APIService whose backend is gone."""
 
-from bot.diagnosis.interface import Fix, View, Write
-from bot.model.kinds import API_SERVICE
-from bot.model.objects.apis import APIService
-from bot.model.plans import Plan, delete
+from bot.playbook import API_SERVICE, APIService, Fix, Plan, View, Write, delete
 from playbooks.common.backends import Backend
 from playbooks.common.backends_absence import OWED_ABSENCE, restorer_of
 from playbooks.common.backends_calls import group_version

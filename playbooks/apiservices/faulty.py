@@ -3,14 +3,24 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from bot.diagnosis.interface import Code, View
-from bot.model.checks import ListAnswer, Unknown
-from bot.model.findings import Finding
-from bot.model.kinds import EVENT, NAMESPACE, Index
-from bot.model.objects.apis import APIService, ServiceReference
-from bot.model.objects.core import Event, Namespace
-from bot.model.objects.meta import earliest, latest
-from bot.model.words import listing, shorten
+from bot.playbook import (
+    EVENT,
+    NAMESPACE,
+    APIService,
+    Code,
+    Event,
+    Finding,
+    Index,
+    ListAnswer,
+    Namespace,
+    ServiceReference,
+    Unknown,
+    View,
+    earliest,
+    latest,
+    listing,
+    shorten,
+)
 from playbooks.apiservices import causes
 from playbooks.apiservices.causes import Cause
 from playbooks.apiservices.reporting import finding

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator
 
-from bot.diagnosis.interface import Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import API_SERVICE, EVENT
-from bot.model.objects.apis import APIService
-from bot.model.refs import Ref
+from bot.playbook import (
+    API_SERVICE,
+    EVENT,
+    OWNERSHIP_KINDS,
+    APIService,
+    Finding,
+    Playbook,
+    Ref,
+    Trigger,
+    View,
+)
 from playbooks.apiservices import correct_reference, delete_leftover, faulty, restart_backends, unavailable
 from playbooks.common.backends import BACKEND_KINDS
-from playbooks.common.ownership import OWNERSHIP_KINDS
 
 
 def _aggregated(api: APIService) -> Ref | None:

@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from bot.diagnosis.interface import View
-from bot.model.checks import Unknown
-from bot.model.findings import Finding, Severity
-from bot.model.objects.apis import APIService
-from bot.model.objects.core import Namespace
-from bot.model.refs import Ref
-from bot.model.words import count, listing
+from bot.playbook import (
+    APIService,
+    Finding,
+    Namespace,
+    Ref,
+    Severity,
+    Unknown,
+    View,
+    commands,
+    count,
+    listing,
+)
 from playbooks.apiservices import restart_backends
 from playbooks.apiservices.causes import Cause, checked_status
-from playbooks.common import commands
 from playbooks.common.backends import Backend, uninstalled, upgrade_hold
 from playbooks.common.backends_calls import aggregated_apis, group_version, unavailable
 

@@ -1,12 +1,7 @@
 """Restarts pods that are ready and yet answer with server errors."""
 
-from bot.diagnosis.interface import Fix, View, Write
-from bot.model.kinds import POD
-from bot.model.objects.apis import APIService
-from bot.model.plans import Plan, evict
-from bot.model.words import count
+from bot.playbook import POD, APIService, Fix, Plan, View, Write, count, evict, replaceable
 from playbooks.common.backends import Backend
-from playbooks.common.workloads import replaceable
 
 FIX = Fix(
     "restart-api-backends",

@@ -3,11 +3,7 @@
 import re
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code, View
-from bot.model.findings import Finding
-from bot.model.kinds import NAMESPACE, Index
-from bot.model.objects.apis import APIService, ServiceReference
-from bot.model.words import shorten
+from bot.playbook import NAMESPACE, APIService, Code, Finding, Index, ServiceReference, View, shorten
 from playbooks.apiservices import causes
 from playbooks.apiservices.reporting import finding
 from playbooks.common.backends import Backend, Reported, backend_of

@@ -2,14 +2,8 @@
 
 import re
 
-from bot.diagnosis.interface import Code, View
-from bot.model.findings import Finding
-from bot.model.kinds import Index
-from bot.model.objects.apis import ServiceReference
-from bot.model.objects.meta import Condition
-from bot.model.refs import Ref
+from bot.playbook import Code, Condition, Finding, Index, Ref, ServiceReference, View, commands
 from playbooks.catalog.objects import BROKER, CLASS, CLUSTER_BROKER, CLUSTER_CLASS, Broker, Instance
-from playbooks.common import commands
 from playbooks.common.backends import Backend, backend_of
 from playbooks.common.quoting import quote
 

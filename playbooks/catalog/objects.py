@@ -2,8 +2,7 @@
 
 from msgspec import field
 
-from bot.model.kinds import define
-from bot.model.objects.meta import Condition, Object, Shape, Status
+from bot.playbook import Condition, Object, Shape, Status, define
 
 
 class Named(Shape):

@@ -2,10 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.diagnosis.interface import Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import API_SERVICE
-from bot.model.refs import Ref
+from bot.playbook import API_SERVICE, Finding, Playbook, Ref, Trigger, View
 from playbooks.catalog.brokers import BROKER_NOT_READY, broker_finding
 from playbooks.catalog.objects import (
     BINDING,

@@ -4,13 +4,9 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code, View
-from bot.model.findings import Finding
-from bot.model.objects.meta import Condition
-from bot.model.refs import Ref
+from bot.playbook import Code, Condition, Finding, Ref, View, commands
 from playbooks.catalog.brokers import broker_finding, broker_of
 from playbooks.catalog.objects import BINDING, INSTANCE, Binding, Broker, Instance, Reconciled
-from playbooks.common import commands
 from playbooks.common.quoting import quote
 
 INSTANCE_NOT_READY = Code(

@@ -5,17 +5,28 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import CLUSTER_VERSION, ENDPOINT_SLICE, NAMESPACE, SERVICE, Index, Kind
-from bot.model.objects.apis import Service, ServiceReference
-from bot.model.objects.meta import Object, latest
-from bot.model.objects.pods import Pod
-from bot.model.refs import Ref
-from bot.model.words import count, listing
+from bot.playbook import (
+    CLUSTER_VERSION,
+    ENDPOINT_SLICE,
+    NAMESPACE,
+    SERVICE,
+    Index,
+    Kind,
+    Object,
+    Pod,
+    Ref,
+    Service,
+    ServiceReference,
+    View,
+    count,
+    latest,
+    listing,
+    workload_of,
+)
 from playbooks.common import backends_names as names
 from playbooks.common.backends_absence import RUNNER_KINDS, runners_in, sees_workloads, state_of
 from playbooks.common.backends_installers import INSTALLER_KINDS, installer_of
-from playbooks.common.workloads import blame_for, pods_matching, workload_of
+from playbooks.common.workloads import blame_for, pods_matching
 
 BACKEND_KINDS: tuple[Kind[Any], ...] = (SERVICE, ENDPOINT_SLICE, *RUNNER_KINDS, *INSTALLER_KINDS)
 """What a playbook declares under `reads` to use this module."""

@@ -6,14 +6,25 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import DEPLOYMENT, POD, STATEFUL_SET, Index, Kind, define
-from bot.model.objects.meta import ManagedObject
-from bot.model.objects.pods import Pod, PodSpec
-from bot.model.objects.workloads import Job, Workload
-from bot.model.refs import Ref
-from playbooks.common.ownership import Manager, manager_of
-from playbooks.common.workloads import WORKLOAD_KINDS, top_owner
+from bot.playbook import (
+    DEPLOYMENT,
+    POD,
+    STATEFUL_SET,
+    WORKLOAD_KINDS,
+    Index,
+    Job,
+    Kind,
+    ManagedObject,
+    Manager,
+    Pod,
+    PodSpec,
+    Ref,
+    View,
+    Workload,
+    define,
+    manager_of,
+    top_owner,
+)
 
 # All that shows of an OpenShift DeploymentConfig that is scaled to zero.
 _REPLICATION_CONTROLLER = define("v1", "ReplicationController", Workload)

@@ -4,11 +4,20 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from bot.diagnosis.interface import View
-from bot.model.checks import Unknown
-from bot.model.kinds import API_SERVICE, CRD, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, Index, Kind
-from bot.model.objects.apis import APIService, CustomResourceDefinition, WebhookConfiguration
-from bot.model.objects.core import Namespace
+from bot.playbook import (
+    API_SERVICE,
+    CRD,
+    MUTATING_WEBHOOKS,
+    VALIDATING_WEBHOOKS,
+    APIService,
+    CustomResourceDefinition,
+    Index,
+    Kind,
+    Namespace,
+    Unknown,
+    View,
+    WebhookConfiguration,
+)
 
 WEBHOOK_KINDS: tuple[Kind[Any], ...] = (VALIDATING_WEBHOOKS, MUTATING_WEBHOOKS, CRD)
 """What a playbook declares under `reads` to use `webhook_owners`."""

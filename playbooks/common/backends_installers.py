@@ -4,11 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import JOB, Index, Kind, define
-from bot.model.objects.meta import ManagedObject, Object
-from bot.model.objects.workloads import Job
-from bot.model.refs import Ref
+from bot.playbook import JOB, Index, Job, Kind, ManagedObject, Object, Ref, View, define
 from playbooks.common.olm import SERVICE_VERSION, SUBSCRIPTION, ServiceVersion, Subscription
 
 _EXTENSION = define("olm.operatorframework.io/v1", "ClusterExtension", ManagedObject, namespaced=False)

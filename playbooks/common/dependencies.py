@@ -6,14 +6,23 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import DEPLOYMENT, POD, SERVICE, STATEFUL_SET, Index, Kind
-from bot.model.objects.apis import Service
-from bot.model.objects.meta import earliest
-from bot.model.objects.pods import Pod
-from bot.model.refs import Ref
+from bot.playbook import (
+    DEPLOYMENT,
+    POD,
+    SERVICE,
+    STATEFUL_SET,
+    Index,
+    Kind,
+    Pod,
+    Ref,
+    Service,
+    View,
+    earliest,
+    pods_of,
+    workload_of,
+)
 from playbooks.common.failed_calls import TELEMETRY, Address
-from playbooks.common.workloads import pods_matching, pods_of, workload_of
+from playbooks.common.workloads import pods_matching
 
 DEPENDENCY_KINDS: tuple[Kind[Any], ...] = (
     replace(SERVICE, fields=frozenset({("spec", "clusterIPs"), ("spec", "clusterIP")})),

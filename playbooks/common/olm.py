@@ -4,9 +4,7 @@ from datetime import timedelta
 
 from msgspec import field
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import CLUSTER_VERSION, define
-from bot.model.objects.meta import Object, Shape, Status, Time
+from bot.playbook import CLUSTER_VERSION, Object, Shape, Status, Time, View, define
 
 
 class Connection(Shape):

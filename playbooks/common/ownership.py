@@ -1,5 +1,5 @@
-"""Who manages an object. The guards judge every patch by this; a playbook needs it only to word its advice."""
+"""An earlier path of these names in `bot.playbook`."""
 
-from bot.diagnosis.interface import ARGO_APPLICATION, OWNERSHIP_KINDS, Manager, manager_of
+from bot.playbook import ARGO_APPLICATION, OWNERSHIP_KINDS, Manager, manager_of
 
 __all__ = ["ARGO_APPLICATION", "OWNERSHIP_KINDS", "Manager", "manager_of"]

@@ -1,5 +1,5 @@
-"""Kubernetes' notation for amounts of memory."""
+"""An earlier path of these names in `bot.playbook`."""
 
-from bot.model.quantities import MEBIBYTE, as_quantity, in_bytes
+from bot.playbook import MEBIBYTE, as_quantity, in_bytes
 
 __all__ = ["MEBIBYTE", "as_quantity", "in_bytes"]

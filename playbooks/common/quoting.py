@@ -1,7 +1,6 @@
 """A condition as a line of evidence."""
 
-from bot.model.objects.meta import Condition
-from bot.model.words import shorten
+from bot.playbook import Condition, shorten
 
 
 def quote(condition: Condition) -> str:

@@ -1,8 +1,6 @@
 """The log of a container's last run."""
 
-from bot.diagnosis.interface import View
-from bot.model.checks import LogLine, Unknown
-from bot.model.objects.pods import ContainerStatus, Pod
+from bot.playbook import ContainerStatus, LogLine, Pod, Unknown, View
 
 _NO_LOG = ("unable to retrieve container logs", "failed to try resolving symlinks")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.model.objects.pods import Pod
+from bot.playbook import Pod
 
 _WITHHELD = "[withheld]"
 # Each runs to the end of the message where its closing words are missing, since events are cut short.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.model.refs import Ref
+from bot.playbook import Ref
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What a finalizer's clean-up destroys. Whoever brings its controller back sets that off."""
 
-from bot.model.tuning import matches_any
+from bot.playbook import matches_any
 
 # By pattern, as in `protected.py`. These are mostly deleted by accident, along with their tool's own namespace.
 _DESTROYS = {

@@ -1,12 +1,21 @@
 """Does the namespace controller's work for it: delete the content, prove the namespace empty, finalize."""
 
-from bot.diagnosis.interface import CONTENT, Fix, View, Write
-from bot.model.checks import Contents, Unknown
-from bot.model.kinds import NAMESPACE
-from bot.model.objects.core import Namespace
-from bot.model.objects.meta import ManagedObject
-from bot.model.plans import Plan, delete, finalize
-from bot.model.words import count, listing
+from bot.playbook import (
+    CONTENT,
+    NAMESPACE,
+    Contents,
+    Fix,
+    ManagedObject,
+    Namespace,
+    Plan,
+    Unknown,
+    View,
+    Write,
+    count,
+    delete,
+    finalize,
+    listing,
+)
 from playbooks.common.backends_calls import aggregated_apis, unavailable
 from playbooks.namespaces.losses import counted
 

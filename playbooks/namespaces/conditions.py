@@ -2,7 +2,7 @@
 
 import re
 
-from bot.model.objects.core import Namespace
+from bot.playbook import Namespace
 from playbooks.common.backends_calls import deletion_failure, undiscovered_apis
 
 _TYPE = re.compile(r"([^\s,]+) has (\d+) resource instances")

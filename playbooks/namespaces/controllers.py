@@ -4,12 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.diagnosis.interface import View
-from bot.model.checks import Unknown
-from bot.model.kinds import CRD, LEASE
-from bot.model.objects.meta import ManagedObject
-from bot.model.refs import Ref
-from bot.model.words import listing
+from bot.playbook import CRD, LEASE, ManagedObject, Ref, Unknown, View, listing
 from playbooks.common.backends_absence import runners_in, sees_workloads, state_of
 from playbooks.common.backends_installers import installer_of
 from playbooks.namespaces import grants, signs_of_life

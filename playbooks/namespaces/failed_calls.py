@@ -3,11 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bot.diagnosis.interface import View
-from bot.model.checks import Unknown
-from bot.model.kinds import API_SERVICE
-from bot.model.objects.core import Namespace
-from bot.model.words import listing, shorten
+from bot.playbook import API_SERVICE, Namespace, Unknown, View, listing, shorten
 from playbooks.common import backends_calls as calls
 from playbooks.namespaces.blocker import Blocker
 

@@ -3,11 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import POD
-from bot.model.objects.core import Namespace
-from bot.model.objects.meta import ManagedObject
-from bot.model.words import count, listing
+from bot.playbook import POD, ManagedObject, Namespace, View, count, listing
 from playbooks.namespaces import clean_up, conditions, protected
 from playbooks.namespaces.blocker import Blocker
 from playbooks.namespaces.controllers import Controller, controller_of

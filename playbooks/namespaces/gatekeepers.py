@@ -2,11 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import CRD, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS
-from bot.model.objects.apis import Webhook
-from bot.model.objects.core import Namespace
-from bot.model.objects.meta import ManagedObject
+from bot.playbook import CRD, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, ManagedObject, Namespace, View, Webhook
 from playbooks.common.backends import Backend, backend_of
 from playbooks.namespaces.blocker import Blocker
 from playbooks.namespaces.finalizers import Hold

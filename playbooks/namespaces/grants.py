@@ -1,8 +1,16 @@
 """Who may write a resource, and so could take a finalizer off it."""
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING, Index
-from bot.model.objects.rbac import Binding, Role, Subject
+from bot.playbook import (
+    CLUSTER_ROLE,
+    CLUSTER_ROLE_BINDING,
+    ROLE,
+    ROLE_BINDING,
+    Binding,
+    Index,
+    Role,
+    Subject,
+    View,
+)
 
 RBAC_KINDS = (CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING)
 

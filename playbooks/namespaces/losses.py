@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from bot.model.objects.meta import ManagedObject
-from bot.model.words import count, listing
+from bot.playbook import ManagedObject, count, listing
 
 # A long list is cut short, so what holds data, or stands for something that does, comes first.
 _COSTLIEST = ("PersistentVolumeClaim", "ServiceInstance", "VolumeSnapshot", "Secret")

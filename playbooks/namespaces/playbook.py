@@ -3,14 +3,25 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import API_SERVICE, EVENT, LEASE, NAMESPACE, NODE, Index
-from bot.model.objects.core import Namespace
-from bot.model.plans import Plan
-from bot.model.refs import Ref
-from bot.model.words import listing, shorten
-from playbooks.common import commands
+from bot.playbook import (
+    API_SERVICE,
+    EVENT,
+    LEASE,
+    NAMESPACE,
+    NODE,
+    Code,
+    Finding,
+    Index,
+    Namespace,
+    Plan,
+    Playbook,
+    Ref,
+    Trigger,
+    View,
+    commands,
+    listing,
+    shorten,
+)
 from playbooks.common.backends import BACKEND_KINDS
 from playbooks.common.backends_calls import WEBHOOK_KINDS, undiscovered_apis
 from playbooks.namespaces import clear_namespace, conditions, remove_finalizers

@@ -3,12 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import NODE, POD
-from bot.model.objects.core import Namespace
-from bot.model.objects.pods import Pod
-from bot.model.words import count, listing
-from playbooks.common.workloads import workload_of
+from bot.playbook import NODE, POD, Namespace, Pod, View, count, listing, workload_of
 from playbooks.namespaces.blocker import Blocker
 
 _NEVER_FORCED = "A pod is never force-deleted: its containers may still be running and writing."

@@ -3,10 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import DAEMON_SET, DEPLOYMENT, POD, STATEFUL_SET, Index, Kind
-from bot.model.objects.meta import ManagedObject
-from bot.model.refs import Ref
+from bot.playbook import DAEMON_SET, DEPLOYMENT, POD, STATEFUL_SET, Index, Kind, ManagedObject, Ref, View
 from playbooks.common.backends_absence import as_runners, pod_spec
 from playbooks.common.backends_names import product_words, words
 

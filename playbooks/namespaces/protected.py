@@ -1,7 +1,6 @@
 """The finalizers that are never removed, with what each guards."""
 
-from bot.diagnosis.interface import View
-from bot.model.tuning import matches_any
+from bot.playbook import View, matches_any
 from playbooks.common.backends_names import words
 
 GARBAGE_COLLECTION = ("foregroundDeletion", "orphan")

@@ -2,13 +2,24 @@
 
 from collections.abc import Sequence
 
-from bot.diagnosis.interface import CONTENT, Fix, View, Write
-from bot.model.checks import Contents, Unknown
-from bot.model.kinds import NAMESPACE
-from bot.model.objects.core import Namespace
-from bot.model.objects.meta import ManagedObject
-from bot.model.plans import Change, Plan, Step, finalize, patch
-from bot.model.words import count, listing
+from bot.playbook import (
+    CONTENT,
+    NAMESPACE,
+    Change,
+    Contents,
+    Fix,
+    ManagedObject,
+    Namespace,
+    Plan,
+    Step,
+    Unknown,
+    View,
+    Write,
+    count,
+    finalize,
+    listing,
+    patch,
+)
 from playbooks.common.backends_absence import OWED_ABSENCE
 from playbooks.common.backends_installers import OWED_INSTALLER
 from playbooks.namespaces import clear_namespace

@@ -3,11 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
-from bot.diagnosis.interface import View
-from bot.model.checks import Unknown
-from bot.model.kinds import EVENT, POD
-from bot.model.objects.core import Event, Lease
-from bot.model.objects.meta import FieldManager, ManagedObject
+from bot.playbook import EVENT, POD, Event, FieldManager, Lease, ManagedObject, Unknown, View
 from playbooks.common.backends_names import SHARED_NAMESPACES, words
 
 # They write whatever is being deleted, and take no other controller's finalizer off it.

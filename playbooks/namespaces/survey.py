@@ -3,12 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from bot.diagnosis.interface import View
-from bot.model.checks import Contents, Unknown
-from bot.model.kinds import CRD
-from bot.model.objects.core import Namespace
-from bot.model.objects.meta import ManagedObject
-from bot.model.plans import Plan
+from bot.playbook import CRD, Contents, ManagedObject, Namespace, Plan, Unknown, View
 from playbooks.namespaces import (
     clear_namespace,
     conditions,

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from bot.model.objects.core import Node
-from playbooks.nodes.lifecycle import is_silent
+from bot.playbook import Node
+from playbooks.common.nodes import is_silent
 
 
 class Complaint(NamedTuple):

@@ -3,17 +3,25 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import NODE, POD
-from bot.model.objects.core import Node
-from bot.model.objects.meta import latest
-from bot.model.refs import Ref
-from bot.model.words import count, listing
-from playbooks.common import commands
+from bot.playbook import (
+    NODE,
+    POD,
+    WORKLOAD_KINDS,
+    Code,
+    Finding,
+    Node,
+    Playbook,
+    Ref,
+    Trigger,
+    View,
+    commands,
+    count,
+    latest,
+    listing,
+)
+from playbooks.common.drains import DRAIN_KINDS, Budget, Drain, Refusal, blocked_drain, may_be_draining
 from playbooks.common.quoting import quote
-from playbooks.common.workloads import WORKLOAD_KINDS, blame_for
-from playbooks.nodes.drains import DRAIN_KINDS, Budget, Drain, Refusal, blocked_drain, may_be_draining
+from playbooks.common.workloads import blame_for
 
 DRAIN_BLOCKED = Code(
     "drain-blocked",

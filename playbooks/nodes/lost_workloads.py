@@ -3,17 +3,27 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.findings import Finding, Severity
-from bot.model.kinds import NODE, STATEFUL_SET
-from bot.model.objects.core import Node
-from bot.model.objects.pods import Pod
-from bot.model.objects.workloads import Workload
-from bot.model.refs import Ref
-from bot.model.words import count, listing
-from playbooks.common import commands
-from playbooks.common.workloads import PODS_BY_NODE, WORKLOAD_KINDS, workload_of
-from playbooks.nodes.lifecycle import excuse_for, is_down
+from bot.playbook import (
+    NODE,
+    PODS_BY_NODE,
+    STATEFUL_SET,
+    WORKLOAD_KINDS,
+    Code,
+    Finding,
+    Node,
+    Playbook,
+    Pod,
+    Ref,
+    Severity,
+    Trigger,
+    View,
+    Workload,
+    commands,
+    count,
+    listing,
+    workload_of,
+)
+from playbooks.common.nodes import bound_to_node, excuse_for, is_down
 from playbooks.nodes.not_ready import down_since
 from playbooks.nodes.pressure import PRESSURE, evicted_from, pressed_since, pressures
 
@@ -24,11 +34,6 @@ ON_LOST_NODE = Code(
     # Above the causes within a workload, which a lost replica must not explain away.
     depth=66,
 )
-
-
-def bound_to_node(pod: Pod) -> bool:
-    """DaemonSet and static pods serve their node alone, and are never moved off it."""
-    return any(owner.kind in ("DaemonSet", "Node") for owner in pod.metadata.owner_references)
 
 
 def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:

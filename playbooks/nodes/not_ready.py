@@ -4,18 +4,28 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import DAEMON_SET, NODE, POD, Index
-from bot.model.objects.core import Node
-from bot.model.objects.pods import Pod
-from bot.model.refs import Ref
-from bot.model.words import count, listing
-from playbooks.common import commands
+from bot.playbook import (
+    DAEMON_SET,
+    NODE,
+    POD,
+    PODS_BY_NODE,
+    Code,
+    Finding,
+    Index,
+    Node,
+    Playbook,
+    Pod,
+    Ref,
+    Trigger,
+    View,
+    commands,
+    count,
+    listing,
+    parent_of,
+)
+from playbooks.common.nodes import excuse_for, is_control_plane, is_down
 from playbooks.common.quoting import quote
-from playbooks.common.workloads import PODS_BY_NODE, parent_of
 from playbooks.nodes.complaints import NO_NETWORK, SILENT, complaint_of
-from playbooks.nodes.lifecycle import excuse_for, is_control_plane, is_down
 from playbooks.nodes.signing_requests import CLIENT_REQUESTS, SIGNING_REQUEST, awaits_client_certificate
 
 NOT_READY = Code(

@@ -3,13 +3,21 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import NODE, Index
-from bot.model.objects.meta import earliest, latest
-from bot.model.refs import Ref
-from bot.model.words import count, listing
-from playbooks.common.commands import command
+from bot.playbook import (
+    NODE,
+    Code,
+    Finding,
+    Index,
+    Playbook,
+    Ref,
+    Trigger,
+    View,
+    commands,
+    count,
+    earliest,
+    latest,
+    listing,
+)
 from playbooks.nodes.signing_requests import CLIENT, SIGNING_REQUEST, SigningRequest, unanswered
 
 PENDING = Code(
@@ -70,7 +78,7 @@ def _pending(view: View, signer: Ref, by_node: dict[str, list[SigningRequest]]) 
         summary=f"Nobody has approved the {which} certificate of node {listing(by_node, 3)}. {harm}.",
         since=earliest(r.metadata.creation_timestamp for each in by_node.values() for r in each),
         evidence=_evidence(by_node),
-        commands=(command(view, "get", "csr"),),
+        commands=(commands.command(view, "get", "csr"),),
         advice="Check that each request comes from the machine that it names, approve the newest for each "
         "node, and find out why no approver did.",
         no_fix=_NO_FIX,
@@ -87,7 +95,7 @@ def _unknown(view: View, signer: Ref, by_node: dict[str, list[SigningRequest]]) 
         "by a requester that is no node of this cluster under that name.",
         since=earliest(r.metadata.creation_timestamp for each in by_node.values() for r in each),
         evidence=_evidence(by_node),
-        commands=(command(view, "get", "csr"), command(view, "get", "nodes")),
+        commands=(commands.command(view, "get", "csr"), commands.command(view, "get", "nodes")),
         advice="Do not approve it unless you are adding that machine or have renamed it, and do not approve "
         "requests in bulk. Otherwise deny it and replace the credentials that it was made with.",
         no_fix=_NO_FIX,

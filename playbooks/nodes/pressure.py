@@ -3,18 +3,28 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import NODE, POD
-from bot.model.objects.core import Node
-from bot.model.objects.meta import Condition, earliest, latest
-from bot.model.objects.pods import Pod
-from bot.model.refs import Ref
-from bot.model.words import count, listing, shorten
-from playbooks.common import commands
+from bot.playbook import (
+    NODE,
+    POD,
+    PODS_BY_NODE,
+    Code,
+    Condition,
+    Finding,
+    Node,
+    Playbook,
+    Pod,
+    Ref,
+    Trigger,
+    View,
+    commands,
+    count,
+    earliest,
+    latest,
+    listing,
+    shorten,
+)
+from playbooks.common.nodes import is_silent
 from playbooks.common.quoting import quote
-from playbooks.common.workloads import PODS_BY_NODE
-from playbooks.nodes.lifecycle import is_silent
 
 PRESSURE = Code(
     "node-pressure",

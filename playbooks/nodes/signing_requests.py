@@ -6,9 +6,7 @@ from datetime import datetime
 
 from msgspec import field
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import Index, define
-from bot.model.objects.meta import Object, Shape, Status, latest
+from bot.playbook import Index, Object, Shape, Status, View, define, latest
 
 _NODE_USER = "system:node:"
 CLIENT, SERVING = "kube-apiserver-client-kubelet", "kubelet-serving"

@@ -2,14 +2,10 @@
 
 from collections.abc import Iterator
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.objects.meta import earliest
-from bot.model.refs import Ref
-from playbooks.common import commands
+from bot.playbook import WORKLOAD_KINDS, Code, Finding, Playbook, Ref, Trigger, View, commands, earliest
 from playbooks.common.olm import CATALOG_SOURCE, HOLD, CatalogSource, hold_in
 from playbooks.common.quoting import one_line
-from playbooks.common.workloads import WORKLOAD_KINDS, blame_for, pods_matching
+from playbooks.common.workloads import blame_for, pods_matching
 
 SOURCE_FAILING = Code(
     "olm-catalog-not-ready",

@@ -3,12 +3,7 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import DEPLOYMENT
-from bot.model.objects.meta import earliest
-from bot.model.refs import Ref
-from playbooks.common import commands
+from bot.playbook import DEPLOYMENT, Code, Finding, Playbook, Ref, Trigger, View, commands, earliest
 from playbooks.common.olm import HOLD, SERVICE_VERSION, Phase, ServiceVersion, hold_in
 from playbooks.common.quoting import one_line
 

@@ -6,16 +6,26 @@ from datetime import timedelta
 
 from msgspec import field
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import NODE, Index, define
-from bot.model.objects.core import Node
-from bot.model.objects.meta import Condition, ManagedObject, Status, earliest
-from bot.model.refs import Ref
-from playbooks.common import commands
+from bot.playbook import (
+    NODE,
+    Code,
+    Condition,
+    Finding,
+    Index,
+    ManagedObject,
+    Node,
+    Playbook,
+    Ref,
+    Status,
+    Trigger,
+    View,
+    commands,
+    define,
+    earliest,
+)
+from playbooks.common.drains import DRAIN_KINDS, blocked_drain
+from playbooks.common.nodes import MACHINE_CONFIG, is_down
 from playbooks.common.quoting import one_line, quote
-from playbooks.nodes.drains import DRAIN_KINDS, blocked_drain
-from playbooks.nodes.lifecycle import MACHINE_CONFIG, is_down
 
 
 class PoolStatus(Status):

@@ -3,11 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.objects.meta import Condition, earliest
-from bot.model.refs import Ref
-from playbooks.common import commands
+from bot.playbook import Code, Condition, Finding, Playbook, Ref, Trigger, View, commands, earliest
 from playbooks.common.olm import CATALOG_SOURCE, HOLD, SERVICE_VERSION, SUBSCRIPTION, Subscription, hold_in
 from playbooks.common.quoting import quote
 

@@ -1,15 +1,16 @@
 """OpenShift's ClusterOperators."""
 
-from bot.diagnosis.interface import Playbook, Trigger
-from bot.model.kinds import (
+from bot.playbook import (
     API_SERVICE,
     CLUSTER_OPERATOR,
     MUTATING_WEBHOOKS,
     NODE,
     SERVICE,
     VALIDATING_WEBHOOKS,
+    WORKLOAD_KINDS,
+    Playbook,
+    Trigger,
 )
-from playbooks.common.workloads import WORKLOAD_KINDS
 from playbooks.operators import health, management, upgrade, versions
 from playbooks.operators.restart import RESTART_OPERATOR
 from playbooks.operators.stale import STATUS_STALE

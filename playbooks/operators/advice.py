@@ -2,9 +2,8 @@
 
 import re
 
-from bot.diagnosis.interface import View
-from bot.model.objects.openshift import ClusterOperator
-from playbooks.common.commands import command, get
+from bot.playbook import ClusterOperator, View
+from bot.playbook import commands as kubectl
 from playbooks.operators.components import own_deployment
 
 _HINTS = (
@@ -49,8 +48,8 @@ def hint(message: str) -> str:
 
 
 def commands(view: View, operator: ClusterOperator) -> tuple[str, ...]:
-    found = [get(view, operator.ref)]
+    found = [kubectl.get(view, operator.ref)]
     if own := own_deployment(view, operator):
         flags = ("--all-containers", "--tail=100")
-        found.append(command(view, "logs", f"deployment/{own.name}", *flags, namespace=own.namespace))
+        found.append(kubectl.command(view, "logs", f"deployment/{own.name}", *flags, namespace=own.namespace))
     return tuple(found)

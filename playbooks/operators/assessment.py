@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import POD
-from bot.model.objects.meta import Condition, earliest, latest
-from bot.model.objects.openshift import ClusterOperator
+from bot.playbook import POD, ClusterOperator, Condition, View, earliest, latest
 from playbooks.operators.claims import Claim, read
 from playbooks.operators.components import find_workload, main_operand, namespaces_of, operands_of
 from playbooks.operators.verdicts import Verdict, api_verdict, node_verdict, workload_verdict

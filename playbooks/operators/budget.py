@@ -3,10 +3,17 @@
 import re
 from datetime import datetime, timedelta
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import CLUSTER_OPERATOR, CLUSTER_VERSION, REPLICA_SET
-from bot.model.objects.meta import earliest, latest
-from bot.model.objects.openshift import ClusterOperator, ClusterVersion, Update
+from bot.playbook import (
+    CLUSTER_OPERATOR,
+    CLUSTER_VERSION,
+    REPLICA_SET,
+    ClusterOperator,
+    ClusterVersion,
+    Update,
+    View,
+    earliest,
+    latest,
+)
 from playbooks.operators.catalogue import CATALOGUE, UNLISTED_STAGE
 from playbooks.operators.components import own_deployment
 from playbooks.operators.conditions import complaints, progress, reported_version

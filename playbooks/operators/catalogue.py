@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from bot.model.kinds import DEPLOYMENT
-from bot.model.refs import Ref
+from bot.playbook import DEPLOYMENT, Ref
 
 
 class Entry(NamedTuple):

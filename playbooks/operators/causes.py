@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import (
+from bot.playbook import (
     API_SERVICE,
     CLUSTER_OPERATOR,
     CRD,
@@ -16,10 +15,11 @@ from bot.model.kinds import (
     POD,
     VALIDATING_WEBHOOKS,
     Index,
+    Node,
+    Ref,
+    View,
+    workload_of,
 )
-from bot.model.objects.core import Node
-from bot.model.refs import Ref
-from playbooks.common.workloads import workload_of
 from playbooks.operators.assessment import Assessment
 from playbooks.operators.catalogue import CATALOGUE, ON_EVERY_CONTROL_PLANE_NODE
 from playbooks.operators.components import find_workload, namespaces_of, own_deployment

@@ -1,11 +1,17 @@
 """Finds an operator's own Deployment, and the workloads that it runs."""
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import DAEMON_SET, DEPLOYMENT, POD, STATEFUL_SET
-from bot.model.objects.openshift import ClusterOperator
-from bot.model.objects.workloads import Workload
-from bot.model.refs import Ref
-from playbooks.common.workloads import pods_of, workload_of
+from bot.playbook import (
+    DAEMON_SET,
+    DEPLOYMENT,
+    POD,
+    STATEFUL_SET,
+    ClusterOperator,
+    Ref,
+    View,
+    Workload,
+    pods_of,
+    workload_of,
+)
 from playbooks.operators.catalogue import CATALOGUE
 
 _SHARED_NAMESPACES = {"default", "kube-system", "openshift", "openshift-config", "openshift-config-managed"}

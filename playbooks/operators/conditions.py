@@ -3,10 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from bot.model.findings import Excerpt
-from bot.model.objects.meta import Condition
-from bot.model.objects.openshift import ClusterOperator
-from bot.model.words import count, shorten
+from bot.playbook import ClusterOperator, Condition, Excerpt, count, shorten
 from playbooks.operators.components import namespaces_of
 
 _SWITCHED_OFF = ("Unmanaged", "Removed")

@@ -5,12 +5,7 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
-from bot.diagnosis.interface import Code, View
-from bot.model.findings import Finding, Severity
-from bot.model.kinds import CLUSTER_OPERATOR
-from bot.model.objects.meta import Condition
-from bot.model.objects.openshift import ClusterOperator
-from bot.model.refs import Ref
+from bot.playbook import CLUSTER_OPERATOR, ClusterOperator, Code, Condition, Finding, Ref, Severity, View
 from playbooks.operators.advice import commands, hint
 from playbooks.operators.assessment import Assessment, assess
 from playbooks.operators.budget import grace, installing, update_of

@@ -3,12 +3,17 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code, View
-from bot.model.findings import Finding
-from bot.model.kinds import CLUSTER_OPERATOR, CLUSTER_VERSION, DEPLOYMENT
-from bot.model.objects.openshift import ClusterOperator
-from bot.model.refs import Ref
-from playbooks.common.commands import get
+from bot.playbook import (
+    CLUSTER_OPERATOR,
+    CLUSTER_VERSION,
+    DEPLOYMENT,
+    ClusterOperator,
+    Code,
+    Finding,
+    Ref,
+    View,
+    commands,
+)
 from playbooks.operators.components import own_deployment
 from playbooks.operators.conditions import quoted, unmanaged
 
@@ -39,7 +44,7 @@ def diagnose(view: View, ref: Ref) -> Iterator[Finding]:
         summary=f"ClusterOperator {operator.name} was taken out of management, so its status may not be current.",
         since=condition.last_transition_time if condition else None,
         evidence=tuple(evidence),
-        commands=(get(view, ref),),
+        commands=(commands.get(view, ref),),
         advice=f"Before the next upgrade, {undo}. That reverts any changes made by hand, so ask why they were made.",
         no_fix="An administrator chose this.",
     )

@@ -3,12 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import NODE, POD
-from bot.model.objects.meta import latest
-from bot.model.objects.openshift import ClusterOperator
-from bot.model.objects.pods import Pod
-from playbooks.common.workloads import workload_of
+from bot.playbook import NODE, POD, ClusterOperator, Pod, View, latest, workload_of
 from playbooks.operators.components import belongs_to_another, namespaces_of, own_deployment
 
 STANDSTILL = timedelta(minutes=15)  # longer than one control plane node takes to reach a new revision

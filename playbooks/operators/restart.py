@@ -2,11 +2,7 @@
 
 from typing import NamedTuple
 
-from bot.diagnosis.interface import Fix, View, Write
-from bot.model.kinds import POD
-from bot.model.objects.openshift import ClusterOperator
-from bot.model.plans import Plan, evict
-from playbooks.common.workloads import pods_of, replaceable
+from bot.playbook import POD, ClusterOperator, Fix, Plan, View, Write, evict, pods_of, replaceable
 from playbooks.operators.budget import overdue_since
 from playbooks.operators.components import own_deployment
 from playbooks.operators.conditions import unmanaged

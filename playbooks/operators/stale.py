@@ -2,11 +2,8 @@
 
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code, View
-from bot.model.findings import Finding
-from bot.model.kinds import API_SERVICE
-from bot.model.objects.openshift import ClusterOperator
-from playbooks.common.commands import command
+from bot.playbook import API_SERVICE, ClusterOperator, Code, Finding, View
+from bot.playbook import commands as kubectl
 from playbooks.operators.advice import commands
 from playbooks.operators.assessment import Assessment
 from playbooks.operators.budget import grace, overdue_since, update_of
@@ -51,7 +48,10 @@ def stale_finding(view: View, assessment: Assessment) -> Finding:
         summary=f"ClusterOperator {operator.name} says {says}, but the cluster contradicts it. {facts[0]}.",
         since=since,
         evidence=(*(line for condition in assessment.conditions for line in quoted(condition)), *facts),
-        commands=(*commands(view, operator), *(command(view, "get", "--raw", path) for path in paths[:1])),
+        commands=(
+            *commands(view, operator),
+            *(kubectl.command(view, "get", "--raw", path) for path in paths[:1]),
+        ),
         advice=advice,
         no_fix=offer.no_fix,
         blames=writer.blames if writer and writer.state == "failing" else (),

@@ -3,13 +3,8 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code, View
-from bot.model.findings import Finding
-from bot.model.kinds import CLUSTER_OPERATOR, CLUSTER_VERSION
-from bot.model.objects.meta import latest
-from bot.model.refs import Ref
-from bot.model.words import span
-from playbooks.common.commands import get
+from bot.playbook import CLUSTER_OPERATOR, CLUSTER_VERSION, Code, Finding, Ref, View, latest, span
+from bot.playbook import commands as kubectl
 from playbooks.operators.advice import commands, hint
 from playbooks.operators.assessment import Assessment, assess
 from playbooks.operators.budget import budget_of, overdue_since, update_of
@@ -55,7 +50,7 @@ def diagnose(view: View, ref: Ref) -> Iterator[Finding]:
             *causes.facts[:6],
             *(f"ClusterVersion {quoted(each)[0]}" for each in waiting if each.true and each.message),
         ),
-        commands=(get(view, version.ref), *commands(view, operator)),
+        commands=(kubectl.get(view, version.ref), *commands(view, operator)),
         advice="The upgrade goes on by itself once this operator is well. Do not force it or roll it back. "
         f"{hint(assessment.text)}".strip(),
         no_fix=offer.no_fix,

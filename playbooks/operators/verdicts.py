@@ -4,14 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from bot.diagnosis.interface import View
-from bot.model.checks import Unknown
-from bot.model.kinds import API_SERVICE, NODE, POD, SERVICE
-from bot.model.objects.meta import latest
-from bot.model.objects.pods import Pod
-from bot.model.refs import Ref
-from bot.model.words import count
-from playbooks.common.workloads import blame_for, pods_matching, pods_of
+from bot.playbook import API_SERVICE, NODE, POD, SERVICE, Pod, Ref, Unknown, View, count, latest, pods_of
+from playbooks.common.workloads import blame_for, pods_matching
 from playbooks.operators.components import workload_at
 
 _RESTARTS_OF_A_LOOP = 3

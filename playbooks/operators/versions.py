@@ -4,13 +4,22 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code, View
-from bot.model.findings import Finding, Severity
-from bot.model.kinds import CLUSTER_OPERATOR, CLUSTER_VERSION, Index
-from bot.model.objects.openshift import ClusterOperator, ClusterVersion
-from bot.model.refs import Ref
-from bot.model.words import count, listing, shorten
-from playbooks.common.commands import get
+from bot.playbook import (
+    CLUSTER_OPERATOR,
+    CLUSTER_VERSION,
+    ClusterOperator,
+    ClusterVersion,
+    Code,
+    Finding,
+    Index,
+    Ref,
+    Severity,
+    View,
+    commands,
+    count,
+    listing,
+    shorten,
+)
 from playbooks.operators.catalogue import CATALOGUE
 from playbooks.operators.components import own_deployment
 from playbooks.operators.conditions import reported_version, unmanaged
@@ -74,7 +83,7 @@ def _unsubstituted(
             evidence=tuple(
                 _versions(each)[0] + f" ({each.name})" for each in view.lookup(_BY_PLACEHOLDER, True)
             ),
-            commands=(get(view, cluster.ref),),
+            commands=(commands.get(view, cluster.ref),),
             advice=_FIXED_RELEASE,
             no_fix=_NO_FIX,
             hold=timedelta(0),
@@ -98,7 +107,7 @@ def _placeholder(
         summary=f"ClusterOperator {operator.name} reports {shorten(placeholder, 100)}, a build placeholder "
         "that was never substituted.",
         evidence=(*_versions(operator), *real),
-        commands=(get(view, operator.ref),),
+        commands=(commands.get(view, operator.ref),),
         advice=_FIXED_RELEASE,
         no_fix=_NO_FIX,
         blames=blames,
@@ -133,7 +142,7 @@ def _mismatch(view: View, operator: ClusterOperator, cluster: ClusterVersion) ->
             f"The cluster's real version is {release}",
             *([failing.fact] if failing else []),
         ),
-        commands=(get(view, operator.ref), get(view, cluster.ref)),
+        commands=(commands.get(view, operator.ref), commands.get(view, cluster.ref)),
         advice="An operator keeps its old version until all that it manages has rolled out. Look for an "
         "unfinished rollout, an override in the ClusterVersion, or a component that has left the release.",
         no_fix=_NO_FIX,

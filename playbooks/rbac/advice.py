@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.diagnosis.interface import View
-from bot.model.objects.rbac import PolicyRule
-from bot.model.words import listing
-from playbooks.common import commands
+from bot.playbook import PolicyRule, View, commands, listing
 from playbooks.rbac.carry_over import NO_WILDCARDS, StaleRole, rules_as_text
 from playbooks.rbac.explanations import explain
 from playbooks.rbac.messages import ANONYMOUS, Denial

@@ -6,13 +6,24 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bot.diagnosis.interface import Fix, View, Write
-from bot.model.kinds import CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING
-from bot.model.objects.rbac import Binding, PolicyRule, Role
-from bot.model.plans import Plan, Step, create
-from bot.model.refs import Ref
-from bot.model.words import listing
-from playbooks.common.ownership import manager_of
+from bot.playbook import (
+    CLUSTER_ROLE,
+    CLUSTER_ROLE_BINDING,
+    ROLE,
+    ROLE_BINDING,
+    Binding,
+    Fix,
+    Plan,
+    PolicyRule,
+    Ref,
+    Role,
+    Step,
+    View,
+    Write,
+    create,
+    listing,
+    manager_of,
+)
 from playbooks.rbac.grants import RBAC_KINDS
 from playbooks.rbac.renames import Rename
 

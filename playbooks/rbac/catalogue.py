@@ -1,6 +1,6 @@
 """Resources that are known to have moved, and where Kubernetes' own live."""
 
-from bot.model.tuning import Tuning
+from bot.playbook import Tuning
 
 Name = tuple[str, str]  # group, plural
 

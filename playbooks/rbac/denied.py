@@ -5,13 +5,19 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
-from bot.diagnosis.interface import Code, View
-from bot.model.findings import Excerpt, Finding, Severity
-from bot.model.objects.meta import earliest
-from bot.model.objects.pods import Pod
-from bot.model.refs import Ref
-from bot.model.words import listing, shorten
-from playbooks.common import commands
+from bot.playbook import (
+    Code,
+    Excerpt,
+    Finding,
+    Pod,
+    Ref,
+    Severity,
+    View,
+    commands,
+    earliest,
+    listing,
+    shorten,
+)
 from playbooks.rbac.advice import account_of, can_i
 from playbooks.rbac.carry_over import StaleRole, carry_over
 from playbooks.rbac.grants import permits

@@ -3,10 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import CLUSTER_ROLE, ROLE
-from bot.model.objects.pods import Pod
-from bot.model.words import listing
+from bot.playbook import CLUSTER_ROLE, ROLE, Pod, View, listing
 from playbooks.rbac.grants import Grant, bindings_by, grant_of, names, permits, role_of
 from playbooks.rbac.messages import Denial, qualified
 

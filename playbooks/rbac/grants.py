@@ -4,11 +4,21 @@ import zlib
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
-from bot.diagnosis.interface import View
-from bot.model.checks import AccessReview, Unknown
-from bot.model.kinds import CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING, Index
-from bot.model.objects.rbac import Binding, PolicyRule, Role, Subject
-from bot.model.refs import Ref
+from bot.playbook import (
+    CLUSTER_ROLE,
+    CLUSTER_ROLE_BINDING,
+    ROLE,
+    ROLE_BINDING,
+    AccessReview,
+    Binding,
+    Index,
+    PolicyRule,
+    Ref,
+    Role,
+    Subject,
+    Unknown,
+    View,
+)
 from playbooks.rbac.messages import ANONYMOUS, Denial
 
 RBAC_KINDS = (ROLE, ROLE_BINDING, CLUSTER_ROLE, CLUSTER_ROLE_BINDING)

@@ -2,14 +2,26 @@
 
 from collections.abc import Iterable, Iterator
 
-from bot.diagnosis.interface import Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import CLUSTER_ROLE, CRD, NAMESPACE, POD, ROLE, Index
-from bot.model.objects.pods import Pod
-from bot.model.objects.rbac import Role
-from bot.model.refs import Ref
-from playbooks.common.ownership import OWNERSHIP_KINDS
-from playbooks.common.workloads import WORKLOAD_KINDS, parent_of, pods_of, top_owner
+from bot.playbook import (
+    CLUSTER_ROLE,
+    CRD,
+    NAMESPACE,
+    OWNERSHIP_KINDS,
+    POD,
+    ROLE,
+    WORKLOAD_KINDS,
+    Finding,
+    Index,
+    Playbook,
+    Pod,
+    Ref,
+    Role,
+    Trigger,
+    View,
+    parent_of,
+    pods_of,
+    top_owner,
+)
 from playbooks.rbac.carry_over import CARRY_OVER_RULE
 from playbooks.rbac.catalogue import HOME_GROUPS, is_built_in
 from playbooks.rbac.denied import RBAC_DENIED, denied_findings

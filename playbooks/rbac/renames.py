@@ -5,10 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from bot.diagnosis.interface import View
-from bot.model.checks import Discovery, Unknown
-from bot.model.kinds import CRD, Index
-from bot.model.objects.rbac import PolicyRule, Role
+from bot.playbook import CRD, Discovery, Index, PolicyRule, Role, Unknown, View
 from playbooks.rbac.catalogue import HOME_GROUPS, Name, catalogued, is_built_in
 from playbooks.rbac.grants import names
 from playbooks.rbac.messages import qualified

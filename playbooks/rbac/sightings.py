@@ -5,9 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from bot.diagnosis.interface import View
-from bot.model.checks import LogLine, Unknown
-from bot.model.objects.pods import ContainerStatus, Pod
+from bot.playbook import ContainerStatus, LogLine, Pod, Unknown, View
 from playbooks.rbac.grants import account_user
 from playbooks.rbac.messages import ANONYMOUS, Denial, denial_in
 

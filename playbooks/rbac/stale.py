@@ -3,12 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code, View
-from bot.model.findings import Finding
-from bot.model.objects.rbac import Binding, Role
-from bot.model.words import count, listing
-from playbooks.common import commands
-from playbooks.common.ownership import manager_of
+from bot.playbook import Binding, Code, Finding, Role, View, commands, count, listing, manager_of
 from playbooks.rbac.carry_over import MOST_STEPS, NO_WILDCARDS, StaleRole, carry_over, rules_as_text
 from playbooks.rbac.grants import bindings_by, grant_of, identity, names
 from playbooks.rbac.messages import qualified

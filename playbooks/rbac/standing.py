@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from bot.diagnosis.interface import View
-from bot.model.objects.pods import Pod
+from bot.playbook import Pod, View
 from playbooks.rbac.grants import Grant, grants_to, still_denied
 from playbooks.rbac.messages import Denial
 from playbooks.rbac.sightings import RECENT, Sighting, is_troubled_now, sightings_in

@@ -3,8 +3,7 @@
 import re
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code
-from bot.model.findings import Finding
+from bot.playbook import Code, Finding
 from playbooks.common.dependencies import blame_on
 from playbooks.restarts.dependencies import dependency_evidence, failing_dependencies
 from playbooks.restarts.last_words import last_words

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from bot.model.checks import Unknown
-from bot.model.objects.workloads import Workload
+from bot.playbook import Unknown, Workload
 from playbooks.common.dependencies import Dependency, configured_addresses, dependencies_down, dependency_at
 from playbooks.common.failed_calls import Address, FailedCalls, failed_calls
 from playbooks.common.run_logs import ended_run

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bot.diagnosis.interface import View
-from bot.model.findings import Excerpt
-from bot.model.words import shorten
+from bot.playbook import Excerpt, View, shorten
 from playbooks.common.failed_calls import FATAL, STACK_FRAME
 from playbooks.common.run_logs import ended_run
 from playbooks.common.withholding import without_commands

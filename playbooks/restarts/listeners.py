@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from bot.model.objects.pods import Probe
+from bot.playbook import Probe
 
 LOOPBACK_IP = r"(?:127\.0\.0\.1|\[::1\])"  # many print "localhost" whatever they listen on
 LISTENING = re.compile(

@@ -5,14 +5,20 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from bot.diagnosis.interface import View
-from bot.model.findings import Finding, Severity
-from bot.model.kinds import CLUSTER_VERSION, NODE
-from bot.model.objects.meta import earliest
-from bot.model.objects.pods import Pod
-from bot.model.refs import Ref
-from bot.model.words import count, listing, span
-from playbooks.common import commands
+from bot.playbook import (
+    CLUSTER_VERSION,
+    NODE,
+    Finding,
+    Pod,
+    Ref,
+    Severity,
+    View,
+    commands,
+    count,
+    earliest,
+    listing,
+    span,
+)
 from playbooks.restarts.restarting import LOOP_RESTARTS, Restarting
 
 

@@ -2,9 +2,7 @@
 
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code
-from bot.model.findings import Finding
-from bot.model.plans import Plan
+from bot.playbook import Code, Finding, Plan
 from playbooks.restarts.loop import Loop
 from playbooks.restarts.raise_memory_limit import memory_limit, raise_memory_limit
 from playbooks.restarts.restarting import Restarting

@@ -2,13 +2,24 @@
 
 from collections.abc import Iterator
 
-from bot.diagnosis.interface import Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import EVENT, LIMIT_RANGE, NODE, POD, Index
-from bot.model.objects.pods import Pod
-from bot.model.refs import Ref
+from bot.playbook import (
+    EVENT,
+    LIMIT_RANGE,
+    NODE,
+    POD,
+    WORKLOAD_KINDS,
+    Finding,
+    Index,
+    Playbook,
+    Pod,
+    Ref,
+    Trigger,
+    View,
+    parent_of,
+    pods_of,
+    top_owner,
+)
 from playbooks.common.dependencies import DEPENDENCY_KINDS
-from playbooks.common.workloads import WORKLOAD_KINDS, parent_of, pods_of, top_owner
 from playbooks.restarts.crash import CRASH_LOOP, crash_finding
 from playbooks.restarts.loop import Loop
 from playbooks.restarts.out_of_memory import OOM_KILLED, out_of_memory_finding, ran_out_of_memory

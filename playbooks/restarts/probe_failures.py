@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from enum import Enum
 
-from bot.model.objects.core import Event
+from bot.playbook import Event
 
 
 class Outcome(Enum):

@@ -2,11 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.diagnosis.interface import Fix
-from bot.model.checks import Unknown
-from bot.model.objects.pods import Probe
-from bot.model.plans import Change, Plan
-from bot.model.words import listing
+from bot.playbook import Change, Fix, Plan, Probe, Unknown, listing
 from playbooks.restarts.probe_failures import Outcome
 from playbooks.restarts.probe_kills import ProbeKill
 from playbooks.restarts.probes import readiness_path, same_check, shares_probes, tolerance

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from bot.diagnosis.interface import View
-from bot.model.objects.core import Event
-from bot.model.objects.pods import Container, Probe
+from bot.playbook import Container, Event, Probe, View
 from playbooks.restarts.probe_failures import Failures, Outcome
 from playbooks.restarts.probes import same_check, tolerance
 from playbooks.restarts.restarting import Restarting

@@ -4,10 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code
-from bot.model.findings import Excerpt, Finding
-from bot.model.plans import Plan
-from bot.model.words import listing, shorten
+from bot.playbook import Code, Excerpt, Finding, Plan, listing, shorten
 from playbooks.common.dependencies import Dependency, blame_on
 from playbooks.common.failed_calls import LOOPBACK
 from playbooks.common.withholding import probe_message, without_commands

@@ -2,8 +2,7 @@
 
 import re
 
-from bot.model.objects.pods import Container, Probe
-from bot.model.tuning import Tuning, matches_any
+from bot.playbook import Container, Probe, Tuning, matches_any
 
 # By the last part of the image's name.
 _READINESS_PATHS = {

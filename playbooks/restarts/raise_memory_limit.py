@@ -1,12 +1,18 @@
 """Doubles the memory limit of the containers that run out, within the cap."""
 
-from bot.diagnosis.interface import Fix, View
-from bot.model.checks import Unknown
-from bot.model.kinds import LIMIT_RANGE
-from bot.model.objects.pods import Container
-from bot.model.plans import Change, Plan
-from bot.model.words import listing
-from playbooks.common.quantities import MEBIBYTE, as_quantity, in_bytes
+from bot.playbook import (
+    LIMIT_RANGE,
+    MEBIBYTE,
+    Change,
+    Container,
+    Fix,
+    Plan,
+    Unknown,
+    View,
+    as_quantity,
+    in_bytes,
+    listing,
+)
 from playbooks.restarts.loop import Loop
 from playbooks.restarts.restarting import Restarting
 from playbooks.restarts.template import (

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import NODE
-from bot.model.objects.pods import Container, ContainerStatus, Pod, Terminated
+from bot.playbook import NODE, Container, ContainerStatus, Pod, Terminated, View
 
 LOOP_RESTARTS = 3
 _RECENT = timedelta(minutes=15)

@@ -3,12 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.objects.pods import Container
-from bot.model.objects.workloads import Workload
-from bot.model.refs import Ref
-from playbooks.common import commands
+from bot.playbook import Code, Container, Finding, Playbook, Ref, Trigger, View, Workload, commands
 from playbooks.restarts.probes import described, readiness_path, shares_probes, tolerance
 from playbooks.restarts.template import PATCHABLE
 

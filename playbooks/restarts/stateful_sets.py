@@ -2,9 +2,7 @@
 
 from datetime import timedelta
 
-from bot.model.objects.pods import Pod
-from bot.model.objects.workloads import Workload
-from bot.model.plans import Change
+from bot.playbook import Change, Pod, Workload
 from playbooks.restarts.loop import Loop
 from playbooks.restarts.restarting import restarting_in
 

@@ -3,12 +3,21 @@
 from dataclasses import dataclass
 from typing import Any
 
-from bot.diagnosis.interface import Fix, Write
-from bot.model.kinds import DAEMON_SET, DEPLOYMENT, POD, STATEFUL_SET
-from bot.model.objects.pods import Container
-from bot.model.objects.workloads import Workload
-from bot.model.plans import Change, Plan, evict, patch
-from bot.model.words import listing
+from bot.playbook import (
+    DAEMON_SET,
+    DEPLOYMENT,
+    POD,
+    STATEFUL_SET,
+    Change,
+    Container,
+    Fix,
+    Plan,
+    Workload,
+    Write,
+    evict,
+    listing,
+    patch,
+)
 from playbooks.restarts.loop import Loop
 from playbooks.restarts.restarting import Restarting
 from playbooks.restarts.stateful_sets import explicit_partition, looping_pods, otherwise_unready

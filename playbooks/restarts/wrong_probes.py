@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bot.model.objects.pods import Probe
+from bot.playbook import Probe
 from playbooks.restarts.listeners import listens_elsewhere
 from playbooks.restarts.probe_failures import Outcome
 from playbooks.restarts.probe_kills import ProbeKill

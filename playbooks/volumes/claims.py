@@ -2,8 +2,7 @@
 
 from msgspec import field
 
-from bot.model.kinds import POD, Index, define
-from bot.model.objects.meta import ManagedObject, ObjectReference, Shape
+from bot.playbook import POD, Index, ManagedObject, ObjectReference, Shape, define
 
 
 class ClaimSpec(Shape):

@@ -3,10 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import POD, Index
-from bot.model.objects.pods import Pod
-from playbooks.common.workloads import PODS_BY_NODE
+from bot.playbook import POD, PODS_BY_NODE, Index, Pod, View
 
 _COMMON_WORDS = {"csi", "com", "io", "org", "k8s", "sigs", "kubernetes", "openshift", "storage", "driver"}
 _COMMON_WORDS |= {"provisioner", "external", "cluster", "aws", "azure", "gke", "rook", "ceph", ""}

@@ -4,17 +4,25 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import EVENT, NODE, POD
-from bot.model.objects.core import Event
-from bot.model.objects.meta import latest
-from bot.model.objects.pods import Pod
-from bot.model.refs import Ref
-from playbooks.common import commands
+from bot.playbook import (
+    EVENT,
+    NODE,
+    POD,
+    WORKLOAD_KINDS,
+    Code,
+    Event,
+    Finding,
+    Playbook,
+    Pod,
+    Ref,
+    Trigger,
+    View,
+    commands,
+    latest,
+    workload_of,
+)
+from playbooks.common.nodes import is_down
 from playbooks.common.quoting import one_line
-from playbooks.common.workloads import WORKLOAD_KINDS, workload_of
-from playbooks.nodes.lifecycle import is_down
 from playbooks.volumes.claims import CLAIM, PODS_BY_CLAIM
 from playbooks.volumes.drivers import failing_node_plugins
 

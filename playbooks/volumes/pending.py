@@ -5,16 +5,25 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import EVENT, NODE, Index
-from bot.model.objects.meta import earliest, latest
-from bot.model.objects.pods import Pod
-from bot.model.refs import Ref
-from bot.model.words import listing
-from playbooks.common import commands
+from bot.playbook import (
+    EVENT,
+    NODE,
+    WORKLOAD_KINDS,
+    Code,
+    Finding,
+    Index,
+    Playbook,
+    Pod,
+    Ref,
+    Trigger,
+    View,
+    commands,
+    earliest,
+    latest,
+    listing,
+)
 from playbooks.common.quoting import one_line
-from playbooks.common.workloads import WORKLOAD_KINDS, blame_for
+from playbooks.common.workloads import blame_for
 from playbooks.volumes.claims import CLAIM, PODS_BY_CLAIM, STORAGE_CLASS, Claim
 from playbooks.volumes.drivers import failing_provisioners
 

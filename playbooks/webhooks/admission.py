@@ -2,11 +2,16 @@
 
 from collections.abc import Iterator
 
-from bot.diagnosis.interface import View
-from bot.model.findings import SEVERITY_ORDER, Finding, Severity
-from bot.model.kinds import NAMESPACE
-from bot.model.objects.apis import Webhook, WebhookConfiguration
-from bot.model.words import listing
+from bot.playbook import (
+    NAMESPACE,
+    SEVERITY_ORDER,
+    Finding,
+    Severity,
+    View,
+    Webhook,
+    WebhookConfiguration,
+    listing,
+)
 from playbooks.webhooks import deadlock, remove_webhook
 from playbooks.webhooks.calls import Outage, outage_of
 from playbooks.webhooks.reporting import finding

@@ -4,10 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from bot.diagnosis.interface import View
-from bot.model.objects.apis import ClientConfig
-from bot.model.objects.meta import ManagedObject, earliest
-from bot.model.words import shorten
+from bot.playbook import ClientConfig, ManagedObject, View, earliest, shorten
 from playbooks.common.backends import AWAIT_INSTALLER, BRING_BACK, Backend, Reported, backend_of
 from playbooks.webhooks.reports import Report, reports_on
 

@@ -2,10 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.diagnosis.interface import View
-from bot.model.findings import Finding
-from bot.model.objects.apis import CustomResourceDefinition
-from bot.model.words import listing
+from bot.playbook import CustomResourceDefinition, Finding, View, listing
 from playbooks.common.backends_calls import conversion_name
 from playbooks.webhooks.calls import outage_of
 from playbooks.webhooks.reporting import finding

@@ -1,10 +1,6 @@
 """A webhook that refuses the very pods that would serve it."""
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import MUTATING_WEBHOOKS, NAMESPACE, VALIDATING_WEBHOOKS
-from bot.model.objects.apis import Webhook
-from bot.model.refs import Ref
-from bot.model.words import listing
+from bot.playbook import MUTATING_WEBHOOKS, NAMESPACE, VALIDATING_WEBHOOKS, Ref, View, Webhook, listing
 from playbooks.common.backends import Backend
 from playbooks.common.backends_absence import runners_in
 from playbooks.webhooks.reports import reports_on

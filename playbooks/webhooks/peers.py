@@ -2,11 +2,18 @@
 
 from collections.abc import Iterable
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import CRD, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, Index
-from bot.model.objects.apis import CustomResourceDefinition, ServiceReference, WebhookConfiguration
-from bot.model.objects.meta import ManagedObject
-from bot.model.refs import Ref
+from bot.playbook import (
+    CRD,
+    MUTATING_WEBHOOKS,
+    VALIDATING_WEBHOOKS,
+    CustomResourceDefinition,
+    Index,
+    ManagedObject,
+    Ref,
+    ServiceReference,
+    View,
+    WebhookConfiguration,
+)
 from playbooks.common.backends import Backend, uninstalled
 from playbooks.common.backends_calls import aggregated_apis, conversion_name
 from playbooks.webhooks.reports import reports_on

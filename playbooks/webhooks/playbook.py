@@ -2,13 +2,22 @@
 
 from collections.abc import Iterator
 
-from bot.diagnosis.interface import Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import API_SERVICE, CRD, EVENT, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS
-from bot.model.objects.apis import CustomResourceDefinition, WebhookConfiguration
-from bot.model.refs import Ref
+from bot.playbook import (
+    API_SERVICE,
+    CRD,
+    EVENT,
+    MUTATING_WEBHOOKS,
+    OWNERSHIP_KINDS,
+    VALIDATING_WEBHOOKS,
+    CustomResourceDefinition,
+    Finding,
+    Playbook,
+    Ref,
+    Trigger,
+    View,
+    WebhookConfiguration,
+)
 from playbooks.common.backends import BACKEND_KINDS
-from playbooks.common.ownership import OWNERSHIP_KINDS
 from playbooks.webhooks import admission, conversion, remove_webhook
 from playbooks.webhooks.reporting import UNREACHABLE
 

@@ -2,12 +2,20 @@
 
 from collections.abc import Sequence
 
-from bot.diagnosis.interface import Fix, View, Write
-from bot.model.checks import Unknown
-from bot.model.kinds import MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS
-from bot.model.objects.apis import WebhookConfiguration
-from bot.model.plans import Change, Plan, delete, patch
-from bot.model.words import listing
+from bot.playbook import (
+    MUTATING_WEBHOOKS,
+    VALIDATING_WEBHOOKS,
+    Change,
+    Fix,
+    Plan,
+    Unknown,
+    View,
+    WebhookConfiguration,
+    Write,
+    delete,
+    listing,
+    patch,
+)
 from playbooks.common.backends_absence import OWED_ABSENCE, restorer_of
 from playbooks.common.backends_installers import OWED_INSTALLER
 from playbooks.webhooks.calls import Outage

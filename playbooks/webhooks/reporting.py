@@ -3,11 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code, View
-from bot.model.findings import Finding, Severity
-from bot.model.objects.meta import ManagedObject
-from bot.model.plans import Plan
-from playbooks.common import commands
+from bot.playbook import Code, Finding, ManagedObject, Plan, Severity, View, commands
 from playbooks.common.backends import upgrade_hold
 from playbooks.webhooks import peers
 from playbooks.webhooks.calls import HOLD, Outage

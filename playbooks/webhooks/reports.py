@@ -6,11 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import DEPLOYMENT, EVENT, NAMESPACE, REPLICA_SET, Index, Kind
-from bot.model.objects.core import Event
-from bot.model.objects.meta import Condition
-from bot.model.refs import Ref
+from bot.playbook import DEPLOYMENT, EVENT, NAMESPACE, REPLICA_SET, Condition, Event, Index, Kind, Ref, View
 from playbooks.common.backends_calls import Failure, failed_webhooks, how_it_failed
 
 _RECENT = timedelta(minutes=17)  # a controller's longest back-off

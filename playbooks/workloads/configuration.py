@@ -5,13 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code, View
-from bot.model.findings import Finding
-from bot.model.objects.meta import earliest
-from bot.model.objects.pods import Pod
-from bot.model.refs import Ref
-from bot.model.words import listing
-from playbooks.common import commands
+from bot.playbook import Code, Finding, Pod, Ref, View, commands, earliest, listing
 from playbooks.workloads import reporting
 
 CONFIG_MISSING = Code(

@@ -3,13 +3,21 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import CRON_JOB, EVENT, JOB
-from bot.model.objects.meta import latest
-from bot.model.objects.workloads import CronJob, Job
-from bot.model.refs import Ref
-from playbooks.common import commands
+from bot.playbook import (
+    CRON_JOB,
+    EVENT,
+    JOB,
+    Code,
+    CronJob,
+    Finding,
+    Job,
+    Playbook,
+    Ref,
+    Trigger,
+    View,
+    commands,
+    latest,
+)
 from playbooks.common.backends_calls import WEBHOOK_KINDS, failed_webhooks, webhook_owners
 from playbooks.workloads import reporting
 from playbooks.workloads.runs import began, ended, has_failed, has_succeeded, runs_of

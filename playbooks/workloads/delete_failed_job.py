@@ -1,9 +1,6 @@
 """Deletes a CronJob's failed run, once a later run has succeeded."""
 
-from bot.diagnosis.interface import Fix, View, Write
-from bot.model.kinds import CRON_JOB, JOB
-from bot.model.objects.workloads import Job
-from bot.model.plans import Plan, delete
+from bot.playbook import CRON_JOB, JOB, Fix, Job, Plan, View, Write, delete
 from playbooks.workloads.runs import began, ended, has_succeeded, runs_of
 
 DELETE_FAILED_JOB = Fix(

@@ -4,13 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.diagnosis.interface import Code, View
-from bot.model.findings import Finding
-from bot.model.kinds import DEPLOYMENT, NODE
-from bot.model.objects.meta import earliest
-from bot.model.objects.pods import Pod
-from bot.model.refs import Ref
-from playbooks.common import commands
+from bot.playbook import DEPLOYMENT, NODE, Code, Finding, Pod, Ref, View, commands, earliest
 from playbooks.workloads import pull_causes, reporting
 from playbooks.workloads.pull_causes import Cause, cause_in, registry_of
 

@@ -3,17 +3,31 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.checks import Unknown
-from bot.model.findings import Excerpt, Finding
-from bot.model.kinds import CRON_JOB, EVENT, JOB, NODE
-from bot.model.objects.meta import earliest, latest
-from bot.model.objects.pods import Pod, Terminated
-from bot.model.objects.workloads import CronJob, Job
-from bot.model.refs import Ref
-from bot.model.words import count
-from playbooks.common import commands
-from playbooks.common.workloads import WORKLOAD_KINDS, pods_of, top_owner
+from bot.playbook import (
+    CRON_JOB,
+    EVENT,
+    JOB,
+    NODE,
+    WORKLOAD_KINDS,
+    Code,
+    CronJob,
+    Excerpt,
+    Finding,
+    Job,
+    Playbook,
+    Pod,
+    Ref,
+    Terminated,
+    Trigger,
+    Unknown,
+    View,
+    commands,
+    count,
+    earliest,
+    latest,
+    pods_of,
+    top_owner,
+)
 from playbooks.workloads import reporting
 from playbooks.workloads.delete_failed_job import DELETE_FAILED_JOB, delete_failed_job, later_success
 from playbooks.workloads.runs import ended, has_failed, has_succeeded, runs_of

@@ -4,11 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
-from bot.diagnosis.interface import View
-from bot.model.kinds import CRON_JOB, JOB
-from bot.model.objects.meta import earliest
-from bot.model.objects.pods import PodSpec
-from bot.model.objects.workloads import Job, Workload
+from bot.playbook import CRON_JOB, JOB, Job, PodSpec, View, Workload, earliest
 from playbooks.workloads.pull_causes import repository_of
 from playbooks.workloads.revision_faults import Spec
 from playbooks.workloads.revisions import Revision

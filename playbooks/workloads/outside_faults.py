@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.diagnosis.interface import View
-from bot.model.objects.pods import Pod
-from bot.model.refs import Ref
-from bot.model.words import listing
+from bot.playbook import Pod, Ref, View, listing
 from playbooks.common.dependencies import (
     Dependency,
     blame_on,

@@ -3,16 +3,32 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import DAEMON_SET, DEPLOYMENT, EVENT, JOB, REPLICA_SET, STATEFUL_SET, Index
-from bot.model.objects.core import Event
-from bot.model.objects.meta import Object, earliest, latest
-from bot.model.objects.workloads import Job, Workload
-from bot.model.refs import Ref
-from playbooks.common import commands
+from bot.playbook import (
+    DAEMON_SET,
+    DEPLOYMENT,
+    EVENT,
+    JOB,
+    REPLICA_SET,
+    STATEFUL_SET,
+    WORKLOAD_KINDS,
+    Code,
+    Event,
+    Finding,
+    Index,
+    Job,
+    Object,
+    Playbook,
+    Ref,
+    Trigger,
+    View,
+    Workload,
+    commands,
+    earliest,
+    latest,
+    pods_of,
+    top_owner,
+)
 from playbooks.common.backends_calls import WEBHOOK_KINDS, failed_webhooks, webhook_owners
-from playbooks.common.workloads import WORKLOAD_KINDS, pods_of, top_owner
 from playbooks.workloads import reporting
 from playbooks.workloads.refusal_causes import explain, gist
 

@@ -3,15 +3,21 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
-from bot.diagnosis.interface import View
-from bot.model.findings import Severity
-from bot.model.kinds import CLUSTER_VERSION, NAMESPACE, NODE
-from bot.model.objects.core import Event
-from bot.model.objects.meta import Object
-from bot.model.objects.pods import Pod
-from bot.model.objects.workloads import Workload
-from bot.model.refs import Ref
-from bot.model.words import count, listing, shorten
+from bot.playbook import (
+    CLUSTER_VERSION,
+    NAMESPACE,
+    NODE,
+    Event,
+    Object,
+    Pod,
+    Ref,
+    Severity,
+    View,
+    Workload,
+    count,
+    listing,
+    shorten,
+)
 from playbooks.common.withholding import without_commands
 
 KUBELET_SLACK = timedelta(minutes=2)

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bot.diagnosis.interface import View
-from bot.model.objects.pods import Pod
-from playbooks.common.quantities import in_bytes
+from bot.playbook import Pod, View, in_bytes
 from playbooks.workloads import pull_causes, reporting
 from playbooks.workloads.configuration import Missing, obstacles
 from playbooks.workloads.image_pull import FailedPull, failed_pulls

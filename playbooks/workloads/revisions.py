@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from bot.diagnosis.interface import View
-from bot.model.objects.pods import Pod
-from bot.model.objects.workloads import Workload
-from playbooks.common.workloads import REPLICA_SETS_BY_OWNER, pods_of
+from bot.playbook import REPLICA_SETS_BY_OWNER, Pod, View, Workload, pods_of
 from playbooks.workloads.configuration import obstacles
 from playbooks.workloads.image_pull import failed_pulls
 

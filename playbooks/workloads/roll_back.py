@@ -4,13 +4,20 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
-from bot.diagnosis.interface import Fix, View, Write
-from bot.model.checks import Unknown
-from bot.model.kinds import DEPLOYMENT, JOB
-from bot.model.objects.workloads import Workload
-from bot.model.plans import Change, Plan, patch
-from bot.model.refs import Ref
-from bot.model.words import listing
+from bot.playbook import (
+    DEPLOYMENT,
+    JOB,
+    Change,
+    Fix,
+    Plan,
+    Ref,
+    Unknown,
+    View,
+    Workload,
+    Write,
+    listing,
+    patch,
+)
 from playbooks.workloads import reporting
 from playbooks.workloads.migrations import migrations
 from playbooks.workloads.outside_faults import failing_logs, outside_fault

@@ -4,18 +4,30 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import DAEMON_SET, DEPLOYMENT, EVENT, NODE, STATEFUL_SET
-from bot.model.objects.meta import earliest, latest
-from bot.model.objects.pods import Pod
-from bot.model.objects.workloads import Strategy, Workload
-from bot.model.refs import Ref
-from bot.model.words import count
-from playbooks.common import commands
+from bot.playbook import (
+    DAEMON_SET,
+    DEPLOYMENT,
+    EVENT,
+    NODE,
+    STATEFUL_SET,
+    WORKLOAD_KINDS,
+    Code,
+    Finding,
+    Playbook,
+    Pod,
+    Ref,
+    Strategy,
+    Trigger,
+    View,
+    Workload,
+    commands,
+    count,
+    earliest,
+    latest,
+    pods_of,
+)
 from playbooks.common.dependencies import DEPENDENCY_KINDS
 from playbooks.common.withholding import probe_message
-from playbooks.common.workloads import WORKLOAD_KINDS, pods_of
 from playbooks.workloads import reporting
 from playbooks.workloads.revisions import Revision, failing, revisions_of
 from playbooks.workloads.roll_back import ROLL_BACK_DEPLOYMENT, NoRollBack, NotItsFault, roll_back

@@ -2,10 +2,7 @@
 
 from datetime import datetime
 
-from bot.diagnosis.interface import View
-from bot.model.objects.workloads import Job
-from bot.model.refs import Ref
-from playbooks.common.workloads import JOBS_BY_OWNER
+from bot.playbook import JOBS_BY_OWNER, Job, Ref, View
 
 
 def runs_of(view: View, cron_job: Ref) -> list[Job]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.model.words import count
+from bot.playbook import count
 
 Topic = Literal[
     "claim", "volume", "room", "neighbours", "node-trouble", "selector", "cordon", "taint", "other"

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
 
-from bot.model.objects.workloads import CronJob
+from bot.playbook import CronJob
 
 _MACROS = {
     "@yearly": "0 0 1 1 *",

@@ -2,12 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.diagnosis.interface import Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import EVENT, NODE, POD, Index
-from bot.model.objects.pods import Pod
-from bot.model.refs import Ref
-from playbooks.common.workloads import WORKLOAD_KINDS, parent_of, pods_of, top_owner
+from bot.playbook import (
+    EVENT,
+    NODE,
+    POD,
+    WORKLOAD_KINDS,
+    Finding,
+    Index,
+    Playbook,
+    Pod,
+    Ref,
+    Trigger,
+    View,
+    parent_of,
+    pods_of,
+    top_owner,
+)
 from playbooks.workloads import configuration, reporting
 from playbooks.workloads.image_pull import IMAGE_PULL, PULL_REASONS, failed_pulls, image_pull_finding
 from playbooks.workloads.unschedulable import UNSCHEDULABLE, unplaced, unschedulable_findings

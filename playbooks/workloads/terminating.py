@@ -3,15 +3,26 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from bot.diagnosis.interface import Code, Playbook, Trigger, View
-from bot.model.findings import Finding
-from bot.model.kinds import EVENT, NODE, POD, Index
-from bot.model.objects.meta import earliest
-from bot.model.objects.pods import Pod
-from bot.model.refs import Ref
-from bot.model.words import listing
-from playbooks.common import commands
-from playbooks.common.workloads import WORKLOAD_KINDS, parent_of, pods_of, top_owner
+from bot.playbook import (
+    EVENT,
+    NODE,
+    POD,
+    WORKLOAD_KINDS,
+    Code,
+    Finding,
+    Index,
+    Playbook,
+    Pod,
+    Ref,
+    Trigger,
+    View,
+    commands,
+    earliest,
+    listing,
+    parent_of,
+    pods_of,
+    top_owner,
+)
 from playbooks.workloads import reporting
 
 POD_STUCK_TERMINATING = Code(

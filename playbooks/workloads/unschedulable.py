@@ -5,16 +5,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from bot.diagnosis.interface import Code, View
-from bot.model.findings import Finding
-from bot.model.kinds import NODE, Index
-from bot.model.objects.core import Node
-from bot.model.objects.meta import earliest
-from bot.model.objects.pods import Pod
-from bot.model.refs import Ref
-from bot.model.words import listing, shorten
-from playbooks.common import commands
-from playbooks.common.workloads import pods_of
+from bot.playbook import (
+    NODE,
+    Code,
+    Finding,
+    Index,
+    Node,
+    Pod,
+    Ref,
+    View,
+    commands,
+    earliest,
+    listing,
+    pods_of,
+    shorten,
+)
 from playbooks.workloads import reporting
 from playbooks.workloads.scheduler_reasons import Reason, reasons_in, verdict_of
 

@@ -2,10 +2,10 @@
 
 import json
 
+from bot.diagnosis.declarative.compiler import compile_file
 from bot.diagnosis.library import Library
 from bot.sandbox.slack.workspace import APPROVER
 from bot.store import audit
-from playbooks.declarative.compiler import compile_file
 from tests.support.channel import text_of
 from tests.support.clock import StoppedClock
 from tests.support.diagnosing import library

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 from msgspec.structs import replace as changed
+from tests.support.stories import story_of
 
 from bot.cli.rendering import markdown
 from bot.diagnosis.equivalents import by_hand, in_context
@@ -14,7 +15,6 @@ from bot.slack.details import details_blocks
 from tests.playbooks.test_workloads_rollouts import NEW, NO_TAG, OLD, rollout
 from tests.support.diagnosing import diagnose
 from tests.support.objects import ago, event, workload
-from tests.support.stories import story_of
 
 COMMAND = ["mysqladmin", "ping", "-phunter2"]
 
