@@ -5,9 +5,11 @@ from msgspec.structs import replace
 from bot.diagnosis.consequences.judging import with_consequences
 from bot.diagnosis.interface import Fix, View, Write
 from bot.diagnosis.lasting import with_managers_heeded
-from bot.diagnosis.refusal import Refusal
+from bot.diagnosis.leftovers import with_restorer_heeded
+from bot.diagnosis.refusal import Refusal, WouldBeReverted
 from bot.model.findings import Finding
 from bot.model.kinds import CLUSTER_VERSION, NAMESPACE
+from bot.model.managers import WithheldPlan
 from bot.model.masking import mask
 from bot.model.plans import Plan, Step
 from bot.model.refs import Ref
@@ -39,18 +41,26 @@ def violation(plan: Plan, fix: Fix) -> str | None:
 
 def guarded(finding: Finding, view: View, fixes: dict[str, Fix]) -> Finding:
     """The finding with credentials masked, and without the plans that must not be offered now."""
-    kept, reason = [], ""
+    kept, withheld, reason = [], [], ""
     for plan in finding.plans:
         try:
             kept.append(_judged(plan, fixes[plan.fix], finding.subject, view))
         except Refusal as refusal:
             # The best plan comes first, and the others mostly fall for the same reason.
-            reason = reason or f"“{plan.title}” is not offered: {refusal}."
-    return _masked(replace(finding, plans=tuple(kept), no_fix=f"{finding.no_fix} {reason}".strip()))
+            reason = reason or refusal.sentence(plan)
+            if isinstance(refusal, WouldBeReverted):
+                withheld.append(
+                    WithheldPlan(_masked_plan(plan), refusal.manager, mask(refusal.sentence(plan)))
+                )
+    no_fix = f"{finding.no_fix} {reason}".strip()
+    return _masked(replace(finding, plans=tuple(kept), withheld=tuple(withheld), no_fix=no_fix))
 
 
 def _judged(plan: Plan, fix: Fix, subject: Ref, view: View) -> Plan:
-    if why := violation(plan, fix) or upgrade_freeze(plan, subject, view):
+    if why := violation(plan, fix):
+        raise Refusal(why)
+    plan = with_restorer_heeded(plan, fix, view)
+    if why := upgrade_freeze(plan, subject, view):
         raise Refusal(why)
     return with_consequences(with_managers_heeded(plan, fix, view), view)
 
@@ -63,21 +73,22 @@ def _masked(finding: Finding) -> Finding:
         advice=mask(finding.advice),
         no_fix=mask(finding.no_fix),
         evidence=tuple(map(mask, finding.evidence)),
-        plans=tuple(
-            replace(
-                plan,
-                title=mask(plan.title),
-                notes=tuple(map(mask, plan.notes)),
-                losses=tuple(map(mask, plan.losses)),
-                if_ineffective=mask(plan.if_ineffective),
-            )
-            for plan in finding.plans
-        ),
+        plans=tuple(map(_masked_plan, finding.plans)),
         excerpts=tuple(
             replace(excerpt, lines=tuple(mask("\n".join(excerpt.lines)).split("\n")))
             for excerpt in finding.excerpts
             if excerpt.lines
         ),
+    )
+
+
+def _masked_plan(plan: Plan) -> Plan:
+    return replace(
+        plan,
+        title=mask(plan.title),
+        notes=tuple(map(mask, plan.notes)),
+        losses=tuple(map(mask, plan.losses)),
+        if_ineffective=mask(plan.if_ineffective),
     )
 
 

@@ -65,6 +65,8 @@ class Fix:
     rests_on_absence: bool = False
     patience: timedelta = timedelta(minutes=5)  # how long the symptom may take to leave
     settle: timedelta = timedelta(minutes=2)  # how long it must then stay away
+    # For a fix that removes a leftover, to fit "its manager would …": the guards then ask who that is.
+    manager_would: Literal["", "create it again", "put it back"] = ""
 
 
 @dataclass(frozen=True)

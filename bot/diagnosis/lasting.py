@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from bot.cluster.view import View
 from bot.diagnosis.interface import Fix
 from bot.diagnosis.managers import Manager, manager_of
-from bot.diagnosis.refusal import Refusal
+from bot.diagnosis.refusal import WouldBeReverted
 from bot.model.diffs import step_details
 from bot.model.objects.meta import ManagedObject
 from bot.model.plans import Plan, Step
@@ -29,7 +29,7 @@ _DEPLOYERS = {
 
 
 def with_managers_heeded(plan: Plan, fix: Fix, view: View) -> Plan:
-    """Raises `Refusal`, with the change to make at the owner's."""
+    """Raises `WouldBeReverted`, with the change to make at the owner's."""
     notes = list(plan.notes)
     for step in plan.steps:
         manager = _manager(step, fix, view)
@@ -37,9 +37,10 @@ def with_managers_heeded(plan: Plan, fix: Fix, view: View) -> Plan:
             continue
         if manager.reverts:
             change = listing((shorten(line, 160) for line in step_details(step)), 4)
-            raise Refusal(
+            raise WouldBeReverted(
                 f"{step.target} is managed by {manager.name}, which would revert a patch. "
-                f"Make the change in {manager.where}: {change}"
+                f"Make the change in {manager.where}: {change}",
+                manager,
             )
         if not any(f"by {manager.name}" in note for note in notes):
             notes.append(manager.caveat)

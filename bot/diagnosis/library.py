@@ -7,6 +7,7 @@ from typing import Any
 
 from bot.diagnosis.consequences.judging import QUERIED, WATCHED, may_replace_pods
 from bot.diagnosis.interface import Code, Fix, Playbook
+from bot.diagnosis.leftovers import LEFTOVER_KINDS
 from bot.diagnosis.managers import OWNERSHIP_KINDS
 from bot.errors import UserError
 from bot.model.findings import Finding
@@ -36,6 +37,8 @@ class Library:
         self.kinds: dict[str, Kind[Any]] = {kind.id: kind for kind in (*_ALWAYS_READ, POD)}
         self.queried: dict[str, Kind[Any]] = {}
         self.reads: dict[str, frozenset[str]] = {}
+        self._built_in_codes = {CLUSTER_UNREACHABLE.name: (CLUSTER_UNREACHABLE, "the bot itself")}
+        self._structs = {kind.id: (kind.model, "the bot itself") for kind in self.kinds.values()}
         for playbook in playbooks:
             self._add(playbook)
 
@@ -54,13 +57,38 @@ class Library:
     def _add(self, playbook: Playbook) -> None:
         _register(self.playbooks, playbook.name, playbook, "code", playbook)
         for code in playbook.codes:
-            self.codes.setdefault(code.name, code)
+            self._add_code(code, playbook)
         for fix in playbook.fixes:
             _register(self.fixes, fix.id, fix, "fix id", playbook)
+        for kind in (*_watched(playbook), *queried_kinds(playbook).values()):
+            self._claim_struct(kind, playbook)
         for kind in _watched(playbook):
             self.kinds[kind.id] = _merged(self.kinds.get(kind.id, kind), kind, playbook)
         self.queried.update(queried_kinds(playbook))
         self.reads[playbook.name] = frozenset([*declared_kinds(playbook), *(k.id for k in _ALWAYS_READ)])
+
+    def _add_code(self, code: Code, playbook: Playbook) -> None:
+        """A user's playbook may add findings to a built-in code, so that a release which takes it breaks nothing."""
+        if not playbook.source:
+            first, owner = self._built_in_codes.setdefault(code.name, (code, playbook.name))
+            if first is not code:
+                raise UserError(f"{playbook.name}: the code {code.name} is taken by {owner}; choose another")
+        self.codes.setdefault(code.name, code)
+
+    def _claim_struct(self, kind: Kind[Any], playbook: Playbook) -> None:
+        """A kind is decoded once for all its readers. `ManagedObject` is for one that needs no struct."""
+        if kind.model is ManagedObject:
+            return
+        first, owner = self._structs.setdefault(kind.id, (kind.model, playbook.name))
+        if first is not kind.model:
+            raise UserError(
+                f"{playbook.source or playbook.name}: {kind.id} is read as {_path_of(kind.model)}, but {owner} "
+                f"reads it as {_path_of(first)}; share one struct"
+            )
+
+
+def _path_of(struct: type) -> str:
+    return f"{struct.__module__}.{struct.__qualname__}"
 
 
 def declared_kinds(playbook: Playbook) -> dict[str, Kind[Any]]:
@@ -77,6 +105,8 @@ def _watched(playbook: Playbook) -> list[Kind[Any]]:
     kinds = [*(trigger.kind for trigger in playbook.triggers), *playbook.reads]
     if any(write.verb == "patch" for fix in playbook.fixes for write in fix.writes):
         kinds += OWNERSHIP_KINDS
+    if any(fix.manager_would for fix in playbook.fixes):
+        kinds += LEFTOVER_KINDS
     if any(map(may_replace_pods, playbook.fixes)):
         kinds += WATCHED
     return kinds

@@ -1,11 +1,10 @@
 """Who manages an object, and so whether a patch to it would last."""
 
-from dataclasses import dataclass
-
 from msgspec import field
 
 from bot.cluster.view import View
 from bot.model.kinds import CLUSTER_OPERATOR, CLUSTER_VERSION, Index, define
+from bot.model.managers import Manager as Manager
 from bot.model.objects.meta import ManagedObject, Shape
 
 
@@ -44,25 +43,6 @@ _SYNCERS = {
     "configmanagement.gke.io/managed": ("Config Sync", "its Git source"),
     "resources.gardener.cloud/managed-by": ("Gardener", "the Shoot's specification"),
 }
-
-
-@dataclass(frozen=True)
-class Manager:
-    name: str  # to fit "… is managed by {name}"
-    where: str  # to fit "Make the change in {where}"
-    reverts: bool  # at once; otherwise a patch lasts until the next deploy
-    known: bool = True  # False when the bot cannot tell which
-
-    @property
-    def refusal(self) -> str:
-        return f"It is managed by {self.name}, which would revert a patch. Make the change in {self.where}."
-
-    @property
-    def caveat(self) -> str:
-        # "May", since a tool that merges on the client leaves alone a field that it never set.
-        if self.known:
-            return f"Temporary: the next deploy by {self.name} may undo it. Make it last in {self.where}."
-        return f"Temporary: it is managed by {self.name}, which may revert it. Make it last in {self.where}."
 
 
 def manager_of(view: View, obj: ManagedObject) -> Manager | None:

@@ -15,7 +15,9 @@ Found = Mapping[FindingKey, tuple[Finding, Origin]]
 _RECHECK = timedelta(seconds=1)
 
 
-class Eyes(Protocol):
+class Visibility(Protocol):
+    """How well an evaluation sees now, which tells a recovery from a loss of sight."""
+
     def blind_spots(self, origin: Origin) -> frozenset[str]: ...
     def stale(self, origin: Origin) -> bool: ...
     def undecided(self, origin: Origin) -> bool: ...
@@ -28,29 +30,32 @@ class Symptoms:
         self._library = library
         self._tuning = tuning
 
-    def update(self, found: Found, eyes: Eyes, now: datetime, pinned: set[FindingKey]) -> bool:
+    def update(self, found: Found, visibility: Visibility, now: datetime, pinned: set[FindingKey]) -> bool:
         """Whether anything changed. A `pinned` symptom is being fixed, and is kept until that ends."""
         self.next_deadline = None
         following = {}
         for key, (finding, origin) in found.items():
             old = self.current.get(key)
+            if finding.withheld:
+                # Symptoms are stored, and a patch can hold credentials. The engine's finding keeps it.
+                finding = replace(finding, withheld=())
             if old and key in pinned:
                 # The card should say what was fixed, not the last remnant of it.
                 finding = replace(finding, title=old.finding.title, summary=old.finding.summary)
             # Hygiene that leads nowhere is for the digest, and needs no lifecycle.
             if old or finding.severity != "info" or finding.plans or finding.blames:
-                following[key] = self._present(finding, origin, old, eyes, now)
+                following[key] = self._present(finding, origin, old, visibility, now)
         for key, old in self.current.items():
-            if key not in found and (lingering := self._absent(old, eyes, now, key in pinned)):
+            if key not in found and (lingering := self._absent(old, visibility, now, key in pinned)):
                 following[key] = lingering
         changed = following != self.current
         self.current = following
         return changed
 
     def _present(
-        self, finding: Finding, origin: Origin, old: Symptom | None, eyes: Eyes, now: datetime
+        self, finding: Finding, origin: Origin, old: Symptom | None, visibility: Visibility, now: datetime
     ) -> Symptom:
-        stale = eyes.stale(origin)
+        stale = visibility.stale(origin)
         # Hygiene that turns into an alert has a hold to serve first.
         served = bool(old and old.served and (old.finding.severity != "info" or finding.severity == "info"))
         since = finding.since or (old.since if old else now)
@@ -62,16 +67,16 @@ class Symptoms:
         elif not stale:  # a frozen cache shows everything lasting for ever
             hold = self._library.hold(finding, self._tuning)
             served = not hold or self._reached(since + hold, now)
-        blind = eyes.blind_spots(origin)
+        blind = visibility.blind_spots(origin)
         fresh = Symptom(finding, origin, since, served, None, blind & old.blind if old else blind, stale)
         return old if old is not None and fresh == old else fresh
 
-    def _absent(self, old: Symptom, eyes: Eyes, now: datetime, pinned: bool) -> Symptom | None:
+    def _absent(self, old: Symptom, visibility: Visibility, now: datetime, pinned: bool) -> Symptom | None:
         if not old.served:
             return None
-        if eyes.stale(old.origin) or eyes.blind_spots(old.origin) - old.blind:
+        if visibility.stale(old.origin) or visibility.blind_spots(old.origin) - old.blind:
             return replace(old, gone_since=None, out_of_sight=True)
-        if eyes.undecided(old.origin) and old.gone_since is None:
+        if visibility.undecided(old.origin) and old.gone_since is None:
             self._reached(now + _RECHECK, now)
             return old
         gone_since = old.gone_since or now

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from bot.diagnosis.grouping import group
 from bot.diagnosis.library import Library
-from bot.diagnosis.symptoms import Eyes, Found, Symptoms
+from bot.diagnosis.symptoms import Found, Symptoms, Visibility
 from bot.model.findings import FindingKey
 from bot.model.incidents import CauseTree
 from bot.model.tuning import Tuning
@@ -39,12 +39,12 @@ class Tracker:
         self._reopenable[root] = incident, until
 
     def update(
-        self, found: Found, eyes: Eyes, now: datetime, being_fixed: Iterable[str] = ()
+        self, found: Found, visibility: Visibility, now: datetime, being_fixed: Iterable[str] = ()
     ) -> list[Transition]:
         pinned = {
             s.finding.key for id in being_fixed if id in self.incidents for s in self.incidents[id].symptoms
         }
-        if not self.symptoms.update(found, eyes, now, pinned):
+        if not self.symptoms.update(found, visibility, now, pinned):
             return []
         self._reopenable = {key: entry for key, entry in self._reopenable.items() if entry[1] > now}
         grouped = group(self.symptoms.current.values(), self._library.depth, self._fading_links())

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from bot.model.managers import WithheldPlan
 from bot.model.plans import Plan
 from bot.model.refs import Ref
 
@@ -38,6 +39,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     no_fix: str = ""  # why no safe fix exists
     blames: tuple[Ref, ...] = ()  # likeliest first; the first that has an alerting finding is the cause
     plans: tuple[Plan, ...] = ()
+    withheld: tuple[WithheldPlan, ...] = ()  # set by the guards: plans that a manager would revert
     hold: timedelta | None = None  # replaces the code's hold; zero means already served
 
     @property

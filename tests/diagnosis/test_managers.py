@@ -1,12 +1,19 @@
 """The guards judge every patch by who manages its target, whichever playbook made it."""
 
+from datetime import timedelta
+
+import msgspec
 import pytest
 
+from bot.cluster.state import ClusterState
+from bot.diagnosis.engine import Engine
 from bot.diagnosis.interface import Write
+from bot.diagnosis.tracker import Tracker
 from bot.model.kinds import DEPLOYMENT
 from bot.model.plans import Change, patch
-from tests.support.objects import make, workload
-from tests.support.proposing import propose
+from bot.model.tuning import Tuning
+from tests.support.objects import NOW, make, workload
+from tests.support.proposing import ORIGIN, careless_library, propose
 
 SLOWER = Change("/spec/minReadySeconds", None, 30)
 WRITES = [Write("patch", DEPLOYMENT, (SLOWER.path,))]
@@ -87,3 +94,36 @@ def test_a_playbooks_own_note_is_not_repeated():
 def test_where_the_operator_is_gone_its_marks_do_not_count_but_gitops_does():
     assert judged(rests_on_absence=True, **written_by("shop-operator")).plans
     assert not judged(rests_on_absence=True, labels=FLUX).plans
+
+
+def test_a_plan_that_would_be_reverted_stays_on_the_finding():
+    finding = judged(labels=FLUX)
+    (withheld,) = finding.withheld
+    assert withheld.plan.steps[0].changes == (SLOWER,)
+    assert (withheld.manager.name, withheld.reason) == ("Flux (Kustomization apps)", finding.no_fix)
+    assert judged(labels=HELM).withheld == ()
+
+
+def test_a_plan_that_may_never_run_is_not_kept():
+    undeclared = Change("/spec/paused", None, True)
+    finding = propose(
+        lambda view: [patch(view.get(DEPLOYMENT, "web", "shop"), undeclared)],
+        WRITES,
+        workload("web", "shop", labels=FLUX),
+    )
+    assert finding.plans == finding.withheld == ()
+
+
+def test_the_values_of_a_withheld_plan_reach_no_incident():
+    password = Change("/spec/template/spec/containers/[name=web]/args", None, ["hunter2"])
+    writes = [Write("patch", DEPLOYMENT, (password.path,))]
+    finding = propose(
+        lambda view: [patch(view.get(DEPLOYMENT, "web", "shop"), password)],
+        writes,
+        workload("web", "shop", labels=FLUX),
+    )
+    assert b"hunter2" in msgspec.json.encode(finding.withheld)
+    library, at_once = careless_library(None, writes), Tuning(hold=timedelta(0))
+    engine = Engine(ClusterState(()), library, at_once)
+    (opened,) = Tracker(library, at_once).update({finding.key: (finding, ORIGIN)}, engine, NOW)
+    assert b"hunter2" not in msgspec.json.encode(opened.tree)
