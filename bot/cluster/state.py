@@ -1,6 +1,6 @@
 """The indexed cache of one cluster, whatever fills it."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, Literal
 
@@ -8,6 +8,7 @@ from bot.cluster.sharing import Sharing
 from bot.model.checks import Check, Unknown
 from bot.model.kinds import Index, Kind, T
 from bot.model.objects.meta import Object
+from bot.subscribers import Subscribers
 
 PENDING = Unknown("the answer has not come yet")
 
@@ -26,6 +27,10 @@ class Sight:
 
 SEEN = Sight("seen")
 NOT_LISTED_YET = Sight("blind", "not listed yet")
+
+
+class IndexFailure(Exception):
+    """An index's key function raised."""
 
 
 class Table(Generic[T]):
@@ -49,10 +54,14 @@ class Table(Generic[T]):
     def lookup(self, index: Index[T], key: Hashable) -> Iterable[T]:
         entries = self.indexes.get(index)
         if entries is None:
-            entries = self.indexes[index] = {}
+            entries = {}
             for obj in self:
-                for each in index.keys(obj):
-                    entries.setdefault(each, {})[id(obj)] = obj
+                try:
+                    for each in index.keys(obj):
+                        entries.setdefault(each, {})[id(obj)] = obj
+                except Exception as error:
+                    raise IndexFailure(f"an index that it uses failed on {obj.ref}: {error!r}") from error
+            self.indexes[index] = entries
         return entries.get(key, {}).values()
 
     def replace(self, namespace: str, name: str, old: T | None, new: T | None) -> list[Hashable]:
@@ -66,31 +75,35 @@ class Table(Generic[T]):
         kind = self.kind.id
         touched: list[Hashable] = [(kind, namespace, name), (kind, namespace), (kind, None)]
         for index, entries in self.indexes.items():
-            for key in set(index.keys(old)) if old is not None else ():
-                del entries[key][id(old)]
-                if not entries[key]:
-                    del entries[key]
-                touched.append((index, key))
-            if new is not None:
-                for key in index.keys(new):
-                    entries.setdefault(key, {})[id(new)] = new
+            try:
+                for key in set(index.keys(old)) if old is not None else ():
+                    del entries[key][id(old)]
+                    if not entries[key]:
+                        del entries[key]
                     touched.append((index, key))
+                if new is not None:
+                    for key in index.keys(new):
+                        entries.setdefault(key, {})[id(new)] = new
+                        touched.append((index, key))
+            except Exception:
+                # All readers of the kind run again, and those that use this index meet the failure themselves.
+                self.indexes = {each: kept for each, kept in self.indexes.items() if each is not index}
+                touched.append((kind,))
         return touched
 
 
-Listener = Callable[[str, Object | None, Object | None, list[Hashable]], None]
-
-
 class ClusterState:
-    """Holds objects and the answers to checks, and tells one listener what each change touches."""
+    """Holds objects and the answers to checks, and tells its subscribers what each change touches."""
 
     live = True
 
     def __init__(self, kinds: Iterable[Kind[Any]]) -> None:
         self.tables: dict[str, Table[Any]] = {kind.id: Table(kind) for kind in kinds}
         self.answers: dict[Check, Any] = {}
-        self.on_change: Listener = lambda kind_id, old, new, touched: None
-        self.on_question: Callable[[Check], None] = lambda check: None
+        # Told the kind's id, the old and the new object, and the keys touched. A change of sight has no
+        # objects, and an answer has no kind either.
+        self.changes: Subscribers[[str, Object | None, Object | None, list[Hashable]]] = Subscribers()
+        self.questions: Subscribers[[Check]] = Subscribers()  # told of a check that has no answer yet
         self._sharing = Sharing()
 
     def table(self, kind_id: str, namespace: str | None = None) -> Table[Any]:
@@ -106,25 +119,25 @@ class ClusterState:
         meta.resource_version = ""
         self._sharing.compact(obj, old)
         if obj != old:
-            self.on_change(kind_id, old, obj, table.replace(meta.namespace, meta.name, old, obj))
+            self.changes.tell(kind_id, old, obj, table.replace(meta.namespace, meta.name, old, obj))
 
     def remove(self, kind_id: str, namespace: str, name: str) -> None:
         table = self.tables[kind_id]
         if (old := table.get(namespace, name)) is not None:
-            self.on_change(kind_id, old, None, table.replace(namespace, name, old, None))
+            self.changes.tell(kind_id, old, None, table.replace(namespace, name, old, None))
 
     def set_sight(self, kind_id: str, sight: Sight) -> None:
         table = self.tables[kind_id]
         if table.sight != sight:
             table.sight = sight
-            self.on_change(kind_id, None, None, [(kind_id,)])
+            self.changes.tell(kind_id, None, None, [(kind_id,)])
 
     def answer(self, check: Check) -> Any:
         if check not in self.answers:
-            self.on_question(check)
+            self.questions.tell(check)
         return self.answers.get(check, PENDING)
 
     def set_answer(self, check: Check, answer: Any) -> None:
         if self.answers.get(check, PENDING) != answer:
             self.answers[check] = answer
-            self.on_change("", None, None, [check])
+            self.changes.tell("", None, None, [check])

@@ -3,14 +3,14 @@
 import heapq
 import time
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 import structlog
 
-from bot.cluster.state import ClusterState
+from bot.cluster.state import ClusterState, IndexFailure
 from bot.cluster.view import Reading, View
 from bot.diagnosis.guards import guarded
 from bot.diagnosis.interface import Playbook, Trigger
@@ -18,6 +18,7 @@ from bot.diagnosis.library import Library
 from bot.model.findings import SEVERITY_ORDER, Finding, FindingKey, Origin
 from bot.model.objects.meta import Object
 from bot.model.tuning import Tuning
+from bot.subscribers import Subscribers
 
 log = structlog.get_logger()
 
@@ -52,7 +53,7 @@ class Engine:
         self.library = library
         self.tuning = tuning
         self.set_aside: dict[str, str] = {}  # playbook -> why
-        self.on_work: Callable[[], None] = lambda: None
+        self.work: Subscribers[[]] = Subscribers()  # told when there is reason to `run`
         self.evaluations_run = 0
         self.revision = 0  # grows whenever a finding, or what can be seen, may have changed
         self._triggers: dict[str, list[tuple[Playbook, Trigger[Any]]]] = {}
@@ -67,7 +68,7 @@ class Engine:
         for playbook in library.playbooks.values():
             for trigger in playbook.triggers:
                 self._triggers.setdefault(trigger.kind.id, []).append((playbook, trigger))
-        state.on_change = self._on_change
+        state.changes.add(self._on_change)
         for kind_id, table in state.tables.items():
             for obj in table:
                 self._on_change(kind_id, None, obj, [])
@@ -175,7 +176,7 @@ class Engine:
             self._blind_kinds = self._kinds_out_of_sight()
             self.revision += 1
         if self._dirty or sight_changed:
-            self.on_work()
+            self.work.tell()
 
     def _kinds_out_of_sight(self) -> frozenset[str]:
         return frozenset(id for id, table in self.state.tables.items() if table.sight.state == "blind")
@@ -191,6 +192,9 @@ class Engine:
         findings: tuple[Finding, ...] = ()
         try:
             findings = evaluate(self.library, origin, self.state, self.tuning, now, reading)
+        except IndexFailure as failure:
+            # Even a built-in one: the index is broken for every object, and each try would build it anew.
+            self._put_aside(playbook, str(failure))
         except Exception as error:
             if playbook.source:
                 self._put_aside(playbook, f"it failed on {origin.ref}: {error}")

@@ -33,7 +33,7 @@ class FreshState(ClusterState):
         self._wanted: set[tuple[str, str]] = set()
         self._questions: set[Check] = set()
         self._slots = asyncio.Semaphore(_AT_ONCE)
-        self.on_question = self._questions.add
+        self.questions.add(self._questions.add)
 
     def table(self, kind_id: str, namespace: str | None = None) -> Table[Any]:
         if (kind_id, "") not in self._loaded and (kind_id, namespace or "") not in self._loaded:

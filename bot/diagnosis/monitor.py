@@ -2,13 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from datetime import datetime
 
 from bot.clock import Clock
 from bot.cluster.live.check_runner import LONGEST_WAIT, CheckRunner
 from bot.cluster.live.client import Client, advice_for
-from bot.cluster.live.watcher import WATCH_SECONDS, Watcher
+from bot.cluster.live.watcher import WATCH_SECONDS
+from bot.cluster.live.watches import Watches
+from bot.cluster.source import Source
 from bot.cluster.state import ClusterState
 from bot.cluster.view import Reading, View
 from bot.diagnosis.engine import Engine
@@ -19,10 +21,11 @@ from bot.model.kinds import API_SERVICE, CRD, NAMESPACE, POD
 from bot.model.objects.meta import Object
 from bot.model.refs import Ref
 from bot.model.tuning import Tuning
+from bot.subscribers import Subscribers
 
 _SLICE = 0.01  # seconds of evaluation between turns of the event loop, which also has clicks to answer
 _GATHER = 0.05  # a burst of events is evaluated once
-_STALLED_LIST = 10.0
+_API_KINDS = (API_SERVICE.id, CRD.id)
 
 
 class Monitor:
@@ -41,27 +44,29 @@ class Monitor:
         self.tuning = tuning
         self.state = ClusterState(library.kinds.values())
         self.engine = Engine(self.state, library, tuning)
-        self.watchers = {
-            kind.id: Watcher(client, self.state, kind, watch_seconds) for kind in library.kinds.values()
-        }
-        self.listed = asyncio.Event()  # every kind has been listed, or has failed to be
+        watches = Watches(client, self.state, watch_seconds)
+        self.watchers = watches.by_kind
+        self.sources: list[Source] = [
+            watches,
+            CheckRunner(client, self.state, library.queried, tuning, self.engine.is_read),
+        ]
+        self.listed = asyncio.Event()  # every source has had its first read, or has failed to
         self.diagnosed = False  # and every playbook has had its answers once
         self.symptoms = Symptoms(library, tuning)  # followed over time by whoever leads
-        self.on_findings: Callable[[], None] = lambda: None
+        self.evaluated: Subscribers[[]] = Subscribers()  # told when the findings may have changed
         self._clock = clock
-        self._checks = CheckRunner(client, self.state, library.queried, tuning, self.engine.is_read)
         self._work = asyncio.Event()
         self._lost_at: datetime | None = None
-        self._tell_engine = self.state.on_change
-        self.state.on_change = self._on_change
-        self.engine.on_work = self._work.set
+        self.state.changes.add(self._notice_apis)
+        self.engine.work.add(self._work.set)
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            for watcher in self.watchers.values():
-                tasks.create_task(watcher.run())
-            tasks.create_task(self._checks.run())
-            await self._first_lists()
+            for source in self.sources:
+                tasks.create_task(source.run())
+            for source in self.sources:
+                await source.first_read()
+            self.listed.set()
             await self.evaluate()
 
     def view(self) -> View:
@@ -102,21 +107,12 @@ class Monitor:
         objects = (view.get(NAMESPACE, ref.home), view.resolve(ref))
         return {key: value for obj in objects if obj for key, value in obj.metadata.labels.items()}
 
-    def _on_change(
+    def _notice_apis(
         self, kind_id: str, old: Object | None, new: Object | None, touched: list[Hashable]
     ) -> None:
-        self._tell_engine(kind_id, old, new, touched)
-        if kind_id in (API_SERVICE.id, CRD.id) and self.listed.is_set():
-            self._checks.apis_changed()
-            for watcher in self.watchers.values():
-                watcher.nudge()
-
-    async def _first_lists(self) -> None:
-        """A half-filled cache would mislead, but a list that hangs must not hold up the rest."""
-        watchers = self.watchers.values()
-        while any(not w.tried and time.monotonic() - w.heard_at < _STALLED_LIST for w in watchers):
-            await asyncio.sleep(_GATHER)
-        self.listed.set()
+        if kind_id in _API_KINDS and self.listed.is_set():
+            for source in self.sources:
+                source.apis_changed()
 
     async def evaluate(self) -> None:
         # In a storm some check is always pending, and that must not keep the bot from ever being ready.
@@ -128,7 +124,7 @@ class Monitor:
                 await asyncio.sleep(0)
                 self.engine.run(self._clock.now(), _SLICE)
             self.diagnosed |= self.engine.settled or time.monotonic() > ready_by
-            self.on_findings()
+            self.evaluated.tell()
             if not self.engine.busy:
                 await self._clock.wait(self._work, self.engine.next_timer)
                 await asyncio.sleep(_GATHER)

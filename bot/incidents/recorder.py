@@ -37,19 +37,19 @@ class Recorder:
     async def run(self) -> None:
         monitor, revision = self._monitor, -1
 
-        def on_findings() -> None:
+        def wake_if_changed() -> None:
             if monitor.diagnosed and monitor.engine.revision != revision:
                 self._wake.set()
 
         await self._database.write_eventually(self._load)
-        monitor.on_findings = on_findings
-        while not monitor.diagnosed:
-            await self._clock.wait(self._wake, None)
-        for incident, tree in self._tracker.incidents.items():
-            self._offering.consider(incident, tree)
-        while True:
-            revision = monitor.engine.revision
-            await self._clock.wait(self._wake, await self.step())
+        with monitor.evaluated.including(wake_if_changed):
+            while not monitor.diagnosed:
+                await self._clock.wait(self._wake, None)
+            for incident, tree in self._tracker.incidents.items():
+                self._offering.consider(incident, tree)
+            while True:
+                revision = monitor.engine.revision
+                await self._clock.wait(self._wake, await self.step())
 
     async def step(self) -> datetime | None:
         """Returns when time alone will next change something."""

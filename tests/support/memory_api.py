@@ -36,7 +36,7 @@ class MemoryApi:
                 asked[check] = asyncio.create_task(asker.ask(check))
                 asked[check].add_done_callback(lambda task: monitor.state.set_answer(check, task.result()))
 
-        self._state.on_question = answer
+        self._state.questions.add(answer)
         for obj in self.objects.values():
             self._announce(obj)
 

@@ -46,7 +46,10 @@ class CheckRunner:
         self._timer_added = asyncio.Event()
         self._order = itertools.count()
         self._apis_changed_at = float("-inf")
-        state.on_question = self._want
+        state.questions.add(self._want)
+
+    async def first_read(self) -> None:
+        """Nothing is asked until a playbook has run."""
 
     def apis_changed(self) -> None:
         self._apis_changed_at = time.monotonic()
