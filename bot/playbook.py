@@ -15,6 +15,8 @@ from bot.diagnosis.interface import (
     Write,
     manager_of,
 )
+from bot.diagnosis.leftovers import restorer_of
+from bot.diagnosis.remedies import NoFix, Remedy, remedy_from
 from bot.diagnosis.workloads import (
     JOBS_BY_OWNER,
     PODS_BY_NODE,
@@ -166,6 +168,7 @@ __all__ = [
     "ManagedObject",
     "Manager",
     "Namespace",
+    "NoFix",
     "Node",
     "Object",
     "ObjectReference",
@@ -177,6 +180,7 @@ __all__ = [
     "Probe",
     "Quantities",
     "Ref",
+    "Remedy",
     "Risk",
     "Role",
     "Selector",
@@ -217,7 +221,9 @@ __all__ = [
     "parent_of",
     "patch",
     "pods_of",
+    "remedy_from",
     "replaceable",
+    "restorer_of",
     "shorten",
     "span",
     "top_owner",

@@ -42,7 +42,7 @@ class View:
         self, state: ClusterState, kinds: frozenset[str], tuning: Tuning, now: datetime, reading: Reading
     ) -> None:
         self.tuning = tuning
-        self.live = state.live  # False on a dump
+        self.live = state.live  # for earlier playbooks; the questions below say what it means
         self._state = state
         self._kinds = kinds
         self._now = now
@@ -88,6 +88,33 @@ class View:
     def missing(self, kind: Kind[Any], name: str, namespace: str = "") -> bool:
         """Known not to exist, as opposed to not seen."""
         return self.get(kind, name, namespace) is None and self.sees(kind, namespace)
+
+    @property
+    def omits_nothing(self) -> bool:
+        """Whatever it `sees` is there in full. A dump may hold only the objects and fields that somebody chose."""
+        return self._state.live
+
+    @property
+    def can_check_now(self) -> bool:
+        """A check is put to the cluster itself, so one without an answer has failed, and is not merely owed."""
+        return self._state.live
+
+    @property
+    def can_look_again(self) -> bool:
+        """A later look is possible, so first sight can date a fault, and what is not due yet can wait."""
+        return self._state.live
+
+    def proves_absence(self, kind: Kind[Any], namespace: str | None = None) -> bool:
+        """Stricter than `sees`: an object of the kind that is not here does not exist."""
+        return self.omits_nothing and self.sees(kind, namespace)
+
+    def proves_missing(self, kind: Kind[Any], name: str, namespace: str = "") -> bool:
+        """Stricter than `missing`, in the same way."""
+        return self.omits_nothing and self.missing(kind, name, namespace)
+
+    def fails_to_see(self, kind: Kind[Any], namespace: str | None = None) -> bool:
+        """The bot has tried to read the kind and cannot. One that a dump leaves out is no such failure."""
+        return self.omits_nothing and not self.sees(kind, namespace)
 
     def older_than(self, moment: datetime | None, age: timedelta) -> bool:
         """The way to tell time: the playbook is re-run when the answer changes. False for no moment."""
@@ -140,7 +167,7 @@ class View:
         stamp = f"{namespace.metadata.uid}/{hash(msgspec.json.encode(namespace.status))}"
         check = checks.ContentsCheck(namespace.name, stamp)
         contents = cast("checks.Contents | Unknown", self._ask(check))
-        if self.live and isinstance(contents, checks.Contents) and contents.unlisted:
+        if self.can_check_now and isinstance(contents, checks.Contents) and contents.unlisted:
             types = listing((name for name, _ in contents.unlisted), 3)
             self.gap(check.topic, f"{types} cannot be listed: {contents.unlisted[0][1]}")
         return contents

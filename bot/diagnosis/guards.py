@@ -43,6 +43,8 @@ def guarded(finding: Finding, view: View, fixes: dict[str, Fix]) -> Finding:
     """The finding with credentials masked, and without the plans that must not be offered now."""
     kept, withheld, reason = [], [], ""
     for plan in finding.plans:
+        if plan.owed and view.can_check_now:
+            plan = replace(plan, owed=())  # they are made before a button is offered
         try:
             kept.append(_judged(plan, fixes[plan.fix], finding.subject, view))
         except Refusal as refusal:
@@ -104,7 +106,7 @@ def upgrade_freeze(plan: Plan, subject: Ref, view: View) -> str | None:
     if not own:
         return None
     version = view.get(CLUSTER_VERSION, "version")
-    if view.live and not view.sees(CLUSTER_VERSION):
+    if view.fails_to_see(CLUSTER_VERSION):
         return "the bot cannot see whether OpenShift is upgrading"
     if version is None or version.update_in_progress is None:
         return None

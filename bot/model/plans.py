@@ -51,7 +51,7 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     notes: tuple[str, ...] = ()  # what the approver should know, such as "temporary"
     if_ineffective: str = ""  # the next step for a person when this does not help
     settle: timedelta | None = None  # how long the symptom must stay away; default: the fix's own time
-    owed: tuple[str, ...] = ()  # on a dump, the live checks that would come before the button
+    owed: tuple[str, ...] = ()  # the live checks before the button; the guards clear it where they are made
     during_upgrade: bool = False  # restarts an operator that holds an upgrade past its budget
     losses: tuple[str, ...] = ()  # what it interrupts or destroys, in short sentences for the confirm dialog
 

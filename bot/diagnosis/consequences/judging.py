@@ -34,7 +34,7 @@ def with_consequences(plan: Plan, view: View) -> Plan:
     for replacement in replacements:
         if obstacle := next(obstacles(reader, replacement), None):
             raise Refusal(obstacle)
-    if view.live and reader.unread:
+    if view.can_check_now and reader.unread:
         what, why = next(iter(reader.unread.items()))
         raise Refusal(
             f"the bot cannot tell that new pods would start without reading {what}: {why.rstrip('.')}"

@@ -40,7 +40,7 @@ def lack_of_room(reader: Reader, replacement: Replacement, before: Demand, new: 
             return None
         # A surge that finds no room stops no pod, so only a lack that is in sight withholds the plan.
         # Nor is it worth listing every pod of the cluster at the click.
-        reader, among = Reader(view), replacement.workload.namespace if view.live else None
+        reader, among = Reader(view), replacement.workload.namespace if view.can_check_now else None
     if not view.sees(NODE) or len(homes) < len(names):
         reader.unread[_ROOM] = "not every node is in sight"
         return None

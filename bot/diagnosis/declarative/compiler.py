@@ -14,6 +14,7 @@ from bot.diagnosis.declarative.expressions import MISSING, Failure, Mistake, Tem
 from bot.diagnosis.declarative.form import PlaybookForm, expressions_in, known_keys
 from bot.diagnosis.interface import Code, Fix, Playbook, Trigger, View
 from bot.diagnosis.managers import OWNERSHIP_KINDS
+from bot.diagnosis.remedies import NoFix
 from bot.diagnosis.workloads import WORKLOAD_KINDS, top_owner
 from bot.errors import UserError
 from bot.model.findings import Finding
@@ -137,7 +138,7 @@ class _Rule:
             try:
                 if not obj.deleting and (fix.when is None or fix.when.holds(obj.fields)):
                     plans.append(fixes.plan(fix, view, obj))
-            except fixes.NotOffered as refusal:
+            except NoFix as refusal:
                 refusals.append(str(refusal))
         return tuple(plans), list(dict.fromkeys(refusals))
 

@@ -6,6 +6,7 @@ from bot.diagnosis.declarative.expressions import MISSING, Mistake, Template
 from bot.diagnosis.declarative.form import FixForm, StepForm
 from bot.diagnosis.interface import Fix, View, Write
 from bot.diagnosis.managers import manager_of
+from bot.diagnosis.remedies import NoFix
 from bot.diagnosis.workloads import replaceable
 from bot.model import plans
 from bot.model.kinds import KNOWN, POD, Kind, define
@@ -30,10 +31,6 @@ _NEVER_DELETED |= dict.fromkeys(
 _PATCHABLE_METADATA = ("labels", "annotations")
 
 
-class NotOffered(Exception):
-    pass
-
-
 def declare(form: FixForm, watched: Kind[Any]) -> Fix:
     return Fix(
         form.id,
@@ -54,7 +51,7 @@ def patched_paths(form: FixForm) -> set[tuple[str, ...]]:
 
 
 def plan(form: FixForm, view: View, obj: Object) -> Plan:
-    """Raises `NotOffered` with the reason. `now` is not bound, since a plan must be the same at the click."""
+    """Raises `NoFix` with the reason. `now` is not bound, since a plan must be the same at the click."""
     fields = obj.fields
     steps = tuple(_step(step, obj) for step in form.steps)
     notes = [note.text(fields, None) for note in form.notes]
@@ -107,19 +104,19 @@ def _step(step: StepForm, obj: Object) -> Step:
         return plans.delete(obj)
     if step.verb == "evict":
         if not (isinstance(obj, Pod) and replaceable(obj)):
-            raise NotOffered("No controller would replace this pod.")
+            raise NoFix("No controller would replace this pod.")
         return plans.evict(obj)
     if step.create:
         resource, body = _created_kind(step.create).resource, _filled(step.create, obj)
         if not obj.namespace or not resource.namespaced:
-            raise NotOffered("A playbook creates objects only in the namespace of the one it watches.")
+            raise NoFix("A playbook creates objects only in the namespace of the one it watches.")
         return plans.create(resource, {**body, "metadata": {**body["metadata"], "namespace": obj.namespace}})
     wanted = (
         (path, value_at(obj.fields, path), _filled(value, obj)) for path, value in (step.patch or {}).items()
     )
     changes = [Change(path, before, after) for path, before, after in wanted if before != after]
     if not changes:
-        raise NotOffered("The object already has the values that the fix would set.")
+        raise NoFix("The object already has the values that the fix would set.")
     return plans.patch(obj, *changes)
 
 
@@ -129,5 +126,5 @@ def _filled(value: Any, obj: Object) -> Any:
     if isinstance(value, list):
         return [_filled(item, obj) for item in value]
     if isinstance(value, Template) and (value := value.value(obj.fields, None)) is MISSING:
-        raise NotOffered("The object lacks a field that the fix needs.")
+        raise NoFix("The object lacks a field that the fix needs.")
     return value
