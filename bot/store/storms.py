@@ -62,7 +62,7 @@ async def posted_since(tx: Tx, channel: str, moment: datetime) -> int:
 
 async def held_by_channel(tx: Tx, *, only_critical: bool) -> dict[str, int]:
     counts = select(cards.c.channel, func.count()).where(_is_held(only_critical)).group_by(cards.c.channel)
-    return dict((await tx.execute(counts)).tuples().all())
+    return {row[0]: row[1] for row in await tx.execute(counts)}
 
 
 async def release(tx: Tx, channel: str, *, only_critical: bool) -> None:
