@@ -46,15 +46,16 @@ def print_tree(report: Report) -> None:
 def markdown(report: Report) -> str:
     parts = ["# Diagnosis", _verdict(report)]
     for tree in report.incidents:
-        for depth, symptom in tree.walk():
-            finding = symptom.finding
+        for depth, branch in tree.branches():
+            symptom, finding = branch.symptom, branch.root
             heading = (
                 f"### Effect: {markdown_text(finding.title)}"
                 if depth
                 else f"## {tree.severity.capitalize()}: {markdown_text(finding.title)}"
             )
             parts += [heading, markdown_text(_identity(symptom, report.now)), markdown_text(finding.summary)]
-            parts.append("\n".join(f"- {markdown_text(line)}" for line in finding.evidence))
+            facts = filter(None, (branch.reason, *finding.evidence))
+            parts.append("\n".join(f"- {markdown_text(line)}" for line in facts))
             parts += [markdown_block([f"# {excerpt.source}", *excerpt.lines]) for excerpt in finding.excerpts]
             parts += [f"**{label}.** {markdown_text(text)}" for label, text in _guidance(symptom)]
             parts += [markdown_block(report.commands(finding), "sh")] if finding.commands else []

@@ -9,6 +9,7 @@ from bot.diagnosis.leftovers import with_restorer_heeded
 from bot.diagnosis.refusal import Refusal, WouldBeReverted
 from bot.model.findings import Finding
 from bot.model.kinds import CLUSTER_VERSION, NAMESPACE
+from bot.model.links import Link
 from bot.model.managers import WithheldPlan
 from bot.model.masking import mask
 from bot.model.plans import Plan, Step
@@ -76,6 +77,9 @@ def _masked(finding: Finding) -> Finding:
         no_fix=mask(finding.no_fix),
         evidence=tuple(map(mask, finding.evidence)),
         plans=tuple(map(_masked_plan, finding.plans)),
+        lacks=_masked_links(finding.lacks),
+        denies=_masked_links(finding.denies),
+        shares=_masked_links(finding.shares),
         excerpts=tuple(
             replace(excerpt, lines=tuple(mask("\n".join(excerpt.lines)).split("\n")))
             for excerpt in finding.excerpts
@@ -92,6 +96,10 @@ def _masked_plan(plan: Plan) -> Plan:
         losses=tuple(map(mask, plan.losses)),
         if_ineffective=mask(plan.if_ineffective),
     )
+
+
+def _masked_links(links: tuple[Link, ...]) -> tuple[Link, ...]:
+    return tuple(replace(link, reason=mask(link.reason)) for link in links)
 
 
 def upgrade_freeze(plan: Plan, subject: Ref, view: View) -> str | None:

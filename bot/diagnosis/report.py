@@ -68,7 +68,11 @@ def _incident(report: Report, tree: CauseTree) -> Json:
         "id": hashlib.sha256(identity.encode()).hexdigest()[:8],
         **_finding(report, tree.symptom),
         "severity": tree.severity,
-        "effects": [_finding(report, symptom) for symptom in tree.symptoms[1:]],
+        "effects": [
+            {**_finding(report, branch.symptom), "link": branch.reason}
+            for depth, branch in tree.branches()
+            if depth
+        ],
         "fixes": [_plan(plan) for plan in plans_of(tree)],
     }
 

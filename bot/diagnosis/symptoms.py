@@ -43,7 +43,7 @@ class Symptoms:
                 # The card should say what was fixed, not the last remnant of it.
                 finding = replace(finding, title=old.finding.title, summary=old.finding.summary)
             # Hygiene that leads nowhere is for the digest, and needs no lifecycle.
-            if old or finding.severity != "info" or finding.plans or finding.blames:
+            if old or finding.severity != "info" or finding.plans or finding.is_linked:
                 following[key] = self._present(finding, origin, old, visibility, now)
         for key, old in self.current.items():
             if key not in found and (lingering := self._absent(old, visibility, now, key in pinned)):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from bot.diagnosis.grouping import group
+from bot.diagnosis.grouping import Parent, group
 from bot.diagnosis.library import Library
 from bot.diagnosis.symptoms import Found, Symptoms, Visibility
 from bot.model.findings import FindingKey
@@ -74,7 +74,7 @@ class Tracker:
             changed.append(Transition(incident, tree, split_from=former.get(tree.root.key, "")))
         return changed + ended
 
-    def _fading_links(self) -> dict[FindingKey, FindingKey]:
+    def _fading_links(self) -> dict[FindingKey, Parent]:
         """While a cause or an effect is on its way out the two stay together, or each recovery would split."""
         current, links = self.symptoms.current, {}
         unvisited = list(self.incidents.values())
@@ -83,7 +83,7 @@ class Tracker:
             for effect in tree.effects:
                 pair = (current.get(tree.root.key), current.get(effect.root.key))
                 if any(symptom and (symptom.gone_since or symptom.out_of_sight) for symptom in pair):
-                    links[effect.root.key] = tree.root.key
+                    links[effect.root.key] = Parent(tree.root.key, effect.reason)
                 unvisited.append(effect)
         return links
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from bot.model.links import Link
 from bot.model.managers import WithheldPlan
 from bot.model.plans import Plan
 from bot.model.refs import Ref
@@ -37,7 +38,14 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     commands: tuple[str, ...] = ()  # to see it for oneself
     advice: str = ""
     no_fix: str = ""  # why no safe fix exists
-    blames: tuple[Ref, ...] = ()  # likeliest first; the first that has an alerting finding is the cause
+    lacks: tuple[Link, ...] = ()  # likeliest first; the first that an alert denies leads to the cause
+    blames: tuple[Ref, ...] = ()  # short for lacking that these objects work
+    denies: tuple[Link, ...] = ()
+    shares: tuple[Link, ...] = ()  # findings that share a need, and have no other cause, are one incident
+    shared_title: str = ""  # replaces the title while it speaks for others of its code
+    # On one subject, a pod that cannot start does not explain another that fails while it runs.
+    stage: Literal["", "starting", "running"] = ""
+    sudden: bool = False  # `since` is when it really began, so nothing older is its effect
     plans: tuple[Plan, ...] = ()
     withheld: tuple[WithheldPlan, ...] = ()  # set by the guards: plans that a manager would revert
     hold: timedelta | None = None  # replaces the code's hold; zero means already served
@@ -45,6 +53,10 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def key(self) -> FindingKey:
         return self.code, self.subject
+
+    @property
+    def is_linked(self) -> bool:
+        return bool(self.lacks or self.blames or self.shares)
 
 
 class Origin(Struct, frozen=True, order=True):

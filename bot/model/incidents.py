@@ -1,4 +1,4 @@
-"""Findings linked by blame into a tree with one root."""
+"""Findings linked into a tree with one root."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -27,15 +27,19 @@ class Symptom(Struct, frozen=True, omit_defaults=True):
 class CauseTree(Struct, frozen=True):
     symptom: Symptom
     effects: "tuple[CauseTree, ...]" = ()
+    reason: str = ""  # why it is an effect of the tree above it
 
     @property
     def root(self) -> Finding:
         return self.symptom.finding
 
     def walk(self, depth: int = 0) -> Iterator[tuple[int, Symptom]]:
-        yield depth, self.symptom
+        return ((level, branch.symptom) for level, branch in self.branches(depth))
+
+    def branches(self, depth: int = 0) -> Iterator[tuple[int, "CauseTree"]]:
+        yield depth, self
         for effect in self.effects:
-            yield from effect.walk(depth + 1)
+            yield from effect.branches(depth + 1)
 
     @property
     def symptoms(self) -> list[Symptom]:

@@ -39,18 +39,22 @@ def details_blocks(history: LinkedHistory, settings: Settings) -> list[Block]:
 def explanation(cluster: str, tree: CauseTree, settings: Settings) -> list[list[Block]]:
     """In parts: the root with the tree, then one for each effect."""
     head = [b.header(f"{SEVERITY_MARKS[tree.severity]} {cluster} · {tree.root.title}")]
-    walked, context = list(tree.walk()), _context_of(cluster, settings)
+    walked, context = list(tree.branches()), _context_of(cluster, settings)
     if len(walked) > 1:
         branches = [
             f"{'   ' * (depth - 1)}{'└ ' if depth else ''}"
-            f"{shorten(str(symptom.finding.subject), 100)} ({symptom.finding.code})"
-            for depth, symptom in walked[:_MOST_IN_TREE]
+            f"{shorten(str(branch.root.subject), 100)} ({branch.root.code})"
+            for depth, branch in walked[:_MOST_IN_TREE]
         ]
         more = [f"… and {len(walked) - _MOST_IN_TREE} more"] if len(walked) > _MOST_IN_TREE else []
         head.append(b.rich(b.line(b.bold("Cause tree")), b.preformatted([*branches, *more])))
     effects = [
-        [b.divider(), b.rich(b.line(b.bold(symptom.finding.title))), *_finding(symptom, settings, context)]
-        for _, symptom in walked[1:_MOST_EXPLAINED]
+        [
+            b.divider(),
+            b.rich(b.line(b.bold(branch.root.title), f"  {shorten(branch.reason, 300)}")),
+            *_finding(branch.symptom, settings, context),
+        ]
+        for _, branch in walked[1:_MOST_EXPLAINED]
     ]
     return [[*head, *_finding(tree.symptom, settings, context)], *effects]
 

@@ -7,7 +7,6 @@ from bot.playbook import (
     APIService,
     Finding,
     Namespace,
-    Ref,
     Severity,
     Unknown,
     View,
@@ -17,7 +16,7 @@ from bot.playbook import (
 )
 from playbooks.apiservices import restart_backends
 from playbooks.apiservices.causes import Cause, checked_status
-from playbooks.common.backends import Backend, uninstalled, upgrade_hold
+from playbooks.common.backends import Backend, same_backend, upgrade_hold
 from playbooks.common.backends_calls import aggregated_apis, group_version, unavailable
 
 
@@ -61,28 +60,19 @@ def finding(
         advice=cause.advice,
         no_fix=outcome if isinstance(outcome, str) else "",
         plans=() if isinstance(outcome, str) else (outcome,),
-        blames=(*backend.blames, *([first.ref] if first else ()), *_left_with(view, api, backend)),
+        blames=backend.blames,
+        shares=(same_backend(view, backend),) if api.spec.service else (),
         hold=upgrade_hold(view, backend),
     )
 
 
 def _first_on_same_service(view: View, api: APIService) -> APIService | None:
-    """One backend often serves many APIs. Their findings gather under the first, to make one incident."""
+    """One backend often serves many APIs, and is restarted for only one of them."""
     if api.spec.service is None:
         return None
     siblings = [each for each in aggregated_apis(view) if each.spec.service == api.spec.service]
     first = min(siblings, key=lambda each: (not unavailable(each), each.name))
     return None if first.name == api.name else first
-
-
-def _left_with(view: View, api: APIService, backend: Backend) -> list[Ref]:
-    if not uninstalled(view, backend):
-        return []
-    return sorted(
-        each.ref
-        for each in aggregated_apis(view)
-        if each.name < api.name and each.spec.service and each.spec.service.namespace == backend.ref.namespace
-    )[:1]
 
 
 def _answers_server_errors(view: View, api: APIService) -> bool:

@@ -12,6 +12,8 @@ from bot.playbook import (
     SERVICE,
     Index,
     Kind,
+    Link,
+    Need,
     Object,
     Pod,
     Ref,
@@ -240,3 +242,13 @@ def _related_workloads(view: View, reference: ServiceReference, marked: Object) 
 
 def _service_name(endpoint_slice: Object) -> str:
     return endpoint_slice.metadata.labels.get("kubernetes.io/service-name", "")
+
+
+def same_backend(view: View, backend: Backend, rank: float = 0) -> Link:
+    """One backend often stands behind several webhooks and APIs. Their findings make one incident."""
+    namespace = backend.ref.namespace
+    if uninstalled(view, backend):
+        return Link(
+            Need("backend", namespace), f"Its backend was in {namespace} too, where nothing is left.", rank
+        )
+    return Link(Need("backend", backend.ref.qualified_name), f"It is served by {backend.ref} too.", rank)

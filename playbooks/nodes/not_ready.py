@@ -12,6 +12,8 @@ from bot.playbook import (
     Code,
     Finding,
     Index,
+    Link,
+    Need,
     Node,
     Playbook,
     Pod,
@@ -77,8 +79,7 @@ def _outages(nodes: Sequence[Node]) -> list[list[Node]]:
 
 
 def _finding(view: View, node: Node, outage: Sequence[Node]) -> Finding:
-    complaint, excuse, first = complaint_of(node), excuse_for(view, node), outage[0]
-    leads = node is first and len(outage) > 1
+    complaint, excuse, many = complaint_of(node), excuse_for(view, node), len(outage) > 1
     plugins = _failing_network_pods(view, node) if complaint is NO_NETWORK else []
     locked_out = complaint is SILENT and awaits_client_certificate(view, node.name)
     evidence = [
@@ -86,16 +87,18 @@ def _finding(view: View, node: Node, outage: Sequence[Node]) -> Finding:
         *(f"The network plugin's {pod.ref} is not ready" for pod in plugins),
         *(["Its kubelet's request for a client certificate is pending"] if locked_out else []),
         *([excuse.fact] if excuse else []),
-        *(_extent(outage) if leads else ()),
+        *(_extent(outage) if many else ()),
         *(["It is a control plane node"] if is_control_plane(node) else []),
     ]
     return Finding(
         code=NOT_READY.name,
         subject=node.ref,
-        severity="critical" if leads or is_control_plane(node) else "warning",
-        title=f"{len(outage):,} nodes are not ready" if leads else f"Node {node.name} is not ready",
+        severity="critical" if many or is_control_plane(node) else "warning",
+        title=f"Node {node.name} is not ready",
+        shared_title=f"{len(outage):,} nodes are not ready",
         summary=f"{node.ref} is not ready: {complaint.meaning}.",
         since=down_since(node),
+        sudden=True,
         evidence=tuple(evidence),
         commands=(
             commands.describe(view, node.ref),
@@ -107,10 +110,16 @@ def _finding(view: View, node: Node, outage: Sequence[Node]) -> Finding:
         blames=(
             *map(parent_of, plugins),
             *([CLIENT_REQUESTS] if locked_out else []),
-            *([] if node is first else [first.ref]),
         ),
+        shares=(_same_outage(node, outage),) if many else (),
         hold=excuse.hold if excuse else None,
     )
+
+
+def _same_outage(node: Node, outage: Sequence[Node]) -> Link:
+    need = Need("node-outage", f"{complaint_of(node).name} {down_since(outage[0])}")
+    since = down_since(node)
+    return Link(need, "It failed in the same way, at about the same time.", since.timestamp() if since else 0)
 
 
 def _extent(outage: Sequence[Node]) -> Iterator[str]:

@@ -3,7 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from bot.playbook import Code, Condition, Finding, Playbook, Ref, Trigger, View, commands, earliest
+from bot.playbook import (
+    Code,
+    Condition,
+    Finding,
+    Link,
+    Need,
+    Playbook,
+    Ref,
+    Trigger,
+    View,
+    commands,
+    earliest,
+)
 from playbooks.common.olm import CATALOG_SOURCE, HOLD, SERVICE_VERSION, SUBSCRIPTION, Subscription, hold_in
 from playbooks.common.quoting import quote
 
@@ -73,7 +85,6 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
         no_fix="Reinstalling an operator can skip its migrations or change its version, so its owner decides.",
         blames=(
             *_named_catalogs(text),
-            *_first_alike(view, subscription),
             *([catalog] if "no operators found" in text else []),
             *(
                 [SERVICE_VERSION.ref(current, ref.namespace)]
@@ -81,6 +92,7 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
                 else []
             ),
         ),
+        shares=_same_resolution(view, subscription),
         hold=hold_in(view),
     )
 
@@ -92,15 +104,16 @@ def _named_catalogs(text: str) -> Iterator[Ref]:
         yield from (CATALOG_SOURCE.ref(one, other), CATALOG_SOURCE.ref(other, one))
 
 
-def _first_alike(view: View, subscription: Subscription) -> list[Ref]:
+def _same_resolution(view: View, subscription: Subscription) -> tuple[Link, ...]:
     """A namespace is resolved as a whole, so one bad subscription marks them all. The message names it."""
     if not subscription.status.condition("ResolutionFailed").true:
-        return []
-    siblings = view.list(SUBSCRIPTION, subscription.namespace)
-    failed = {s.name: c for s in siblings if (c := s.status.condition("ResolutionFailed")).true}
-    named = {name for each in failed.values() for name in _NAMED_SUBSCRIPTION.findall(each.message)}
-    first = min(named.intersection(failed) or failed)
-    return [] if first == subscription.name else [SUBSCRIPTION.ref(first, subscription.namespace)]
+        return ()
+    failures = (
+        s.status.condition("ResolutionFailed") for s in view.list(SUBSCRIPTION, subscription.namespace)
+    )
+    named = {name for each in failures if each.true for name in _NAMED_SUBSCRIPTION.findall(each.message)}
+    need = Need("olm-resolution", subscription.namespace)
+    return (Link(need, "OLM resolves a namespace as a whole.", rank=0 if subscription.name in named else 1),)
 
 
 PLAYBOOK = Playbook(

@@ -87,6 +87,7 @@ class Loop:
                 commands.logs(self.view, lead.pod, lead.name, previous=True),
                 commands.describe(self.view, lead.pod.ref),
             ),
+            stage="running",
             blames=(*map(NODE.ref, nodes), *dependencies),
             **details,
         )

@@ -108,6 +108,7 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
         commands=(commands.describe(view, pod.ref), commands.command(view, "get", "volumeattachments")),
         advice=advice,
         no_fix="The mount is retried already, and forcing a volume off a node that still writes corrupts it.",
+        stage="starting",
         blames=(
             *(node.ref for node in nodes if node and is_down(node)),
             *(workload_of(view, each) for each in plugins),

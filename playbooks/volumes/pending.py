@@ -1,4 +1,4 @@
-"""Claims that get no volume. Those of one class are judged at once, since they tend to fail together."""
+"""Claims that get no volume. Those of one class that fail alike are one incident."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,8 @@ from bot.playbook import (
     Code,
     Finding,
     Index,
+    Link,
+    Need,
     Playbook,
     Pod,
     Ref,
@@ -48,14 +50,11 @@ class Cause(NamedTuple):
 
 
 def _diagnose(view: View, storage_class: Ref) -> Iterator[Finding]:
-    first_with: dict[tuple[str, str], Ref] = {}
-    for claim in sorted(view.lookup(_PENDING, storage_class.name), key=_age):
+    for claim in view.lookup(_PENDING, storage_class.name):
         users = view.lookup(PODS_BY_CLAIM, (claim.namespace, claim.name), claim.namespace)
         error = _last_error(view, claim)
         if cause := _cause(view, claim, users, error):
-            likeness = cause.why, _IDENTIFIERS.sub("", error)
-            first = claim.ref if cause.harmless else first_with.setdefault(likeness, claim.ref)
-            yield _finding(view, claim, users, error, cause, first)
+            yield _finding(view, claim, users, error, cause)
 
 
 def _age(claim: Claim) -> float:
@@ -119,7 +118,7 @@ def _provisioner(view: View, claim: Claim) -> str:
     return claim.provisioner or (found.provisioner if found else "")
 
 
-def _finding(view: View, claim: Claim, users: Sequence[Pod], error: str, cause: Cause, first: Ref) -> Finding:
+def _finding(view: View, claim: Claim, users: Sequence[Pod], error: str, cause: Cause) -> Finding:
     provisioners = failing_provisioners(view, _provisioner(view, claim))
     node = claim.selected_node
     evidence = [
@@ -129,6 +128,7 @@ def _finding(view: View, claim: Claim, users: Sequence[Pod], error: str, cause: 
         f"Pending, with storage class {claim.class_name or '(none)'}",
         f"Waiting for it: {listing(pod.name for pod in users)}" if users else "",
     ]
+    alike = Need("storage", f"{claim.class_name} {cause.why} {_IDENTIFIERS.sub('', error)}")
     wanted = earliest(pod.metadata.creation_timestamp for pod in users) if node else None
     return Finding(
         code=CLAIM_PENDING.name,
@@ -141,7 +141,10 @@ def _finding(view: View, claim: Claim, users: Sequence[Pod], error: str, cause: 
         commands=(commands.describe(view, claim.ref), commands.command(view, "get", "storageclasses")),
         advice=cause.advice,
         no_fix="A claim's class cannot be changed, and where its data is to live is for its owner to choose.",
-        blames=(*blame_for(view, provisioners), *([] if first == claim.ref else [first])),
+        blames=blame_for(view, provisioners),
+        shares=()
+        if cause.harmless
+        else (Link(alike, "It is of the same class, and fails alike.", _age(claim)),),
     )
 
 

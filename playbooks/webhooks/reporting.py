@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from bot.playbook import Code, Finding, ManagedObject, Plan, Severity, View, commands
-from playbooks.common.backends import upgrade_hold
-from playbooks.webhooks import peers
+from playbooks.common.backends import same_backend, upgrade_hold
 from playbooks.webhooks.calls import HOLD, Outage
 
 UNREACHABLE = Code(
@@ -30,7 +29,7 @@ def finding(
     advice: str,
     outcome: Plan | str,
 ) -> Finding:
-    backend = outages[0].backend
+    backend, complained_of = outages[0].backend, any(outage.reports for outage in outages)
     looks = [commands.get(view, owner.ref)]
     if backend:
         looks.append(
@@ -49,6 +48,7 @@ def finding(
         advice=advice,
         no_fix=outcome if isinstance(outcome, str) else "",
         plans=() if isinstance(outcome, str) else (outcome,),
-        blames=peers.blames(view, owner, backend) if backend else (),
+        blames=backend.blames if backend else (),
+        shares=(same_backend(view, backend, rank=0 if complained_of else 1),) if backend else (),
         hold=timedelta(0) if severity == "info" else upgrade_hold(view, backend) if backend else None,
     )

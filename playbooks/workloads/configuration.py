@@ -127,5 +127,5 @@ def _finding(
         commands=(commands.describe(view, pods[0].ref),),
         advice=advice,
         no_fix="Only the workload's owner knows what its configuration should be.",
-        blames=reporting.silent_nodes(view, pods),
+        stage="starting",
     )

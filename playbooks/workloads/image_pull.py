@@ -4,7 +4,20 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.playbook import DEPLOYMENT, NODE, Code, Finding, Pod, Ref, View, commands, earliest
+from bot.playbook import (
+    DEPLOYMENT,
+    NODE,
+    Code,
+    Finding,
+    Link,
+    Pod,
+    Ref,
+    View,
+    commands,
+    earliest,
+    external,
+    working,
+)
 from playbooks.workloads import pull_causes, reporting
 from playbooks.workloads.pull_causes import Cause, cause_in, registry_of
 
@@ -35,6 +48,12 @@ class FailedPull:
     image: str
     cause: Cause
     message: str
+
+    @property
+    def served_by(self) -> tuple[Ref, ...]:
+        """The registry's own workload, where that is in the cluster and may be at fault."""
+        inside = self.cause is pull_causes.REGISTRY_DOWN and self.image.startswith(_OPENSHIFT_REGISTRY)
+        return (DEPLOYMENT.ref("image-registry", "openshift-image-registry"),) if inside else ()
 
 
 def failed_pulls(view: View, pod: Pod) -> list[FailedPull]:
@@ -81,13 +100,17 @@ def image_pull_finding(view: View, subject: Ref, pulls: Sequence[FailedPull]) ->
         commands=(commands.describe(view, lead.pod.ref),),
         advice=lead.cause.advice,
         no_fix="The kubelet already retries the pull, and a new pod would fail the same way.",
-        blames=(*reporting.silent_nodes(view, pods), *_suspects(lead)),
+        stage="starting",
+        lacks=_registry_lacked(lead),
+        blames=(NODE.ref(lead.pod.spec.node_name),)
+        if lead.cause is pull_causes.DISK_FULL
+        else lead.served_by,
     )
 
 
-def _suspects(pull: FailedPull) -> list[Ref]:
-    if pull.cause is pull_causes.DISK_FULL:
-        return [NODE.ref(pull.pod.spec.node_name)]
-    if pull.cause is pull_causes.REGISTRY_DOWN and registry_of(pull.image).startswith(_OPENSHIFT_REGISTRY):
-        return [DEPLOYMENT.ref("image-registry", "openshift-image-registry")]
-    return []
+def _registry_lacked(pull: FailedPull) -> tuple[Link, ...]:
+    """A pull whose answer has expired may be the registry's too, but nothing shows it."""
+    if pull.cause not in pull_causes.OF_THE_REGISTRY or pull.served_by:
+        return ()
+    host = registry_of(pull.image)
+    return (Link(working(external(host)), f"It pulls from {host}, and gets the same answer."),)

@@ -86,6 +86,8 @@ UNEXPLAINED = Cause(
 )
 UNRECOGNISED = Cause("", "the pull fails", "Start from the runtime's error, and try the pull on the node.")
 
+OF_THE_REGISTRY = (REGISTRY_DOWN, RATE_LIMIT, UNTRUSTED)
+
 # An error wraps others: a failed login can be a dead network, and a wrong platform ends in "not found".
 _IN_ORDER = (
     *(INVALID_NAME, NEVER_PULLED, RATE_LIMIT, THROTTLED, DISK_FULL, WRONG_PLATFORM, UNTRUSTED, POLICY),

@@ -97,6 +97,7 @@ def unschedulable_findings(view: View, subject: Ref, found: Sequence[Unplaced]) 
         advice=" ".join(dict.fromkeys(_advice(view, reason) for reason in reasons[:2]))
         or "Read the pod's events.",
         no_fix="Whether to add capacity or change what the pod asks for is its owner's decision.",
+        stage="starting",
         blames=() if expendable else tuple(dict.fromkeys(_suspects(view, found))),
     )
 

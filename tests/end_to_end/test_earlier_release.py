@@ -104,3 +104,31 @@ async def test_its_database_and_buttons_still_work(earlier_code, stage, channel,
     assert (await bot.audit())[: len(earlier_log)] == earlier_log
     verified = await bot.cli("audit", "verify")
     assert verified.status == 0, verified
+
+
+async def test_what_it_had_yet_to_send_is_delivered(earlier_code, stage, channel, make_bot):
+    bot = make_bot()
+    todays_environment = bot.environment
+    bot.environment = todays_environment | {"PYTHONPATH": str(earlier_code)}
+    await bot.start()
+    posted = await short_of_memory(stage, "posted", START=3)
+    card = await channel.approve(name(posted))
+    channel.slack.down = True
+    unposted = await dead_webhook(stage, unique("unposted"))
+    await bot.audited("verified")
+
+    async def both_detected():
+        return any(name(unposted) in entry["detail"]["subject"] for entry in await bot.audit("detected"))
+
+    await until(both_detected, "the second incident")
+    await bot.kill()
+    assert "Fixed" not in channel.thread(card)
+    assert not channel.cards(name(unposted))
+
+    channel.slack.down = False
+    bot.environment = todays_environment
+    await bot.start()
+
+    await channel.card(name(unposted))
+    await channel.shows(card, "✅ Fixed")
+    await channel.in_thread(card, "Fixed: the symptom left")

@@ -226,3 +226,34 @@ def test_a_stuck_namespace_speaks_for_its_own_pods():
 def test_an_autoscaler_blames_the_api_that_serves_its_metric(reason, message, blamed):
     finding = diagnose(autoscaler(reason, message)).only("autoscaler-without-metrics")
     assert {ref.name for ref in finding.blames} == set(blamed)
+
+
+def test_a_registry_that_fails_several_workloads_is_their_root():
+    down = 'failed to resolve reference "x": unexpected status: 502 Bad Gateway'
+    victims = [waiting("ErrImagePull", down, name) for name in ("web", "cart")]
+    typo = waiting("ErrImagePull", "manifest unknown", "mail")
+
+    found = diagnose(victims, typo)
+
+    assert sorted(found.alerts) == [
+        "image-pull Deployment/shop/mail",
+        "registry-failing External/registry.example.com",
+    ]
+    [incident] = (each for each in found.report.as_json()["incidents"] if each["effects"])
+    assert incident["subject"] == {"kind": "External", "namespace": None, "name": "registry.example.com"}
+    assert [effect["link"] for effect in incident["effects"]] == [
+        "It pulls from registry.example.com, and gets the same answer."
+    ] * 2
+    assert diagnose(victims[0]).alerts == ["image-pull Deployment/shop/web"]
+
+
+def test_a_pod_that_waits_for_room_is_not_the_cause_of_its_siblings_crash():
+    backing_off = {"restartCount": 9, "state": {"waiting": {"reason": "CrashLoopBackOff"}}}
+    objects = workload("web", "shop", ready=False, status=backing_off)
+    sibling = pending("0/3 nodes are available: 3 Insufficient cpu.")[-1]
+    sibling["metadata"] |= {"name": "web-5d8f-1", "uid": "sibling"}
+
+    assert sorted(diagnose(objects, sibling).alerts) == [
+        "crash-loop Deployment/shop/web",
+        "unschedulable Deployment/shop/web",
+    ]

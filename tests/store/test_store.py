@@ -13,6 +13,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from msgspec.structs import replace
 from sqlalchemy import MetaData, delete, func, insert, select, text, update
+from sqlalchemy.exc import IntegrityError
 
 from bot.errors import UserError
 from bot.model.offers import OfferState
@@ -43,11 +44,11 @@ async def add_entries(database, number):
 
 
 async def add_offer(database, id="1", words="web"):
-    story = history_of(words)
+    history = history_of(words)
     async with database.write() as tx:
         if not await incidents.get(tx, "abc"):
-            await incidents.add(tx, "abc", "prod", story.incident.tree)
-        await offers.add(tx, replace(story.offers[0], id=id, remark=""))
+            await incidents.add(tx, "abc", "prod", history.incident.tree)
+        await offers.add(tx, replace(history.offers[0], id=id, remark=""))
 
 
 async def claimed(database, id="1", actor="U1", **more):
@@ -282,3 +283,12 @@ async def test_a_failed_statements_traceback_holds_none_of_its_values(database):
             await tx.execute(text("INSERT INTO no_such_table VALUES (:password)"), values)
 
     assert "hunter2" not in "".join(traceback.format_exception(failed.value))
+
+
+async def test_a_constraints_violation_is_a_bug_and_is_not_tried_again(database):
+    async def want_twice(tx):
+        for _ in range(2):
+            await outbox.want_card(tx, "abc", "C1", tx.now)
+
+    with pytest.raises(IntegrityError):
+        await database.write_eventually(want_twice)

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pytest
 from msgspec.structs import replace as changed
-from tests.support.stories import story_of
 
 from bot.cli.rendering import markdown
 from bot.diagnosis.equivalents import by_hand, in_context
@@ -14,6 +13,7 @@ from bot.settings.schema import Settings
 from bot.slack.details import details_blocks
 from tests.playbooks.test_workloads_rollouts import NEW, NO_TAG, OLD, rollout
 from tests.support.diagnosing import diagnose
+from tests.support.histories import history_of
 from tests.support.objects import ago, event, workload
 
 COMMAND = ["mysqladmin", "ping", "-phunter2"]
@@ -36,14 +36,14 @@ def killed_by_an_exec_probe(failure):
     )
 
 
-def details(story, **settings):
-    return json.dumps(details_blocks(story, Settings(slack={"channel": "C1"}, **settings)))
+def details(history, **settings):
+    return json.dumps(details_blocks(history, Settings(slack={"channel": "C1"}, **settings)))
 
 
 def story_with(plan):
-    story = story_of("text")
-    (offer,) = story.offers
-    return replace(story, offers=[changed(offer, proposals=(changed(offer.proposals[0], plan=plan),))])
+    history = history_of("text")
+    (offer,) = history.offers
+    return replace(history, offers=[changed(offer, proposals=(changed(offer.proposals[0], plan=plan),))])
 
 
 @pytest.mark.parametrize(
@@ -63,11 +63,11 @@ def test_a_password_in_an_exec_probe_is_shown_nowhere(failure, fix):
 
 def test_commands_name_the_clusters_context():
     result = killed_by_an_exec_probe("command timed out")
-    story = story_with(next(plan for plan in result.plans if plan.fix == "bump-probe"))
-    story = replace(story, incident=changed(story.incident, tree=result.report.incidents[0]))
+    history = story_with(next(plan for plan in result.plans if plan.fix == "bump-probe"))
+    history = replace(history, incident=changed(history.incident, tree=result.report.incidents[0]))
 
     for clusters, context in (([{"name": "prod", "context": "eu"}], "eu"), ([{"name": "prod"}], "prod")):
-        shown = details(story, clusters=clusters)
+        shown = details(history, clusters=clusters)
         assert (
             shown.count("kubectl ") - shown.count("makes kubectl") == shown.count(f"--context {context}") > 1
         )
@@ -93,8 +93,8 @@ def test_a_users_own_commands_get_it_too(command, shown):
 
 @pytest.mark.parametrize("text", ["x" * 10_000, "<!here>"])
 def test_a_command_that_slack_would_cut_or_alter_is_not_shown(text):
-    assert "kubectl patch" in details(story_of("text"))
-    assert "kubectl patch" not in details(story_of(text))
+    assert "kubectl patch" in details(history_of("text"))
+    assert "kubectl patch" not in details(history_of(text))
 
 
 def test_a_rollback_of_arguments_withholds_them_and_names_its_revision():
