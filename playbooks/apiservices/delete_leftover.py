@@ -42,5 +42,5 @@ def offer(view: View, api: APIService, backend: Backend) -> Plan | str:
             "Namespaces then finish deleting without cleaning up what it stored.",
         ),
         if_ineffective="Something creates the APIService again. Its managedFields name the writer.",
-        owed=() if view.live else (OWED_ABSENCE, OWED_INSTALLER),
+        owed=(OWED_ABSENCE, OWED_INSTALLER),
     )

@@ -100,7 +100,7 @@ def check(view: View, api: APIService, reference: ServiceReference) -> Finding |
 
 def _lists(view: View, api: APIService) -> ListAnswer:
     """Stuck namespaces can be cleared while the fault stays, so the bot tries the API for itself."""
-    found = view.probe_lists(api) if view.live else ListAnswer()
+    found = view.probe_lists(api) if view.can_check_now else ListAnswer()
     return ListAnswer() if isinstance(found, Unknown) else found
 
 

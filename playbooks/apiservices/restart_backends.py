@@ -29,5 +29,5 @@ def offer(view: View, api: APIService, backend: Backend) -> Plan | str:
         tuple(evict(pod) for pod in pods),
         notes=("One pod at a time, each waiting for its replacement.",),
         if_ineffective="The fault outlives the pods. Read their logs, and check the storage they depend on.",
-        owed=() if view.live else ("the API still fails", "disruption budgets allow the evictions"),
+        owed=("the API still fails", "disruption budgets allow the evictions"),
     )

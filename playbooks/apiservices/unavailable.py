@@ -52,7 +52,12 @@ def _backend(view: View, api: APIService) -> Backend:
     reported = _REPORTED.get(condition.reason, "")
     backend = backend_of(view, reference, api, reported)
     # Any other reason means that the API server found the Service with endpoints, whatever a dump lacks.
-    if not reported and not view.live and backend.state in ("gone", "no-service") and not backend.service:
+    if (
+        not reported
+        and not view.omits_nothing
+        and backend.state in ("gone", "no-service")
+        and not backend.service
+    ):
         return Backend(reference, "unknown", relatives=backend.relatives, blames=backend.relatives)
     if not reported and backend.state == "gone" and "bad status" in condition.message:
         return Backend(reference, "unknown", backend.service)

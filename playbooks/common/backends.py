@@ -129,7 +129,9 @@ def _as_it_stands(view: View, reference: ServiceReference, user: Object, reporte
     service = view.get(SERVICE, reference.name, reference.namespace)
     if service:
         return _behind(view, reference, service, reported)
-    if reported == "no-service" or (view.sees(SERVICE, reference.namespace) and (view.live or not reported)):
+    if reported == "no-service" or (
+        view.sees(SERVICE, reference.namespace) and (view.omits_nothing or not reported)
+    ):
         return _without_service(view, reference, user)
     if reported == "down" and _deleted_and_idle(view, reference.namespace):
         return Backend(
@@ -174,7 +176,7 @@ def _behind(view: View, reference: ServiceReference, service: Service, reported:
 
 def _ready_endpoints(view: View, service: Service, pods: Sequence[Pod]) -> int | None:
     slices = view.lookup(_SLICES, (service.namespace, service.name), service.namespace)
-    if slices or (view.live and view.sees(ENDPOINT_SLICE, service.namespace)):
+    if slices or (view.proves_absence(ENDPOINT_SLICE, service.namespace)):
         return sum(endpoint.conditions.ready is not False for each in slices for endpoint in each.endpoints)
     if pods:
         return sum(pod.ready for pod in pods)
@@ -218,7 +220,7 @@ def _without_service(view: View, reference: ServiceReference, user: Object) -> B
     evidence += [state_of(view, workload) for workload in related[:3]]
     if similar or related or not sees_workloads(view, namespace):
         return replace(found, relatives=(*related, *similar), evidence=tuple(evidence))
-    if view.live and view.missing(NAMESPACE, namespace):
+    if view.proves_missing(NAMESPACE, namespace):
         evidence.append(f"Namespace {namespace} does not exist")
     else:
         evidence.append(f"No workload in {namespace} matches its name or labels, not even one scaled to zero")

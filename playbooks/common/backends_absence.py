@@ -69,7 +69,7 @@ def runners_in(view: View, namespace: str) -> list[Runner]:
 
 def sees_workloads(view: View, namespace: str | None) -> bool:
     """Whether finding no workload, in that namespace or in all, means that there is none."""
-    if view.live:
+    if view.omits_nothing:
         return all(view.sees(kind, namespace) for kind in RUNNER_KINDS)
     # A dump seldom has every kind. Its pods speak for it, or else the first kind of which it has any.
     shown = next((kind for kind in (POD, *RUNNER_KINDS) if view.list(kind)), None)

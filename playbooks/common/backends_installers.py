@@ -65,7 +65,7 @@ def _installers(
             names & packages or (unfinished and any(fits(subscription.namespace, name) for name in names))
         ):
             yield Installer(f"{subscription.ref} asks OLM for its operator", (subscription.ref,))
-    if packages and view.live and not (view.sees(SERVICE_VERSION) and view.sees(SUBSCRIPTION)):
+    if packages and (view.fails_to_see(SERVICE_VERSION) or view.fails_to_see(SUBSCRIPTION)):
         yield Installer("OLM installed it, and what OLM is doing now is out of sight")
     for obj in marked:
         yield from _extensions(view, obj)
@@ -103,7 +103,7 @@ def _extensions(view: View, obj: Object) -> Iterator[Installer]:
         extension = view.get(_EXTENSION, name)
         if extension and not extension.deleting:
             yield Installer(f"{extension.ref} asks OLM for its operator", (extension.ref,))
-        elif view.live and not view.sees(_EXTENSION):
+        elif view.fails_to_see(_EXTENSION):
             yield Installer("OLM installed it, and what OLM is doing now is out of sight")
 
 

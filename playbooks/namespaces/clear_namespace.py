@@ -51,7 +51,7 @@ def offer(view: View, namespace: Namespace, contents: Contents | Unknown) -> Pla
         risk="high",
         notes=tuple(notes),
         if_ineffective="Some content did not go. Look at its finalizers and at their controllers' logs.",
-        owed=() if view.live else (OWED_EMPTY,),
+        owed=(OWED_EMPTY,),
         losses=(
             *([f"Deletes {counted(objects)} in {namespace.name}."] if objects else []),
             f"Removes namespace {namespace.name} for good.",
@@ -65,12 +65,12 @@ def unprovable(view: View, contents: Contents | Unknown) -> str:
         return f"APIService {listing(down)} is unavailable, so the namespace cannot be proven empty."
     if isinstance(contents, Unknown):
         return "The namespace's content cannot be listed, so it cannot be proven empty."
-    if view.live and contents.unlisted:
+    if view.can_check_now and contents.unlisted:
         types = listing((name for name, _ in contents.unlisted), 3)
         refusal = f"The bot cannot list {count(len(contents.unlisted), 'type')} ({types}), so it cannot prove it empty."
         forbidden = any("403" in why for _, why in contents.unlisted)
         return refusal + f" Naming {FIX.id} in the chart's config.fixes grants that right." * forbidden
-    discovery = None if view.live else view.discovery()
+    discovery = None if view.can_check_now else view.discovery()
     if discovery is not None and not isinstance(discovery, Unknown) and discovery.failed:
         return f"{listing(discovery.failed)} cannot be discovered, so the namespace cannot be proven empty."
     return ""
@@ -81,5 +81,5 @@ def leftovers(view: View, contents: Contents | Unknown) -> list[ManagedObject]:
     # Metrics are computed, not stored, and a dump's events can be older than the deletion.
     stored = (obj for obj in objects if not obj.resource.group.endswith("metrics.k8s.io"))
     return sorted(
-        (obj for obj in stored if view.live or obj.resource.kind != "Event"), key=lambda obj: obj.ref
+        (obj for obj in stored if view.omits_nothing or obj.resource.kind != "Event"), key=lambda obj: obj.ref
     )

@@ -55,7 +55,7 @@ def _undiscovered(view: View, namespace: Namespace, message: str) -> Blocker:
 def _mended(view: View, name: str) -> bool:
     api = view.get(API_SERVICE, name)
     if api is None:
-        return view.live and view.sees(API_SERVICE)
+        return view.proves_absence(API_SERVICE)
     if calls.unavailable(api):
         return False
     answer = view.probe(api)
@@ -98,7 +98,7 @@ def _undeletable(view: View, namespace: Namespace, message: str) -> Blocker:
         what = f"The namespace controller cannot delete its content, because {headline} {fault}."
         advice = "Mend the API's server. The namespace then goes by itself."
         # Other errors would meet the bot too, unless its own live listing shows that they do not.
-        clearable = calls.cannot_encode(message) or (view.live and "unable to handle" not in message)
+        clearable = calls.cannot_encode(message) or (view.can_check_now and "unable to handle" not in message)
     else:
         headline = "content that cannot be deleted"
         what = "The namespace controller fails to delete some of its content."

@@ -12,7 +12,7 @@ _KUBELET_SLACK = timedelta(minutes=2)
 
 def blockers(view: View, namespace: Namespace) -> Iterator[Blocker]:
     pods = [pod for pod in view.list(POD, namespace.name) if not _only_finalizers_left(view, pod)]
-    stranded = [pod for pod in pods if _node_is_down(view, pod)]
+    stranded = [pod for pod in pods if _node_is_unready_or_gone(view, pod)]
     leaving = [pod for pod in pods if pod.deleting and pod not in stranded]
     overdue = [pod for pod in leaving if view.held(pod.metadata.deletion_timestamp, _KUBELET_SLACK)]
     if stranded:
@@ -52,14 +52,14 @@ def _only_finalizers_left(view: View, pod: Pod) -> bool:
         return False
     grace = pod.metadata.deletion_grace_period_seconds
     running = bool(grace) and any(status.state.running for status in pod.statuses)
-    return pod.finished or grace == 0 or not (running or _node_is_down(view, pod))
+    return pod.finished or grace == 0 or not (running or _node_is_unready_or_gone(view, pod))
 
 
-def _node_is_down(view: View, pod: Pod) -> bool:
+def _node_is_unready_or_gone(view: View, pod: Pod) -> bool:
     if not pod.spec.node_name:
         return False
     node = view.get(NODE, pod.spec.node_name)
-    return not node.ready if node else view.live and view.sees(NODE)
+    return not node.ready if node else view.proves_absence(NODE)
 
 
 def _placed(pods: list[Pod]) -> tuple[str, ...]:

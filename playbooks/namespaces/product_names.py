@@ -42,7 +42,7 @@ def clues_in(finalizer: str, groups: list[str], holders: Sequence[ManagedObject]
 
 
 def named(view: View, clues: Iterable[str]) -> set[Ref]:
-    indexes = _BY_WORD if view.live else (*_BY_WORD, _PODS_BY_WORD)
+    indexes = _BY_WORD if view.omits_nothing else (*_BY_WORD, _PODS_BY_WORD)
     found = (obj for index in indexes for clue in clues for obj in view.lookup(index, clue))
     return {runner.owner for runner in as_runners(view, found)}
 

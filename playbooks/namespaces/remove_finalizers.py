@@ -101,9 +101,7 @@ def _plan(
         notes=tuple(notes),
         if_ineffective="Something else holds the namespace too. Its conditions name what is left.",
         losses=_losses(namespace, dead, steps),
-        owed=()
-        if view.live
-        else (OWED_ABSENCE, OWED_INSTALLER, "no lease shows the controller running elsewhere", *owed),
+        owed=(OWED_ABSENCE, OWED_INSTALLER, "no lease shows the controller running elsewhere", *owed),
     )
 
 

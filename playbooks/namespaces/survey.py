@@ -62,7 +62,7 @@ def _of_finalizers(
     ]
     # A dump shows the step that follows a leftover webhook's removal. Live, it is offered once it can pass.
     removable = all(backend.state == "gone" and owner.ref.kind_id != CRD.id for owner, backend in webhooks)
-    if webhooks and (view.live or not removable):
+    if webhooks and (view.can_look_again or not removable):
         return Survey(found, earlier.objects)
     if holds[0].own:
         return Survey(

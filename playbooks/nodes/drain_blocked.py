@@ -59,7 +59,7 @@ def _finding(view: View, node: Node, drain: Drain, refusals: Sequence[Refusal]) 
         why, advice = "too few of its pods are healthy", "Mend its unhealthy pods, and the drain goes on."
         culprits = blame_for(view, [pod for pod in view.list(POD, budget.namespace) if budget.covers(pod)])
     # A budget that has been spent for weeks says nothing of when the drain began.
-    dated = drain.started or not view.live
+    dated = drain.started or not view.can_look_again
     return Finding(
         code=DRAIN_BLOCKED.name,
         subject=budget.ref,

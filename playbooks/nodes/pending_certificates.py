@@ -60,7 +60,7 @@ def _left_over(view: View, name: str, requests: Sequence[SigningRequest]) -> boo
     node = view.get(NODE, name)
     newest = latest(request.metadata.creation_timestamp for request in requests)
     # A dump may hold only some of the requests; there, only a client certificate is seen to work.
-    telling = view.live or requests[0].purpose == CLIENT
+    telling = view.omits_nothing or requests[0].purpose == CLIENT
     return telling and node is not None and node.ready and view.older_than(newest, _GIVEN_UP_AFTER)
 
 

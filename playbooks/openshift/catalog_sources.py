@@ -47,7 +47,7 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
         summary=f"OLM cannot read {ref}. Installed operators keep running, but installs and updates can fail, "
         "even from other catalogs.",
         # It records no start, and OLM keeps replacing failing pods, so only a dump goes by their age.
-        since=None if view.live else changed or source.metadata.creation_timestamp,
+        since=None if view.can_look_again else changed or source.metadata.creation_timestamp,
         evidence=tuple(filter(None, evidence)),
         commands=(
             commands.get(view, ref),

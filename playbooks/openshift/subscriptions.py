@@ -64,7 +64,7 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
     evidence = [quote(each) for each in failures]
     text = "\n".join(evidence)
     evidence.append(f"It asks for {spec.name}, channel {spec.channel or '(default)'}, from {catalog}")
-    if view.live and view.missing(CATALOG_SOURCE, catalog.name, catalog.namespace):
+    if view.proves_missing(CATALOG_SOURCE, catalog.name, catalog.namespace):
         evidence.append(f"{catalog} does not exist")
     yield Finding(
         code=SUBSCRIPTION_FAILED.name,
@@ -74,7 +74,7 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
         summary=f"{ref} is stuck: {_FAILURES[failures[0].type]}.",
         # ResolutionFailed carries no time. A dump can at least tell that a subscription is new.
         since=earliest(each.last_transition_time for each in failures)
-        or (None if view.live else subscription.metadata.creation_timestamp),
+        or (None if view.can_look_again else subscription.metadata.creation_timestamp),
         evidence=tuple(evidence),
         commands=(commands.get(view, ref), commands.command(view, "get", "ip,csv", namespace=ref.namespace)),
         advice=next(

@@ -20,6 +20,7 @@ from bot.playbook import (
     View,
     workload_of,
 )
+from playbooks.common.nodes import is_down
 from playbooks.operators.assessment import Assessment
 from playbooks.operators.catalogue import CATALOGUE, ON_EVERY_CONTROL_PLANE_NODE
 from playbooks.operators.components import find_workload, namespaces_of, own_deployment
@@ -27,7 +28,7 @@ from playbooks.operators.conditions import LONGEST_MESSAGE, complaints, degradat
 from playbooks.operators.dependencies import depended_on
 from playbooks.operators.verdicts import Verdict, node_verdict, workload_verdict
 
-_DEAD_NODES = Index(NODE, lambda n: [n.status.condition("Ready").status in ("False", "Unknown")])
+_DEAD_NODES = Index(NODE, lambda n: [is_down(n)])
 _AGGREGATED_APIS = Index(API_SERVICE, lambda api: [api.spec.group] if api.spec.service else [])
 _APIS_BY_HOME = Index(API_SERVICE, lambda api: [api.spec.service.namespace] if api.spec.service else [])
 _WEBHOOKS = [

@@ -56,9 +56,7 @@ def restart(view: View, operator: ClusterOperator, owed: tuple[str, ...] = ()) -
         if_ineffective="A fresh operator came to the same conclusion. Either it cannot reach what the bot can, "
         f"or it has a bug that only a later release cures. Read the log of {own}, and open a support case with "
         f"the output of: oc adm inspect clusteroperator/{operator.name}",
-        owed=()
-        if view.live
-        else (*owed, "that the operator still reports this", "a dry run of the eviction"),
+        owed=(*owed, "that the operator still reports this", "a dry run of the eviction"),
         during_upgrade=overdue,
         losses=(f"Interrupts the {operator.name} operator in the middle of the upgrade.",) if overdue else (),
     )

@@ -79,7 +79,7 @@ def api_verdict(view: View, name: str) -> Verdict:
         return Verdict("unknown", f"{passes}, but whether a GET of {path} answers is not known", blames)
     if not answer.ok:
         return Verdict("failing", f"{passes}, but a GET of {path} answers {answer.status}", blames)
-    if view.live and backend and not (view.sees(SERVICE) and view.sees(POD)):
+    if backend and (view.fails_to_see(SERVICE) or view.fails_to_see(POD)):
         return Verdict("unknown", f"{passes} and answers, but its pods cannot be seen")
     since = latest((available.last_transition_time, _ready_since(pods)))
     return Verdict(

@@ -85,9 +85,7 @@ def carry_over(view: View, target: Ref, stale: Sequence[StaleRole], *notes: str)
         losses=(f"Gives {listing(subjects, 2)} access to {listing(resources, 3)}.",),
         notes=(*notes, *(_lasting_cure(view, each.role) for each in usable)),
         if_ineffective="Read the newest denials in the log. They may name rights that the old role never had.",
-        owed=()
-        if view.live
-        else ("API discovery", "a dry run, which proves that the bot holds these rights"),
+        owed=("API discovery", "a dry run, which proves that the bot holds these rights"),
     )
 
 

@@ -129,5 +129,5 @@ def _verdict(view: View, standing: Standing) -> str:
     if not standing.confirmed:
         basis = "by its log alone"
     else:
-        basis = "confirmed against the cluster" if view.live else "no role in the dump allows it"
+        basis = "confirmed against the cluster" if view.can_check_now else "no role in the dump allows it"
     return f"{standing.denial.user} may not {standing.denial} ({basis})"

@@ -79,5 +79,5 @@ def _missing_role(view: View, denial: Denial, grants: Sequence[Grant]) -> Iterat
         direct = any(subject.kind != "Group" for subject in grant.binding.subjects)
         kind = ROLE if role.namespace else CLUSTER_ROLE
         if direct and grant.reaches(denial) and view.missing(kind, role.name, role.namespace):
-            state = "does not exist" if view.live else "is not in the dump"
+            state = "does not exist" if view.omits_nothing else "is not in the dump"
             yield Explanation(f"{grant.binding.ref} refers to {role}, which {state}")

@@ -113,7 +113,7 @@ def still_denied(view: View, denial: Denial, grants: Sequence[Grant], home: str)
         return None
     if any(grant.allows(denial) for grant in grants):
         return False
-    if view.live:
+    if view.can_check_now:
         review = AccessReview(
             denial.user,
             groups_of(denial.user),

@@ -43,7 +43,7 @@ def _select_pod(pod: Pod) -> Ref:
 
 
 def _diagnose_pods(view: View, ref: Ref) -> Iterator[Finding]:
-    in_round = not view.live or view.tuning.is_system(ref.home)
+    in_round = not view.can_look_again or view.tuning.is_system(ref.home)
     if ref.kind_id == NAMESPACE.id:
         subjects = _workloads(view, view.list(POD, ref.name)) if in_round else []
     elif in_round or any(is_troubled_now(view, pod) for pod in view.lookup(_UNHEALTHY, ref, ref.namespace)):

@@ -49,7 +49,7 @@ class ServedNames:
             return None
         if group in discovery.groups:
             return {served.resource.plural for served in discovery.groups[group]}
-        if not self._view.live and (definitions := self._view.lookup(_DEFINITIONS, group)):
+        if not self._view.can_check_now and (definitions := self._view.lookup(_DEFINITIONS, group)):
             return {definition.spec.names.plural for definition in definitions}
         return set() if discovery.complete else None
 
@@ -87,9 +87,9 @@ def _successors(
     moves = {group: new for group in rule.api_groups if (new := catalogued((group, plural), view.tuning))}
     for group, new in moves.items():
         if denied and new[0] != group and new[1] == plural:
-            if served.has(new) or (served.has(new) is None and not view.live):
+            if served.has(new) or (served.has(new) is None and not view.can_check_now):
                 yield group, new, "a known move"
-        elif not in_use and served.has(new) and (served.of(group) is not None or not view.live):
+        elif not in_use and served.has(new) and (served.of(group) is not None or not view.can_check_now):
             yield group, new, "a known move"
     if in_use or moves:
         return

@@ -71,7 +71,9 @@ def is_troubled_now(view: View, pod: Pod) -> bool:
         return True
     # Every pod is unready while it starts, and that is no reason to read its log.
     unready_since = pod.status.condition("Ready").last_transition_time
-    return not pod.ready and (not view.live or unready_since is None or view.held(unready_since, _STARTING))
+    return not pod.ready and (
+        not view.can_look_again or unready_since is None or view.held(unready_since, _STARTING)
+    )
 
 
 def sightings_in(view: View, pod: Pod, *, background: bool = False) -> list[Sighting]:

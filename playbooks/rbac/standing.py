@@ -32,8 +32,8 @@ def standing_denials(view: View, pods: Sequence[Pod], *, slow_round: bool) -> li
     troubled.sort(key=lambda pod: pod.ready)
     running = [pod for pod in pods if pod.status.phase == "Running" and not pod.deleting]
     candidates = {pod.name: pod for pod in (*troubled, *running)}
-    for pod in list(candidates.values())[: 1 if view.live and slow_round else _MOST_PODS]:
-        if view.live and slow_round and not troubled and not _worth_a_fresh_read(view, pod):
+    for pod in list(candidates.values())[: 1 if view.can_look_again and slow_round else _MOST_PODS]:
+        if view.can_look_again and slow_round and not troubled and not _worth_a_fresh_read(view, pod):
             continue
         if found := _checked(view, [s for s in sightings_in(view, pod) if _is_recent(view, s, RECENT)]):
             return found
@@ -58,7 +58,7 @@ def _checked(view: View, sightings: list[Sighting]) -> list[Standing]:
         held = grants[sighting.denial.user]
         verdict = still_denied(view, sighting.denial, held, sighting.pod.namespace)
         # A dump may lack the role that has since allowed the call.
-        proven = verdict and view.live
+        proven = verdict and view.can_check_now
         if verdict is False or (not proven and _stopped_retrying(sighting)):
             continue
         if verdict or _is_recent(view, sighting, _RETRY):

@@ -19,6 +19,7 @@ from bot.playbook import (
     listing,
     span,
 )
+from playbooks.common.nodes import is_down
 from playbooks.restarts.restarting import LOOP_RESTARTS, Restarting
 
 
@@ -58,7 +59,7 @@ class Loop:
     def dead_nodes(self) -> list[str]:
         """Their nodes, if every one of them is known not to be ready."""
         nodes = [self.view.get(NODE, name) for name in self.nodes]
-        dead = all(node and node.status.condition("Ready").status in ("False", "Unknown") for node in nodes)
+        dead = all(node and is_down(node) for node in nodes)
         return self.nodes if dead else []
 
     def finding(

@@ -78,7 +78,7 @@ def _plans(loop: Loop, kills: Sequence[ProbeKill], excerpts: Sequence[Excerpt]) 
         raise NoFix(
             f"Its settings name {listing([each.ref for each in down])}, which has no working pod. Mend that first."
         )
-    if loop.view.live and any(kill.inferred for kill in kills):
+    if loop.view.omits_nothing and any(kill.inferred for kill in kills):
         raise NoFix("No event confirms that the probe is the cause.")
     return probe_plans(template, kills)
 

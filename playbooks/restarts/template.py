@@ -81,7 +81,7 @@ class Template:
             notes=(*notes, *self.notes),
             if_ineffective=if_ineffective,
             settle=self.loop.settle,
-            owed=() if self.loop.view.live else owed,
+            owed=owed,
         )
 
 

@@ -66,7 +66,7 @@ def _ever_called(view: View, hook: Webhook) -> bool:
     selector = hook.namespace_selector
     if not selector or not (selector.match_labels or selector.match_expressions):
         return bool(hook.rules)
-    known = view.live and view.sees(NAMESPACE)
+    known = view.proves_absence(NAMESPACE)
     return bool(hook.rules) and (
         not known or any(selector.matches(n.metadata.labels) for n in view.list(NAMESPACE))
     )

@@ -64,7 +64,7 @@ def outage_of(view: View, owner: ManagedObject, name: str, client: ClientConfig)
     reports = [report for report in reports_on(view, name) if _concerns(report, client)]
     backend = backend_of(view, client.service, owner, _reported(reports)) if client.service else None
     # Any other error means that the call found the Service, whatever a dump lacks.
-    if backend and reports and not (view.live or backend.service or _reported(reports)):
+    if backend and reports and not (view.omits_nothing or backend.service or _reported(reports)):
         backend = Backend(backend.reference, "unknown", relatives=backend.relatives, blames=backend.relatives)
     if backend and backend.state in _BY_STATE:
         what, advice = _BY_STATE[backend.state]

@@ -64,5 +64,5 @@ def offer(view: View, configuration: WebhookConfiguration, outages: Sequence[Out
         notes=tuple(notes),
         losses=(f"Switches off the checks and changes of webhook {listing(dead, 2)}.",),
         if_ineffective="Something registers the webhook again. The configuration's managedFields name the writer.",
-        owed=() if view.live else (OWED_ABSENCE, OWED_INSTALLER),
+        owed=(OWED_ABSENCE, OWED_INSTALLER),
     )

@@ -40,7 +40,7 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
     if cron_job is None or cron_job.spec.suspend or cron_job.deleting:
         return
     status, runs, events = cron_job.status, runs_of(view, ref), reporting.warnings(view, cron_job)
-    if not (status.last_schedule_time or events or view.live):
+    if not (status.last_schedule_time or events or view.omits_nothing):
         return  # a dump may have left the status out
     moments = (cron_job.metadata.creation_timestamp, status.last_schedule_time, status.last_successful_time)
     last = latest([*moments, *map(began, runs), *map(ended, runs)])

@@ -34,5 +34,5 @@ def delete_failed_job(view: View, job: Job) -> Plan:
         (delete(job, irreversible=lost),),
         if_ineffective="See which controller's finalizer holds the Job, and why that has not finished.",
         losses=(f"Job {job.name} is deleted for good, with its pods and their logs.",),
-        owed=() if view.live else ("a dry run of the deletion",),
+        owed=("a dry run of the deletion",),
     )

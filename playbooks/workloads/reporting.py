@@ -1,6 +1,6 @@
 """What the findings of this family have in common."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 
 from bot.playbook import (
@@ -8,6 +8,7 @@ from bot.playbook import (
     NAMESPACE,
     NODE,
     Event,
+    Node,
     Object,
     Pod,
     Ref,
@@ -18,6 +19,7 @@ from bot.playbook import (
     listing,
     shorten,
 )
+from playbooks.common.nodes import is_down, is_silent
 from playbooks.common.withholding import without_commands
 
 KUBELET_SLACK = timedelta(minutes=2)
@@ -51,9 +53,9 @@ def unready_since(pod: Pod) -> datetime | None:
     return changed or pod.status.start_time or pod.metadata.creation_timestamp
 
 
-def down_nodes(view: View, pods: Iterable[Pod], states: Sequence[str] = ("False", "Unknown")) -> list[str]:
+def down_nodes(view: View, pods: Iterable[Pod], down: Callable[[Node], bool] = is_down) -> list[str]:
     nodes = (view.get(NODE, name) for name in sorted({pod.spec.node_name for pod in pods} - {""}))
-    return [node.name for node in nodes if node and node.status.condition("Ready").status in states]
+    return [node.name for node in nodes if node and down(node)]
 
 
 def silent_nodes(view: View, pods: Sequence[Pod]) -> tuple[Ref, ...]:
@@ -61,7 +63,7 @@ def silent_nodes(view: View, pods: Sequence[Pod]) -> tuple[Ref, ...]:
 
     A node that reports itself not ready is not blamed: the pod that cannot start may be its network plugin.
     """
-    silent = down_nodes(view, pods, ("Unknown",))
+    silent = down_nodes(view, pods, is_silent)
     return tuple(map(NODE.ref, silent)) if all(pod.spec.node_name in silent for pod in pods) else ()
 
 

@@ -87,7 +87,7 @@ def roll_back(view: View, deployment: Workload, revisions: Sequence[Revision]) -
         notes=tuple(notes),
         if_ineffective="The old revision fails too, so look outside the template: "
         "configuration, migrated data, dependencies, registry, nodes.",
-        owed=() if view.live else tuple(owed),
+        owed=tuple(owed),
         losses=tuple(losses),
     )
 
@@ -110,7 +110,7 @@ def _data_at_risk(
         return [f"Revision {new.number} has run. If it migrated data, the old code must cope with that."], [
             loss
         ]
-    if view.live and not view.sees(JOB, deployment.namespace):
+    if view.fails_to_see(JOB, deployment.namespace):
         return ["The bot cannot see Jobs, so it cannot tell whether one migrated data for this release."], [
             loss
         ]
@@ -124,7 +124,7 @@ def _last_healthy(view: View, deployment: Workload, revisions: Sequence[Revision
     for old in revisions[1:]:
         if old.pods and all(steady(view, pod, _CALM) for pod in old.pods):
             return old
-        if not view.live and not old.pods and old.replica_set.ready >= old.replica_set.desired > 0:
+        if not view.omits_nothing and not old.pods and old.replica_set.ready >= old.replica_set.desired > 0:
             return old  # a dump may hold only the pods that fail
     if not ran and not any(old.pods for old in revisions[1:]) and _served_until(deployment, revisions):
         return revisions[1]

@@ -96,7 +96,7 @@ def _cause(view: View, pods: Sequence[Pod], down: Sequence[str]) -> tuple[str, s
             "Find the controller that owns the finalizer, and see why it does not finish its clean-up.",
         )
     node = pods[0].spec.node_name
-    if node and view.live and view.missing(NODE, node):
+    if node and view.proves_missing(NODE, node):
         return (
             f"its node {node} no longer exists",
             "The controller manager should collect such pods within a minute. Check that it is running.",

@@ -20,6 +20,7 @@ from bot.playbook import (
     pods_of,
     shorten,
 )
+from playbooks.common.nodes import is_down
 from playbooks.workloads import reporting
 from playbooks.workloads.scheduler_reasons import Reason, reasons_in, verdict_of
 
@@ -36,8 +37,7 @@ _NAMED_CLAIM = re.compile(r'persistentvolumeclaim "(.+?)"')
 
 def _troubles(node: Node) -> list[str]:
     pressures = [each.type for each in node.status.conditions if each.true and each.type != "Ready"]
-    down = node.status.condition("Ready").status in ("False", "Unknown")
-    return [*pressures, *(["NotReady"] if down else [])]
+    return [*pressures, *(["NotReady"] if is_down(node) else [])]
 
 
 _TROUBLED_NODES = Index(NODE, _troubles)
