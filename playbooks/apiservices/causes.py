@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from bot.playbook import APIService, Plan, View
+from bot.playbook import APIService, Plan, Remedy, View
 from playbooks.apiservices import correct_reference, delete_leftover, restart_backends
 from playbooks.common.backends import AWAIT_INSTALLER, BRING_BACK, Backend
 from playbooks.common.backends_calls import how_it_failed
@@ -17,7 +17,7 @@ class Cause:
     headline: str  # to fit "{headline} blocks 3 namespaces"
     what: str  # to fit "APIService x {what}."
     advice: str
-    remedy: Callable[[View, APIService, Backend], Plan | str] | str  # a fix, or why there is none
+    remedy: Callable[[View, APIService, Backend], Plan] | Remedy  # a fix, or why there is none
     evidence: tuple[str, ...] = ()
 
 
@@ -25,7 +25,9 @@ def of_unavailable(api: APIService, backend: Backend) -> Cause:
     condition, service = api.status.condition("Available"), backend.ref
     if backend.installer:
         what = f"has no backend behind {service} yet"
-        return Cause("API that waits for its installer", what, AWAIT_INSTALLER, backend.why_not_gone)
+        return Cause(
+            "API that waits for its installer", what, AWAIT_INSTALLER, Remedy(no_fix=backend.why_not_gone)
+        )
     if backend.state == "gone":
         fate = (
             "has no workload left"
@@ -51,7 +53,9 @@ def of_unavailable(api: APIService, backend: Backend) -> Cause:
             "API on the wrong port",
             f"calls port {backend.reference.port}, which {service} does not have",
             "Make the APIService's port and the Service's agree.",
-            correct_reference.offer if backend.service else "The Service and its ports are not in sight.",
+            correct_reference.offer
+            if backend.service
+            else Remedy(no_fix="The Service and its ports are not in sight."),
         )
     if backend.state == "down" or condition.reason in ("EndpointsNotFound", "MissingEndpoints"):
         return _without_endpoints(backend)
@@ -60,7 +64,7 @@ def of_unavailable(api: APIService, backend: Backend) -> Cause:
             "API with an outdated status",
             f"is said to lack {service}, which exists and has ready pods",
             "The API server should notice within a minute. If it does not, read its log for available_controller.",
-            "Its backend is there, and only the API server can renew the status.",
+            Remedy(no_fix="Its backend is there, and only the API server can renew the status."),
         )
     return of_failed_call(api, backend, condition.message, checked_status(api))
 
@@ -79,7 +83,9 @@ def of_failed_call(api: APIService, backend: Backend, message: str, status: int 
             "has a backend whose certificate the API server does not accept",
             "Put the CA that signed the serving certificate into spec.caBundle, or renew the certificate "
             f"for {backend.ref.name}.{backend.ref.namespace}.svc. Check whatever injects the bundle.",
-            "Only the certificate's issuer knows the right CA, and the bot never turns verification off.",
+            Remedy(
+                no_fix="Only the certificate's issuer knows the right CA, and the bot never turns verification off."
+            ),
             trust_evidence(api),
         )
     if status is None or "error trying to reach service" in message:
@@ -99,14 +105,14 @@ def of_failed_call(api: APIService, backend: Backend, message: str, status: int 
             "Check the API server's --requestheader-* and --proxy-client-* flags, and that the backend is bound "
             "to system:auth-delegator and extension-apiserver-authentication-reader. After a rotation of the "
             "front proxy's CA, restart the backend, unless its pods hold the only copy of its data.",
-            "The fault is in authentication between the API server and the backend.",
+            Remedy(no_fix="The fault is in authentication between the API server and the backend."),
         )
     return Cause(
         "API that its backend does not serve",
         f"reaches a backend that answers {status} for this group and version",
         "An upgrade may have dropped this version, or the Service selects the wrong pods. "
         "Delete the APIService only if the installed release no longer ships it.",
-        "A backend answers, so the APIService is not provably a leftover.",
+        Remedy(no_fix="A backend answers, so the APIService is not provably a leftover."),
     )
 
 
@@ -124,7 +130,10 @@ def _without_endpoints(backend: Backend) -> Cause:
     else:
         advice = BRING_BACK
     return Cause(
-        "API with no ready backend", f"has no ready pod behind {backend.ref}", advice, backend.why_not_gone
+        "API with no ready backend",
+        f"has no ready pod behind {backend.ref}",
+        advice,
+        Remedy(no_fix=backend.why_not_gone),
     )
 
 
@@ -142,6 +151,6 @@ def _unreachable(backend: Backend, *, refused: bool) -> Cause:
         if refused or astray
         else "Check the network from the control plane to the pods' port: firewall or security group, "
         "NetworkPolicy, the CNI, and the API server's proxy settings (NO_PROXY).",
-        "The API server's calls do not arrive, which no restart or deletion mends.",
+        Remedy(no_fix="The API server's calls do not arrive, which no restart or deletion mends."),
         (f"The Service targets port {target}, but its pods declare {listening}",) if astray else (),
     )

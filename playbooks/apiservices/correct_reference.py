@@ -6,6 +6,7 @@ from bot.playbook import (
     APIService,
     Change,
     Fix,
+    NoFix,
     Plan,
     Service,
     ServiceReference,
@@ -28,18 +29,17 @@ _PLAIN_PORT_NAMES = ("http", "metrics", "http-metrics", "health")
 _OTHER_PURPOSES = {"webhook", "webhooks", "admission", "exporter", "state"}
 
 
-def offer(view: View, api: APIService, backend: Backend) -> Plan | str:
-    """The plan, or why there is none."""
+def offer(view: View, api: APIService, backend: Backend) -> Plan:
     wanted = backend.reference
     if backend.service:
         ports = _tls_ports(backend.service)
         if len(ports) != 1:
-            return "No single port of the Service is clearly the API's."
+            raise NoFix("No single port of the Service is clearly the API's.")
         change, title = Change("/spec/service/port", wanted.port, ports[0]), f"Point it at port {ports[0]}"
     else:
         names = [each.name for each in view.list(SERVICE, wanted.namespace) if _fits(view, api, wanted, each)]
         if len(names) != 1:
-            return f"{listing(names)} fit equally well." if names else backend.why_not_gone
+            raise NoFix(f"{listing(names)} fit equally well." if names else backend.why_not_gone)
         change, title = Change("/spec/service/name", wanted.name, names[0]), f"Point it at Service {names[0]}"
     notes = []
     if not backend.service and not api.spec.insecure_skip_tls_verify:

@@ -13,6 +13,7 @@ from bot.playbook import (
     Index,
     ListAnswer,
     Namespace,
+    Remedy,
     ServiceReference,
     Unknown,
     View,
@@ -118,7 +119,7 @@ def _cause(api: APIService, backend: Backend, message: str, status: int | None, 
             "controller asks for",
             "Upgrade the API's server to a release that encodes protobuf or declines it. Until then every "
             "deleted namespace hangs, and each can be cleared over JSON.",
-            "Only a fixed release of the API's server cures it.",
+            Remedy(no_fix="Only a fixed release of the API's server cures it."),
         )
     if status or calls.how_it_failed(message) == "certificate":
         return causes.of_failed_call(api, backend, message, status)
@@ -127,14 +128,16 @@ def _cause(api: APIService, backend: Backend, message: str, status: int | None, 
             "API that fails its lists",
             f"is available, but fails to list {lists.failing}",
             "Read the backend's logs, and check its storage. Until it is mended, every deleted namespace hangs.",
-            "It answers other calls, so the fault lies in its storage or its release, which no restart mends.",
+            Remedy(
+                no_fix="It answers other calls, so the fault lies in its storage or its release, which no restart mends."
+            ),
         )
     return Cause(
         "API that fails calls",
         "is available, but calls to it fail",
         "Call the API to see its error. Before Kubernetes 1.36 the availability check skips TLS verification, "
         "so a wrong caBundle or an expired certificate looks like this. Otherwise read the backend's logs.",
-        "The error does not say what to mend.",
+        Remedy(no_fix="The error does not say what to mend."),
         causes.trust_evidence(api),
     )
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from bot.playbook import (
     API_SERVICE,
     EVENT,
-    OWNERSHIP_KINDS,
     APIService,
     Finding,
     Playbook,
@@ -37,7 +36,7 @@ PLAYBOOK = Playbook(
     (unavailable.CODE, faulty.CODE),
     (Trigger(API_SERVICE, _aggregated),),
     _diagnose,
-    reads=(EVENT, *BACKEND_KINDS, *OWNERSHIP_KINDS),
+    reads=(EVENT, *BACKEND_KINDS),
     checks=("api-probe", "discovery"),
     fixes=(delete_leftover.FIX, restart_backends.FIX, correct_reference.FIX),
 )

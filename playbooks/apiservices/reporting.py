@@ -7,12 +7,14 @@ from bot.playbook import (
     APIService,
     Finding,
     Namespace,
+    Remedy,
     Severity,
     Unknown,
     View,
     commands,
     count,
     listing,
+    remedy_from,
 )
 from playbooks.apiservices import restart_backends
 from playbooks.apiservices.causes import Cause, checked_status
@@ -33,9 +35,11 @@ def finding(
     blocked: Sequence[Namespace],
 ) -> Finding:
     first = _first_on_same_service(view, api)
-    outcome = cause.remedy if isinstance(cause.remedy, str) else cause.remedy(view, api, backend)
+    remedy = (
+        cause.remedy if isinstance(cause.remedy, Remedy) else remedy_from(cause.remedy, view, api, backend)
+    )
     if first and cause.remedy is restart_backends.offer and _answers_server_errors(view, first):
-        outcome = f"It shares its pods with {first.ref}, and is mended with it."
+        remedy = Remedy(no_fix=f"It shares its pods with {first.ref}, and is mended with it.")
     title, summary = f"{cause.headline}: {group_version(api.name)}", f"{api.ref} {cause.what}."
     if blocked:
         title = f"{cause.headline} blocks {count(len(blocked), 'namespace')}"
@@ -58,8 +62,8 @@ def finding(
         evidence=(*evidence, *cause.evidence, *backend.evidence),
         commands=tuple(looks),
         advice=cause.advice,
-        no_fix=outcome if isinstance(outcome, str) else "",
-        plans=() if isinstance(outcome, str) else (outcome,),
+        no_fix=remedy.no_fix,
+        plans=remedy.plans,
         blames=backend.blames,
         shares=(same_backend(view, backend),) if api.spec.service else (),
         hold=upgrade_hold(view, backend),

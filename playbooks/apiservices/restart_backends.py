@@ -1,6 +1,6 @@
 """Restarts pods that are ready and yet answer with server errors."""
 
-from bot.playbook import POD, APIService, Fix, Plan, View, Write, count, evict, replaceable
+from bot.playbook import POD, APIService, Fix, NoFix, Plan, View, Write, count, evict, replaceable
 from playbooks.common.backends import Backend
 
 FIX = Fix(
@@ -11,17 +11,16 @@ FIX = Fix(
 _MOST_PODS = 10
 
 
-def offer(view: View, api: APIService, backend: Backend) -> Plan | str:
-    """The plan, or why there is none."""
+def offer(view: View, api: APIService, backend: Backend) -> Plan:
     pods = [pod for pod in backend.pods if not pod.deleting]
     if not pods:
-        return "No pod behind the Service is in sight, so there is nothing to restart."
+        raise NoFix("No pod behind the Service is in sight, so there is nothing to restart.")
     if not all(pod.ready for pod in pods):
-        return "Some of its pods are not ready, and a restart could take away the rest."
+        raise NoFix("Some of its pods are not ready, and a restart could take away the rest.")
     if not all(replaceable(pod) for pod in pods):
-        return "No controller would replace its pods after an eviction."
+        raise NoFix("No controller would replace its pods after an eviction.")
     if len(pods) > _MOST_PODS:
-        return f"{len(pods)} pods fail alike, so the cause lies in something they share."
+        raise NoFix(f"{len(pods)} pods fail alike, so the cause lies in something they share.")
     return Plan(
         FIX.id,
         f"Restart the API's {count(len(pods), 'pod')}",

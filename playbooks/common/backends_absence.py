@@ -4,39 +4,26 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from msgspec.structs import replace
-
 from bot.playbook import (
-    DEPLOYMENT,
     POD,
-    STATEFUL_SET,
     WORKLOAD_KINDS,
-    Index,
     Job,
     Kind,
-    ManagedObject,
-    Manager,
     Pod,
     PodSpec,
     Ref,
     View,
     Workload,
     define,
-    manager_of,
     top_owner,
 )
+from bot.playbook import restorer_of as restorer_of  # for playbooks of earlier releases
 
 # All that shows of an OpenShift DeploymentConfig that is scaled to zero.
 _REPLICATION_CONTROLLER = define("v1", "ReplicationController", Workload)
 RUNNER_KINDS: tuple[Kind[Any], ...] = (*WORKLOAD_KINDS, _REPLICATION_CONTROLLER)
 
 OWED_ABSENCE = "no workload of any kind matches, for the whole hold time"
-
-_MANAGED_BY = "app.kubernetes.io/managed-by"
-_OPERATORS: tuple[Index[Workload], ...] = tuple(
-    Index(kind, lambda workload: ["operator"] if "operator" in workload.name else [])
-    for kind in (DEPLOYMENT, STATEFUL_SET)
-)
 
 
 @dataclass(frozen=True)
@@ -84,25 +71,6 @@ def state_of(view: View, workload: Ref) -> str:
     if not found.desired:
         return f"{workload} is scaled to zero"
     return f"{workload} has {found.ready} of {found.desired} pods ready"
-
-
-def restorer_of(view: View, leftover: ManagedObject) -> Manager | None:
-    """Who would put a leftover back. An operator's marks outlive the operator, so they count only if it exists."""
-    meta = leftover.metadata
-    operators = [each.name for index in _OPERATORS for each in view.lookup(index, "operator")]
-
-    def departed(name: str) -> bool:
-        gone = "operator" in name and not any(name in each or each in name for each in operators)
-        return gone and name != "cluster-version-operator"
-
-    # A backend counts as gone only once OLM no longer wants it, so OLM's label on a leftover is stale.
-    stale = {"olm.owner", *([_MANAGED_BY] if departed(meta.labels.get(_MANAGED_BY, "")) else [])}
-    current = replace(
-        meta,
-        labels={key: value for key, value in meta.labels.items() if key not in stale},
-        managed_fields=tuple(entry for entry in meta.managed_fields if not departed(entry.manager)),
-    )
-    return manager_of(view, replace(leftover, metadata=current))
 
 
 def _ended(job: Job) -> bool:

@@ -7,6 +7,7 @@ from bot.playbook import (
     Fix,
     ManagedObject,
     Namespace,
+    NoFix,
     Plan,
     Unknown,
     View,
@@ -29,13 +30,12 @@ MOST_STEPS = 50
 OWED_EMPTY = "every namespaced type can be listed, and is empty"
 
 
-def offer(view: View, namespace: Namespace, contents: Contents | Unknown) -> Plan | str:
-    """The plan, or why there is none."""
+def offer(view: View, namespace: Namespace, contents: Contents | Unknown) -> Plan:
     if refusal := unprovable(view, contents):
-        return refusal
+        raise NoFix(refusal)
     objects = leftovers(view, contents)
     if len(objects) >= MOST_STEPS:
-        return f"{len(objects)} objects are left, more than one approval may delete."
+        raise NoFix(f"{len(objects)} objects are left, more than one approval may delete.")
     lost = "content deleted from a namespace is gone for good"
     notes = [
         "The namespace is finalized only after every type in it has been listed and found empty.",

@@ -13,7 +13,6 @@ from bot.playbook import (
     Finding,
     Index,
     Namespace,
-    Plan,
     Playbook,
     Ref,
     Trigger,
@@ -83,7 +82,7 @@ def _stuck(view: View, namespace: Namespace, found: Survey) -> Finding:
     )
     reasons = dict.fromkeys(blocker.no_fix for blocker in shown if blocker.no_fix)
     cautions = dict.fromkeys(blocker.caution for blocker in blockers if blocker.caution)
-    plan = found.outcome if isinstance(found.outcome, Plan) else None
+    plans, no_fix = found.remedy
     return Finding(
         code=STUCK.name,
         subject=namespace.ref,
@@ -97,12 +96,12 @@ def _stuck(view: View, namespace: Namespace, found: Survey) -> Finding:
         ),
         commands=_commands(view, namespace, found),
         advice=" ".join((*list(cautions)[:3], *dict.fromkeys(blocker.advice for blocker in shown[:3]))),
-        no_fix="" if plan else str(found.outcome) or " ".join(list(reasons)[:3]),
+        no_fix="" if plans else no_fix or " ".join(list(reasons)[:3]),
         blames=(
             *(ref for blocker in blockers for ref in blocker.blames),
             *_first_alike(view, namespace, found),
         ),
-        plans=(plan,) if plan else (),
+        plans=plans,
     )
 
 

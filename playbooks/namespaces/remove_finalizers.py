@@ -10,6 +10,7 @@ from bot.playbook import (
     Fix,
     ManagedObject,
     Namespace,
+    NoFix,
     Plan,
     Step,
     Unknown,
@@ -38,27 +39,30 @@ FIX = Fix(
     ),
     rests_on_absence=True,
 )
+_SAID_BY_BLOCKERS = ""  # each finalizer that stays has its own reason
 _SKIPPED = "the clean-up that the finalizer stands for is skipped for good"
 
 
-def from_content(view: View, namespace: Namespace, holds: Sequence[Hold], owed: Sequence[str]) -> Plan | str:
-    """The plan, or why there is none. `owed` names what has to be mended before it can run."""
+def from_content(view: View, namespace: Namespace, holds: Sequence[Hold], owed: Sequence[str]) -> Plan:
+    """`owed` names what has to be mended before it can run."""
     dead = [hold for hold in holds if hold.dead]
     # A guard's controller may rely on the object's other finalizers to keep its order of clean-up.
     guarded = {obj.ref for hold in holds if hold.guards for obj in hold.holders}
     objects = {obj.ref: obj for hold in dead for obj in hold.holders if obj.ref not in guarded}
     steps = [_without(objects[ref], dead) for ref in sorted(objects)]
     if len(steps) > clear_namespace.MOST_STEPS:
-        return f"{len(steps)} objects carry dead finalizers, more than one approval may change."
-    return _plan(view, namespace, dead, steps, owed) if steps else ""
+        raise NoFix(f"{len(steps)} objects carry dead finalizers, more than one approval may change.")
+    if not steps:
+        raise NoFix(_SAID_BY_BLOCKERS)
+    return _plan(view, namespace, dead, steps, owed)
 
 
 def from_namespace(
     view: View, namespace: Namespace, holds: Sequence[Hold], contents: Contents | Unknown
-) -> Plan | str:
+) -> Plan:
     """For when nothing else blocks: only `finalize` writes spec.finalizers."""
     if not all(hold.dead for hold in holds):
-        return ""
+        raise NoFix(_SAID_BY_BLOCKERS)
     steps = [_without(namespace, holds)] if namespace.metadata.finalizers else []
     foreign = set(namespace.spec.finalizers) - {"kubernetes"}
     # Finalized by hand over its controller's complaints: the last finalizer is all that keeps it.
@@ -68,9 +72,9 @@ def from_namespace(
     if foreign:
         steps.append(finalize(namespace, *foreign))
     if refusal := clear_namespace.unprovable(view, contents):
-        return refusal
+        raise NoFix(refusal)
     if clear_namespace.leftovers(view, contents):
-        return "The namespace is not empty, so it cannot be finalized."
+        raise NoFix("The namespace is not empty, so it cannot be finalized.")
     return _plan(view, namespace, holds, steps, (clear_namespace.OWED_EMPTY,))
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from bot.playbook import CRD, Contents, ManagedObject, Namespace, Plan, Unknown, View
+from bot.playbook import CRD, Contents, ManagedObject, Namespace, Remedy, Unknown, View, remedy_from
 from playbooks.namespaces import (
     clear_namespace,
     conditions,
@@ -18,13 +18,14 @@ from playbooks.namespaces.finalizers import Hold
 
 # The namespace controller waits a few seconds before it starts, however short the hold time is set.
 _FIRST_PASS = timedelta(seconds=30)
+_NONE_DUE = Remedy()  # the blockers say why
 
 
 @dataclass(frozen=True)
 class Survey:
     blockers: list[Blocker]
     objects: list[ManagedObject]
-    outcome: Plan | str = ""  # the plan, or why there is none
+    remedy: Remedy = _NONE_DUE
 
 
 def survey(view: View, namespace: Namespace, contents: Contents | Unknown) -> Survey:
@@ -45,10 +46,9 @@ def survey(view: View, namespace: Namespace, contents: Contents | Unknown) -> Su
     if not all(blocker.clearable for blocker in found):
         return Survey(found, objects)
     if others := sorted(set(namespace.spec.finalizers) - {"kubernetes"}):
-        return Survey(
-            found, objects, f"Finalizing would also drop {others[0]}, which is not the bot's to drop."
-        )
-    return Survey(found, objects, clear_namespace.offer(view, namespace, contents))
+        why = f"Finalizing would also drop {others[0]}, which is not the bot's to drop."
+        return Survey(found, objects, Remedy(no_fix=why))
+    return Survey(found, objects, remedy_from(clear_namespace.offer, view, namespace, contents))
 
 
 def _of_finalizers(
@@ -66,10 +66,14 @@ def _of_finalizers(
         return Survey(found, earlier.objects)
     if holds[0].own:
         return Survey(
-            found, earlier.objects, remove_finalizers.from_namespace(view, namespace, holds, contents)
+            found,
+            earlier.objects,
+            remedy_from(remove_finalizers.from_namespace, view, namespace, holds, contents),
         )
     owed = [f"{owner.ref} is removed first" for owner, _ in webhooks]
-    return Survey(found, earlier.objects, remove_finalizers.from_content(view, namespace, holds, owed))
+    return Survey(
+        found, earlier.objects, remedy_from(remove_finalizers.from_content, view, namespace, holds, owed)
+    )
 
 
 def _unexplained(

@@ -1,8 +1,18 @@
 """Restarts an operator, so that it works its status out afresh."""
 
-from typing import NamedTuple
-
-from bot.playbook import POD, ClusterOperator, Fix, Plan, View, Write, evict, pods_of, replaceable
+from bot.playbook import (
+    POD,
+    ClusterOperator,
+    Fix,
+    NoFix,
+    Plan,
+    Remedy,
+    View,
+    Write,
+    evict,
+    pods_of,
+    replaceable,
+)
 from playbooks.operators.budget import overdue_since
 from playbooks.operators.components import own_deployment
 from playbooks.operators.conditions import unmanaged
@@ -17,27 +27,22 @@ RESTART_OPERATOR = Fix(
 )
 
 
-class Offer(NamedTuple):
-    plans: tuple[Plan, ...] = ()
-    no_fix: str = ""
-
-
-def restart(view: View, operator: ClusterOperator, owed: tuple[str, ...] = ()) -> Offer:
+def restart(view: View, operator: ClusterOperator, owed: tuple[str, ...] = ()) -> Plan:
     """The upgrade freeze in the guards drops the plan where the exception does not apply."""
     if unmanaged(operator):
-        return Offer(no_fix="The operator is Unmanaged, and would be just as idle after a restart.")
+        raise NoFix("The operator is Unmanaged, and would be just as idle after a restart.")
     own = own_deployment(view, operator)
     if own is None:
-        return Offer(no_fix="The operator's own Deployment could not be identified, so nothing is restarted.")
+        raise NoFix("The operator's own Deployment could not be identified, so nothing is restarted.")
     pods = [pod for pod in pods_of(view, own) if not pod.finished and not pod.deleting]
     if (verdict := workload_verdict(view, own)).state == "failing":
-        return Offer(
-            no_fix=f"The operator is not running properly, and a restart would not mend that: {verdict.fact}."
+        raise NoFix(
+            f"The operator is not running properly, and a restart would not mend that: {verdict.fact}."
         )
     if not pods:
-        return Offer(no_fix=f"No pod of {own} can be seen, so there is none to restart.")
+        raise NoFix(f"No pod of {own} can be seen, so there is none to restart.")
     if not all(map(replaceable, pods)):
-        return Offer(no_fix=f"Nothing shows that a controller would replace the pods of {own}.")
+        raise NoFix(f"Nothing shows that a controller would replace the pods of {own}.")
 
     overdue = overdue_since(view, operator) is not None
     notes = ["Only the operator restarts. What it manages keeps running."]
@@ -46,7 +51,7 @@ def restart(view: View, operator: ClusterOperator, owed: tuple[str, ...] = ()) -
             "An upgrade is under way, and the restart interrupts whatever the operator is doing for it."
         )
         owed = (*owed, "that nothing it manages is still moving")
-    plan = Plan(
+    return Plan(
         RESTART_OPERATOR.id,
         f"Restart the {operator.name} operator",
         operator.ref,
@@ -60,4 +65,7 @@ def restart(view: View, operator: ClusterOperator, owed: tuple[str, ...] = ()) -
         during_upgrade=overdue,
         losses=(f"Interrupts the {operator.name} operator in the middle of the upgrade.",) if overdue else (),
     )
-    return Offer((plan,))
+
+
+# For playbooks of earlier releases.
+Offer = Remedy

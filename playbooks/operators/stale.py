@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from bot.playbook import API_SERVICE, ClusterOperator, Code, Finding, View
+from bot.playbook import API_SERVICE, ClusterOperator, Code, Finding, View, remedy_from
 from bot.playbook import commands as kubectl
 from playbooks.operators.advice import commands
 from playbooks.operators.assessment import Assessment
@@ -28,13 +28,15 @@ def stale_finding(view: View, assessment: Assessment) -> Finding:
     verdicts = list(assessment.verdicts.values())
     facts = list(dict.fromkeys(verdict.fact for verdict in verdicts))
     says = " and ".join(f"{condition.type}={condition.status}" for condition in assessment.conditions)
-    offer = restart(view, operator, tuple(check for verdict in verdicts for check in verdict.owed))
+    remedy = remedy_from(
+        restart, view, operator, tuple(check for verdict in verdicts for check in verdict.owed)
+    )
     advice = _advice(view, operator)
 
     # The finding outlives the operator's pod, or the restart itself would pass for a cure.
     own = own_deployment(view, operator)
     writer = workload_verdict(view, own) if own else None
-    if writer and writer.state != "well" and not offer.plans:
+    if writer and writer.state != "well" and not remedy.plans:
         facts.append(f"Only the operator can correct its status: {writer.fact}")
         advice = "Get the operator itself running. It then corrects its status."
 
@@ -53,9 +55,9 @@ def stale_finding(view: View, assessment: Assessment) -> Finding:
             *(kubectl.command(view, "get", "--raw", path) for path in paths[:1]),
         ),
         advice=advice,
-        no_fix=offer.no_fix,
+        no_fix=remedy.no_fix,
         blames=writer.blames if writer and writer.state == "failing" else (),
-        plans=offer.plans,
+        plans=remedy.plans,
         hold=None if overdue_since(view, operator) else grace(view, operator, assessment.began),
     )
 

@@ -3,7 +3,19 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from bot.playbook import CLUSTER_OPERATOR, CLUSTER_VERSION, Code, Finding, Ref, View, latest, span
+from bot.playbook import (
+    CLUSTER_OPERATOR,
+    CLUSTER_VERSION,
+    Code,
+    Finding,
+    NoFix,
+    Plan,
+    Ref,
+    View,
+    latest,
+    remedy_from,
+    span,
+)
 from bot.playbook import commands as kubectl
 from playbooks.operators.advice import commands, hint
 from playbooks.operators.assessment import Assessment, assess
@@ -12,7 +24,7 @@ from playbooks.operators.causes import Causes, causes_of
 from playbooks.operators.components import operands_of, workload_at
 from playbooks.operators.conditions import complaints, progress, quoted, reported_version
 from playbooks.operators.movement import STANDSTILL
-from playbooks.operators.restart import Offer, restart
+from playbooks.operators.restart import restart
 
 UPGRADE_STUCK = Code(
     "operator-upgrade-stuck",
@@ -33,7 +45,7 @@ def diagnose(view: View, ref: Ref) -> Iterator[Finding]:
     conditions = complaints(operator) or list(filter(None, [progress(operator)]))
     assessment = assess(view, operator, conditions)
     causes = Causes((), ()) if assessment.stale else causes_of(view, assessment)
-    offer = _offer(view, assessment, causes)
+    remedy = remedy_from(_restart_if_idle, view, assessment, causes)
     waiting = (version.status.condition(name) for name in ("Failing", "Progressing"))
     yield Finding(
         code=UPGRADE_STUCK.name,
@@ -53,26 +65,26 @@ def diagnose(view: View, ref: Ref) -> Iterator[Finding]:
         commands=(kubectl.get(view, version.ref), *commands(view, operator)),
         advice="The upgrade goes on by itself once this operator is well. Do not force it or roll it back. "
         f"{hint(assessment.text)}".strip(),
-        no_fix=offer.no_fix,
+        no_fix=remedy.no_fix,
         # What it complains of has a finding of its own, which carries the blame.
         blames=() if complaints(operator) else causes.blames,
-        plans=offer.plans,
+        plans=remedy.plans,
     )
 
 
-def _offer(view: View, assessment: Assessment, causes: Causes) -> Offer:
+def _restart_if_idle(view: View, assessment: Assessment, causes: Causes) -> Plan:
     operator = assessment.operator
     if assessment.stale:
-        return Offer(no_fix="Its stale status is the cause, and any fix is offered for that.")
+        raise NoFix("Its stale status is the cause, and any fix is offered for that.")
     if causes.facts or assessment.failing_operands or complaints(operator):
-        return Offer(no_fix="The operator waits on a real fault, which restarting it would not mend.")
+        raise NoFix("The operator waits on a real fault, which restarting it would not mend.")
     workloads = (workload_at(view, ref) for ref in operands_of(view, operator))
     if rolling := next((each for each in workloads if each and not each.rolled_out), None):
-        return Offer(no_fix=f"{rolling.ref} is still rolling out, and a restart would not hurry it.")
+        raise NoFix(f"{rolling.ref} is still rolling out, and a restart would not hurry it.")
     if any(verdict.state == "unknown" for verdict in assessment.verdicts.values()):
-        return Offer(no_fix="What the operator says that it waits for could not be checked.")
+        raise NoFix("What the operator says that it waits for could not be checked.")
     # This withholds only the fix: a restart can itself change a condition, and that is no recovery.
     changed = latest(operator.status.condition(name).last_transition_time for name in _CONDITIONS)
     if changed and not view.held(changed, STANDSTILL):
-        return Offer(no_fix="Its status has changed of late, so the operator is still at work.")
+        raise NoFix("Its status has changed of late, so the operator is still at work.")
     return restart(view, operator)

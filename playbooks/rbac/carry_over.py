@@ -13,6 +13,7 @@ from bot.playbook import (
     ROLE_BINDING,
     Binding,
     Fix,
+    NoFix,
     Plan,
     PolicyRule,
     Ref,
@@ -20,6 +21,7 @@ from bot.playbook import (
     Step,
     View,
     Write,
+    count,
     create,
     listing,
     manager_of,
@@ -69,11 +71,11 @@ def rules_as_text(rules: Iterable[PolicyRule]) -> str:
     return ", ".join(json.dumps(rule) for rule in rules_as_data(rules))
 
 
-def carry_over(view: View, target: Ref, stale: Sequence[StaleRole], *notes: str) -> Plan | None:
+def carry_over(view: View, target: Ref, stale: Sequence[StaleRole], *notes: str) -> Plan:
     usable = [each for each in stale if each.certain_rules and each.bindings]
     steps = tuple(step for each in usable for step in _steps(each))
     if not 0 < len(steps) <= MOST_STEPS:
-        return None
+        raise NoFix(_why_no_plan(stale))
     resources = sorted({rule.resources[0] for each in usable for rule in each.certain_rules})
     subjects = sorted({f"{s.kind} {s.name}" for each in usable for b in each.bindings for s in b.subjects})
     return Plan(
@@ -87,6 +89,16 @@ def carry_over(view: View, target: Ref, stale: Sequence[StaleRole], *notes: str)
         if_ineffective="Read the newest denials in the log. They may name rights that the old role never had.",
         owed=("API discovery", "a dry run, which proves that the bot holds these rights"),
     )
+
+
+def _why_no_plan(stale: Sequence[StaleRole]) -> str:
+    if not any(each.certain_rules for each in stale):
+        if any(rename.certain for each in stale for rename in each.renames):
+            return NO_WILDCARDS
+        return "This looks like a slip and not a rename, so only the role's author knows what was meant."
+    if (bindings := sum(len(each.bindings) for each in stale)) >= MOST_STEPS:
+        return f"Copying {count(bindings, 'binding')} is worse than correcting the role."
+    return "No binding of this role is in sight, so there is nobody to grant anything to."
 
 
 def _lasting_cure(view: View, role: Role) -> str:

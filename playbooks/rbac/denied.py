@@ -16,6 +16,7 @@ from bot.playbook import (
     commands,
     earliest,
     listing,
+    remedy_from,
     shorten,
 )
 from playbooks.rbac.advice import account_of, can_i
@@ -48,7 +49,7 @@ def denied_findings(view: View, subject: Ref, pods: Sequence[Pod], *, slow_round
     carried = [rule for each in stale for rule in each.certain_rules]
     left = [s.denial for s in standing if s in unpaired or not permits(carried, s.denial)]
     rest = [f"Still denied afterwards: {listing(left, 3)}."] if left else []
-    plan = carry_over(view, subject, stale, *rest) if len(left) < len(standing) else None
+    plans = remedy_from(carry_over, view, subject, stale, *rest).plans if len(left) < len(standing) else ()
     # A new pod can start a moment before its binding is created.
     created = pod.metadata.creation_timestamp
     settled = created is None or view.held(created, RBAC_DENIED.hold)
@@ -70,8 +71,8 @@ def denied_findings(view: View, subject: Ref, pods: Sequence[Pod], *, slow_round
         ),
         commands=(commands.logs(view, pod, lead.container, previous=lead.previous), can_i(view, denials[0])),
         advice=account.advice,
-        plans=(plan,) if plan else (),
-        no_fix="" if plan else account.no_fix,
+        plans=plans,
+        no_fix="" if plans else account.no_fix,
     )
     yield finding
     for each in stale if finding.severity != "info" else ():

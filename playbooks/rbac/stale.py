@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from bot.playbook import Binding, Code, Finding, Role, View, commands, count, listing, manager_of
-from playbooks.rbac.carry_over import MOST_STEPS, NO_WILDCARDS, StaleRole, carry_over, rules_as_text
+from bot.playbook import Binding, Code, Finding, Role, View, commands, listing, manager_of, remedy_from
+from playbooks.rbac.carry_over import StaleRole, carry_over, rules_as_text
 from playbooks.rbac.grants import bindings_by, grant_of, identity, names
 from playbooks.rbac.messages import qualified
 from playbooks.rbac.renames import Rename, ServedNames, renames_in
@@ -36,7 +36,7 @@ def stale_finding(view: View, stale: StaleRole) -> Finding:
     old = listing(dict.fromkeys(qualified(*rename.old) for rename in renames), 4)
     new = listing(dict.fromkeys(qualified(*rename.new) for rename in renames), 4)
     bound = [f"Bound by {listing(binding.ref for binding in stale.bindings)}"] if stale.bindings else []
-    plan = carry_over(view, role.ref, [stale])
+    plans, no_fix = remedy_from(carry_over, view, role.ref, [stale])
     return Finding(
         code=RBAC_STALE_RULE.name,
         subject=role.ref,
@@ -50,8 +50,8 @@ def stale_finding(view: View, stale: StaleRole) -> Finding:
             commands.command(view, "api-resources", f"--api-group={renames[0].new[0]}"),
         ),
         advice=stale_advice(view, stale),
-        plans=(plan,) if plan else (),
-        no_fix="" if plan else _why_no_plan(stale),
+        plans=plans,
+        no_fix=no_fix,
     )
 
 
@@ -62,16 +62,6 @@ def stale_advice(view: View, stale: StaleRole) -> str:
     source = f", in {manager.where}" if manager else ""
     add = "Add" if all(rename.certain for rename in stale.renames) else "If that is what was meant, add"
     return f"{add} to {place}{source}: {rules_as_text(rename.new_rule for rename in stale.renames)}."
-
-
-def _why_no_plan(stale: StaleRole) -> str:
-    if not stale.certain_rules and any(rename.certain for rename in stale.renames):
-        return NO_WILDCARDS
-    if not stale.certain_rules:
-        return "This looks like a slip and not a rename, so only the role's author knows what was meant."
-    if len(stale.bindings) >= MOST_STEPS:
-        return f"Copying {count(len(stale.bindings), 'binding')} is worse than correcting the role."
-    return "No binding of this role is in sight, so there is nobody to grant anything to."
 
 
 def _is_stock(role: Role) -> bool:

@@ -2,11 +2,10 @@
 
 from datetime import timedelta
 
-from bot.playbook import Code, Finding, Plan
+from bot.playbook import Code, Finding, remedy_from
 from playbooks.restarts.loop import Loop
 from playbooks.restarts.raise_memory_limit import memory_limit, raise_memory_limit
 from playbooks.restarts.restarting import Restarting
-from playbooks.restarts.template import NoFix
 
 OOM_KILLED = Code(
     "oom-killed",
@@ -28,12 +27,7 @@ def ran_out_of_memory(found: Restarting) -> bool:
 
 def out_of_memory_finding(loop: Loop) -> Finding:
     limit = memory_limit(loop.lead.container)
-    plans: tuple[Plan, ...] = ()
-    no_fix = ""
-    try:
-        plans = (raise_memory_limit(loop),)
-    except NoFix as refusal:
-        no_fix = str(refusal)
+    plans, no_fix = remedy_from(raise_memory_limit, loop)
     if limit:
         summary = f"{loop.who} keeps being killed for memory, at a limit of {limit}."
         advice = (

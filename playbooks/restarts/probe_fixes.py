@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from bot.playbook import Change, Fix, Plan, Probe, Unknown, listing
+from bot.playbook import Change, Fix, NoFix, Plan, Probe, Unknown, listing
 from playbooks.restarts.probe_failures import Outcome
 from playbooks.restarts.probe_kills import ProbeKill
 from playbooks.restarts.probes import readiness_path, same_check, shares_probes, tolerance
-from playbooks.restarts.template import ALREADY_CHANGED, NoFix, Template, change, container_writes, list_name
+from playbooks.restarts.template import ALREADY_CHANGED, Template, change, container_writes, list_name
 
 _LIVENESS_TIMING = ("livenessProbe/timeoutSeconds", "livenessProbe/failureThreshold")
 _READINESS_TIMEOUT = "readinessProbe/timeoutSeconds"

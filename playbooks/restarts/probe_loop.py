@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import timedelta
 
-from bot.playbook import Code, Excerpt, Finding, Plan, listing, shorten
+from bot.playbook import Code, Excerpt, Finding, NoFix, Plan, listing, remedy_from, shorten
 from playbooks.common.dependencies import Dependency, blame_on
 from playbooks.common.failed_calls import LOOPBACK
 from playbooks.common.withholding import probe_message, without_commands
@@ -21,7 +21,7 @@ from playbooks.restarts.probe_failures import Outcome
 from playbooks.restarts.probe_fixes import probe_plans
 from playbooks.restarts.probe_kills import ProbeKill
 from playbooks.restarts.probes import described, port_of, readiness_path, shares_probes
-from playbooks.restarts.template import NoFix, template_of
+from playbooks.restarts.template import template_of
 from playbooks.restarts.wrong_probes import misdirection
 
 PROBE_RESTART_LOOP = Code(
@@ -41,14 +41,7 @@ def probe_finding(loop: Loop, kills: Sequence[ProbeKill]) -> Finding:
     excerpts = last_words(loop.view, kill.member)
     failing = failing_dependencies(loop, kill.member)
     title, cause, advice = _obstacle(loop, kill, failing) or _story(loop, kill)
-    plans: tuple[Plan, ...] = ()
-    no_fix = ""
-    try:
-        if any(_obstacle(loop, each, failing_dependencies(loop, each.member)) for each in kills):
-            raise NoFix("The probe only reports the fault, and more time cannot mend it.")
-        plans = _plans(loop, kills, excerpts)
-    except NoFix as refusal:
-        no_fix = str(refusal)
+    plans, no_fix = remedy_from(_plans, loop, kills, excerpts)
     if (failure := kill.failures.telling) and _prints_output(kill):
         output = (shorten(" ".join(probe_message(failure.message, kill.member.pod).split()), 500),)
         excerpts = (Excerpt(loop.subject.namespace, f"{kill.member.name} probe", output), *excerpts)
@@ -69,6 +62,8 @@ def probe_finding(loop: Loop, kills: Sequence[ProbeKill]) -> Finding:
 
 
 def _plans(loop: Loop, kills: Sequence[ProbeKill], excerpts: Sequence[Excerpt]) -> tuple[Plan, ...]:
+    if any(_obstacle(loop, each, failing_dependencies(loop, each.member)) for each in kills):
+        raise NoFix("The probe only reports the fault, and more time cannot mend it.")
     if any(_DENIED.search(excerpt.lines[-1]) for excerpt in excerpts):
         raise NoFix("Its last run ended on a call that the API denied, which more time cannot help.")
     if any(_misdirection(loop, kill) for kill in kills):

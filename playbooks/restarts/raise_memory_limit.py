@@ -6,6 +6,7 @@ from bot.playbook import (
     Change,
     Container,
     Fix,
+    NoFix,
     Plan,
     Unknown,
     View,
@@ -17,7 +18,6 @@ from playbooks.restarts.loop import Loop
 from playbooks.restarts.restarting import Restarting
 from playbooks.restarts.template import (
     ALREADY_CHANGED,
-    NoFix,
     Template,
     change,
     container_writes,

@@ -11,6 +11,7 @@ from bot.playbook import (
     Change,
     Container,
     Fix,
+    NoFix,
     Plan,
     Workload,
     Write,
@@ -26,10 +27,6 @@ PATCHABLE = (DEPLOYMENT, STATEFUL_SET, DAEMON_SET)
 ALREADY_CHANGED = (
     "The pod template differs from the restarting pods: a change is rolling out, or admission alters them."
 )
-
-
-class NoFix(Exception):
-    """Says why no patch is offered."""
 
 
 def container_writes(*fields: str) -> tuple[Write, ...]:

@@ -6,11 +6,13 @@ from bot.playbook import (
     NAMESPACE,
     SEVERITY_ORDER,
     Finding,
+    Remedy,
     Severity,
     View,
     Webhook,
     WebhookConfiguration,
     listing,
+    remedy_from,
 )
 from playbooks.webhooks import deadlock, remove_webhook
 from playbooks.webhooks.calls import Outage, outage_of
@@ -50,7 +52,9 @@ def check(view: View, configuration: WebhookConfiguration) -> Iterator[Finding]:
             *([f"Its own backend's pods are refused, by {listing(refusing, 3)}"] if refusing else []),
         ],
         advice=deadlock.way_out(backend, refusing) if backend and refusing else outage.advice,
-        outcome="" if severity == "info" else remove_webhook.offer(view, configuration, outages),
+        remedy=Remedy()
+        if severity == "info"
+        else remedy_from(remove_webhook.offer, view, configuration, outages),
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.playbook import CustomResourceDefinition, Finding, View, listing
+from bot.playbook import CustomResourceDefinition, Finding, Remedy, View, listing
 from playbooks.common.backends_calls import conversion_name
 from playbooks.webhooks.calls import outage_of
 from playbooks.webhooks.reporting import finding
@@ -29,5 +29,7 @@ def check(view: View, definition: CustomResourceDefinition) -> Iterator[Finding]
         "Its controller would also clean up after every object that is being deleted, so check those first."
         if outage.gone
         else outage.advice,
-        outcome="Turning conversion off can corrupt stored objects, and deleting the CRD deletes them all.",
+        remedy=Remedy(
+            no_fix="Turning conversion off can corrupt stored objects, and deleting the CRD deletes them all."
+        ),
     )

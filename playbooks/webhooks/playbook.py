@@ -7,7 +7,6 @@ from bot.playbook import (
     CRD,
     EVENT,
     MUTATING_WEBHOOKS,
-    OWNERSHIP_KINDS,
     VALIDATING_WEBHOOKS,
     CustomResourceDefinition,
     Finding,
@@ -47,6 +46,6 @@ PLAYBOOK = Playbook(
         Trigger(CRD, _converts),
     ),
     _diagnose,
-    reads=(API_SERVICE, EVENT, *BACKEND_KINDS, *OWNERSHIP_KINDS),
+    reads=(API_SERVICE, EVENT, *BACKEND_KINDS),
     fixes=(remove_webhook.FIX,),
 )

@@ -7,6 +7,7 @@ from bot.playbook import (
     VALIDATING_WEBHOOKS,
     Change,
     Fix,
+    NoFix,
     Plan,
     Unknown,
     View,
@@ -16,7 +17,7 @@ from bot.playbook import (
     listing,
     patch,
 )
-from playbooks.common.backends_absence import OWED_ABSENCE, restorer_of
+from playbooks.common.backends_absence import OWED_ABSENCE
 from playbooks.common.backends_installers import OWED_INSTALLER
 from playbooks.webhooks.calls import Outage
 
@@ -30,38 +31,33 @@ FIX = Fix(
         for write in (Write("delete", kind), Write("patch", kind, ("/webhooks",)))
     ),
     rests_on_absence=True,
+    manager_would="put it back",
 )
 
 
-def offer(view: View, configuration: WebhookConfiguration, outages: Sequence[Outage]) -> Plan | str:
-    """The plan, or why there is none. The first outage is the one that the finding is about."""
+def offer(view: View, configuration: WebhookConfiguration, outages: Sequence[Outage]) -> Plan:
+    """The first outage is the one that the finding is about."""
     if not outages[0].gone:
         backend = outages[0].backend
         why = backend.why_not_gone if backend else "It is called by URL, so nothing proves its backend gone."
-        return f"{why} Removing the webhook would let through what it is there to check."
-    manager = restorer_of(view, configuration)
-    if manager and manager.reverts:
-        return f"It is managed by {manager.name}, which would put it back. Remove it in {manager.where}."
+        raise NoFix(f"{why} Removing the webhook would let through what it is there to check.")
     dead = [outage.name for outage in outages if outage.gone]
     if all(hook.name in dead for hook in configuration.webhooks):
         title, step = "Delete the leftover webhook configuration", delete(configuration)
     else:
         whole = view.whole(configuration)
         if isinstance(whole, Unknown):
-            return "The configuration cannot be read in full, so its other webhooks could not be kept."
+            raise NoFix("The configuration cannot be read in full, so its other webhooks could not be kept.")
         kept = [hook for hook in whole["webhooks"] if hook.get("name") not in dead]
         title = f"Remove webhook {listing(dead, 2)} and keep the others"
         step = patch(configuration, Change("/webhooks", whole["webhooks"], kept))
-    notes = ["Requests that it checked or changed will pass as they are."]
-    if manager:
-        notes.append(f"The next deploy by {manager.name}, if there is one, puts it back.")
     return Plan(
         FIX.id,
         title,
         configuration.ref,
         (step,),
         risk="high",
-        notes=tuple(notes),
+        notes=("Requests that it checked or changed will pass as they are.",),
         losses=(f"Switches off the checks and changes of webhook {listing(dead, 2)}.",),
         if_ineffective="Something registers the webhook again. The configuration's managedFields name the writer.",
         owed=(OWED_ABSENCE, OWED_INSTALLER),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from bot.playbook import Code, Finding, ManagedObject, Plan, Severity, View, commands
+from bot.playbook import Code, Finding, ManagedObject, Remedy, Severity, View, commands
 from playbooks.common.backends import same_backend, upgrade_hold
 from playbooks.webhooks.calls import HOLD, Outage
 
@@ -27,7 +27,7 @@ def finding(
     summary: str,
     evidence: Sequence[str],
     advice: str,
-    outcome: Plan | str,
+    remedy: Remedy,
 ) -> Finding:
     backend, complained_of = outages[0].backend, any(outage.reports for outage in outages)
     looks = [commands.get(view, owner.ref)]
@@ -46,8 +46,8 @@ def finding(
         evidence=tuple(dict.fromkeys(lines))[:10],
         commands=tuple(looks),
         advice=advice,
-        no_fix=outcome if isinstance(outcome, str) else "",
-        plans=() if isinstance(outcome, str) else (outcome,),
+        no_fix=remedy.no_fix,
+        plans=remedy.plans,
         blames=backend.blames if backend else (),
         shares=(same_backend(view, backend, rank=0 if complained_of else 1),) if backend else (),
         hold=timedelta(0) if severity == "info" else upgrade_hold(view, backend) if backend else None,

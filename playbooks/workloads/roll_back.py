@@ -9,6 +9,7 @@ from bot.playbook import (
     JOB,
     Change,
     Fix,
+    NoFix,
     Plan,
     Ref,
     Unknown,
@@ -35,11 +36,7 @@ _HANDOVER = timedelta(minutes=1)
 _PODS_READ = 2
 
 
-class NoRollBack(Exception):
-    """Says why none is offered."""
-
-
-class NotItsFault(NoRollBack):
+class NotItsFault(NoFix):
     """The new pods only suffer from another fault."""
 
     def __init__(self, message: str, blames: tuple[Ref, ...]) -> None:
@@ -49,20 +46,18 @@ class NotItsFault(NoRollBack):
 
 def roll_back(view: View, deployment: Workload, revisions: Sequence[Revision]) -> Plan:
     if len(revisions) < 2:
-        raise NoRollBack("No earlier revision is known to roll back to.")
+        raise NoFix("No earlier revision is known to roll back to.")
     new = revisions[0]
     if any(steady(view, pod) for pod in new.pods):
-        raise NoRollBack(f"Revision {new.number} has pods that work, so it is not shown to be at fault.")
+        raise NoFix(f"Revision {new.number} has pods that work, so it is not shown to be at fault.")
     ran = any(map(reporting.has_run, new.pods))
     good = _last_healthy(view, deployment, revisions, ran)
     if "image.openshift.io/triggers" in deployment.metadata.annotations:
-        raise NoRollBack(
-            "An image trigger would undo a rollback. Point its image stream tag at the old image."
-        )
+        raise NoFix("An image trigger would undo a rollback. Point its image stream tag at the old image.")
     current, wanted = _template(view, deployment), _template(view, good.replica_set)
     pods = failing(view, new) or new.pods
     if not pods or not all(caused_by_change(view, pod, wanted["spec"], current["spec"]) for pod in pods):
-        raise NoRollBack(
+        raise NoFix(
             f"Nothing that revision {new.number} changed is shown to be the cause, "
             f"so new pods of revision {good.number} could fail the same way."
         )
@@ -128,7 +123,7 @@ def _last_healthy(view: View, deployment: Workload, revisions: Sequence[Revision
             return old  # a dump may hold only the pods that fail
     if not ran and not any(old.pods for old in revisions[1:]) and _served_until(deployment, revisions):
         return revisions[1]
-    raise NoRollBack("No earlier revision is shown to have been healthy.")
+    raise NoFix("No earlier revision is shown to have been healthy.")
 
 
 def _served_until(deployment: Workload, revisions: Sequence[Revision]) -> bool:
@@ -146,7 +141,7 @@ def _template(view: View, workload: Workload) -> dict[str, Any]:
     whole = view.whole(workload)
     template = None if isinstance(whole, Unknown) else whole.get("spec", {}).get("template")
     if not isinstance(template, dict) or not template.get("spec", {}).get("containers"):
-        raise NoRollBack(f"The bot cannot read the pod template of {workload.ref}.")
+        raise NoFix(f"The bot cannot read the pod template of {workload.ref}.")
     return template
 
 
@@ -155,3 +150,7 @@ def _without_hash(template: dict[str, Any]) -> dict[str, Any]:
     metadata = template.get("metadata", {})
     labels = {key: value for key, value in metadata.get("labels", {}).items() if key != "pod-template-hash"}
     return {**template, "metadata": {**metadata, "labels": labels}}
+
+
+# For playbooks of earlier releases.
+NoRollBack = NoFix

@@ -13,6 +13,7 @@ from bot.playbook import (
     WORKLOAD_KINDS,
     Code,
     Finding,
+    NoFix,
     Playbook,
     Pod,
     Ref,
@@ -30,7 +31,7 @@ from playbooks.common.dependencies import DEPENDENCY_KINDS
 from playbooks.common.withholding import probe_message
 from playbooks.workloads import reporting
 from playbooks.workloads.revisions import Revision, failing, revisions_of
-from playbooks.workloads.roll_back import ROLL_BACK_DEPLOYMENT, NoRollBack, NotItsFault, roll_back
+from playbooks.workloads.roll_back import ROLL_BACK_DEPLOYMENT, NotItsFault, roll_back
 
 ROLLOUT_STUCK = Code(
     "rollout-stuck",
@@ -98,7 +99,7 @@ def _deployment(view: View, deployment: Workload) -> Iterator[Finding]:
         fix = {"plans": (roll_back(view, deployment, revisions),)}
     except NotItsFault as refusal:
         fix = {"no_fix": str(refusal), "advice": _NOT_ITS_FAULT, "blames": refusal.blames}
-    except NoRollBack as refusal:
+    except NoFix as refusal:
         fix = {"no_fix": str(refusal)}
     pods = revisions[0].pods if revisions else pods_of(view, deployment.ref)
     waiting = broken or [pod for pod in pods if not pod.ready and not pod.finished]
