@@ -23,7 +23,7 @@ from bot.playbook import (
     shorten,
 )
 from playbooks.apiservices import causes
-from playbooks.apiservices.causes import Cause
+from playbooks.apiservices.causes import ApiFault
 from playbooks.apiservices.reporting import finding
 from playbooks.apiservices.unavailable import NAMESPACES_BY_UNDISCOVERED_API
 from playbooks.common import backends_calls as calls
@@ -111,9 +111,11 @@ def _only_by_effects(lists: ListAnswer) -> str:
     )
 
 
-def _cause(api: APIService, backend: Backend, message: str, status: int | None, lists: ListAnswer) -> Cause:
+def _cause(
+    api: APIService, backend: Backend, message: str, status: int | None, lists: ListAnswer
+) -> ApiFault:
     if calls.cannot_encode(message) or (lists.status == 406 and not status):
-        return Cause(
+        return ApiFault(
             "API that cannot encode protobuf",
             f"is available, but {api.spec.group} cannot encode its lists as protobuf, which the namespace "
             "controller asks for",
@@ -124,7 +126,7 @@ def _cause(api: APIService, backend: Backend, message: str, status: int | None, 
     if status or calls.how_it_failed(message) == "certificate":
         return causes.of_failed_call(api, backend, message, status)
     if lists.failing:
-        return Cause(
+        return ApiFault(
             "API that fails its lists",
             f"is available, but fails to list {lists.failing}",
             "Read the backend's logs, and check its storage. Until it is mended, every deleted namespace hangs.",
@@ -132,7 +134,7 @@ def _cause(api: APIService, backend: Backend, message: str, status: int | None, 
                 no_fix="It answers other calls, so the fault lies in its storage or its release, which no restart mends."
             ),
         )
-    return Cause(
+    return ApiFault(
         "API that fails calls",
         "is available, but calls to it fail",
         "Call the API to see its error. Before Kubernetes 1.36 the availability check skips TLS verification, "

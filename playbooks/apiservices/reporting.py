@@ -17,7 +17,7 @@ from bot.playbook import (
     remedy_from,
 )
 from playbooks.apiservices import restart_backends
-from playbooks.apiservices.causes import Cause, checked_status
+from playbooks.apiservices.causes import ApiFault, checked_status
 from playbooks.common.backends import Backend, same_backend, upgrade_hold
 from playbooks.common.backends_calls import aggregated_apis, group_version, unavailable
 
@@ -26,7 +26,7 @@ def finding(
     view: View,
     api: APIService,
     backend: Backend,
-    cause: Cause,
+    cause: ApiFault,
     *,
     code: str,
     severity: Severity,

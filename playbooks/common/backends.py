@@ -26,11 +26,11 @@ from bot.playbook import (
     workload_of,
 )
 from playbooks.common import backends_names as names
-from playbooks.common.backends_absence import RUNNER_KINDS, runners_in, sees_workloads, state_of
+from playbooks.common.backends_absence import POD_SOURCE_KINDS, pod_sources_in, sees_workloads, state_of
 from playbooks.common.backends_installers import INSTALLER_KINDS, installer_of
 from playbooks.common.workloads import blame_for, pods_matching
 
-BACKEND_KINDS: tuple[Kind[Any], ...] = (SERVICE, ENDPOINT_SLICE, *RUNNER_KINDS, *INSTALLER_KINDS)
+BACKEND_KINDS: tuple[Kind[Any], ...] = (SERVICE, ENDPOINT_SLICE, *POD_SOURCE_KINDS, *INSTALLER_KINDS)
 """What a playbook declares under `reads` to use this module."""
 
 State = Literal[
@@ -114,7 +114,7 @@ def uninstalled(view: View, backend: Backend) -> bool:
     return (
         backend.state == "gone"
         and namespace not in names.SHARED_NAMESPACES
-        and not runners_in(view, namespace)
+        and not pod_sources_in(view, namespace)
     )
 
 
@@ -147,7 +147,9 @@ def _as_it_stands(view: View, reference: ServiceReference, user: Object, reporte
 def _deleted_and_idle(view: View, name: str) -> bool:
     namespace = view.get(NAMESPACE, name)
     return (
-        bool(namespace and namespace.deleting) and sees_workloads(view, name) and not runners_in(view, name)
+        bool(namespace and namespace.deleting)
+        and sees_workloads(view, name)
+        and not pod_sources_in(view, name)
     )
 
 
@@ -229,15 +231,17 @@ def _without_service(view: View, reference: ServiceReference, user: Object) -> B
 
 def _selected(view: View, service: Service) -> tuple[Ref, ...]:
     wanted = service.spec.selector.items()
-    return tuple(sorted({r.owner for r in runners_in(view, service.namespace) if wanted <= r.labels.items()}))
+    return tuple(
+        sorted({r.owner for r in pod_sources_in(view, service.namespace) if wanted <= r.labels.items()})
+    )
 
 
 def _related_workloads(view: View, reference: ServiceReference, marked: Object) -> tuple[Ref, ...]:
     related = {
-        runner.owner
-        for runner in runners_in(view, reference.namespace)
-        if names.could_back(reference.name, reference.namespace, runner.owner.name, runner.labels)
-        or names.same_identity(marked.metadata.labels, runner.labels)
+        source.owner
+        for source in pod_sources_in(view, reference.namespace)
+        if names.could_back(reference.name, reference.namespace, source.owner.name, source.labels)
+        or names.same_identity(marked.metadata.labels, source.labels)
     }
     return tuple(sorted(related, key=lambda ref: (not names.nearly_same(reference.name, ref.name), ref)))
 

@@ -21,13 +21,13 @@ from bot.playbook import restorer_of as restorer_of  # for playbooks of earlier 
 
 # All that shows of an OpenShift DeploymentConfig that is scaled to zero.
 _REPLICATION_CONTROLLER = define("v1", "ReplicationController", Workload)
-RUNNER_KINDS: tuple[Kind[Any], ...] = (*WORKLOAD_KINDS, _REPLICATION_CONTROLLER)
+POD_SOURCE_KINDS: tuple[Kind[Any], ...] = (*WORKLOAD_KINDS, _REPLICATION_CONTROLLER)
 
 OWED_ABSENCE = "no workload of any kind matches, for the whole hold time"
 
 
 @dataclass(frozen=True)
-class Runner:
+class PodSource:
     """Something that runs pods or could: a pod, or a workload even when scaled to zero."""
 
     owner: Ref
@@ -40,26 +40,28 @@ def pod_spec(obj: Any) -> PodSpec:
     return spec
 
 
-def as_runners(view: View, objects: Iterable[Any]) -> Iterator[Runner]:
+def as_pod_sources(view: View, objects: Iterable[Any]) -> Iterator[PodSource]:
     for obj in objects:
         if isinstance(obj, Pod):
             if not obj.finished:
-                yield Runner(top_owner(view, obj.ref), obj.metadata.labels, obj.spec)
+                yield PodSource(top_owner(view, obj.ref), obj.metadata.labels, obj.spec)
         elif not (isinstance(obj, Job) and _ended(obj)):
             labels = obj.metadata.labels | obj.template.metadata.labels
-            yield Runner(top_owner(view, obj.ref), labels, obj.template.spec)
+            yield PodSource(top_owner(view, obj.ref), labels, obj.template.spec)
 
 
-def runners_in(view: View, namespace: str) -> list[Runner]:
-    return [runner for kind in RUNNER_KINDS for runner in as_runners(view, view.list(kind, namespace))]
+def pod_sources_in(view: View, namespace: str) -> list[PodSource]:
+    return [
+        source for kind in POD_SOURCE_KINDS for source in as_pod_sources(view, view.list(kind, namespace))
+    ]
 
 
 def sees_workloads(view: View, namespace: str | None) -> bool:
     """Whether finding no workload, in that namespace or in all, means that there is none."""
     if view.omits_nothing:
-        return all(view.sees(kind, namespace) for kind in RUNNER_KINDS)
+        return all(view.sees(kind, namespace) for kind in POD_SOURCE_KINDS)
     # A dump seldom has every kind. Its pods speak for it, or else the first kind of which it has any.
-    shown = next((kind for kind in (POD, *RUNNER_KINDS) if view.list(kind)), None)
+    shown = next((kind for kind in (POD, *POD_SOURCE_KINDS) if view.list(kind)), None)
     return shown is not None and view.sees(shown, namespace)
 
 
@@ -75,3 +77,10 @@ def state_of(view: View, workload: Ref) -> str:
 
 def _ended(job: Job) -> bool:
     return job.status.condition("Complete").true or job.status.condition("Failed").true
+
+
+# For playbooks of earlier releases.
+Runner = PodSource
+RUNNER_KINDS = POD_SOURCE_KINDS
+as_runners = as_pod_sources
+runners_in = pod_sources_in

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.playbook import CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ManagedObject, Ref, View
-from playbooks.common.backends_absence import runners_in
+from playbooks.common.backends_absence import pod_sources_in
 from playbooks.namespaces import grants
 from playbooks.namespaces import product_names as names
 from playbooks.namespaces.grants import Account
@@ -90,9 +90,9 @@ def _named_among_wildcard_writers(view: View, search: ControllerSearch) -> set[R
 
 def _running_as(view: View, accounts: set[Account]) -> set[Ref]:
     return {
-        runner.owner
+        source.owner
         for namespace in {namespace for namespace, _ in accounts}
-        for runner in runners_in(view, namespace)
-        if accounts & {(namespace, runner.spec.service_account_name), (namespace, "")}
-        and runner.labels.get("app.kubernetes.io/name") != "svcat-bot"  # its rights are for this very fix
+        for source in pod_sources_in(view, namespace)
+        if accounts & {(namespace, source.spec.service_account_name), (namespace, "")}
+        and source.labels.get("app.kubernetes.io/name") != "svcat-bot"  # its rights are for this very fix
     }

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from bot.playbook import DAEMON_SET, DEPLOYMENT, POD, STATEFUL_SET, Index, Kind, ManagedObject, Ref, View
-from playbooks.common.backends_absence import as_runners, pod_spec
+from playbooks.common.backends_absence import as_pod_sources, pod_spec
 from playbooks.common.backends_names import product_words, words
 
 CONTROLLER_WORDS = {"operator", "controller", "manager"}
@@ -44,7 +44,7 @@ def clues_in(finalizer: str, groups: list[str], holders: Sequence[ManagedObject]
 def named(view: View, clues: Iterable[str]) -> set[Ref]:
     indexes = _BY_WORD if view.omits_nothing else (*_BY_WORD, _PODS_BY_WORD)
     found = (obj for index in indexes for clue in clues for obj in view.lookup(index, clue))
-    return {runner.owner for runner in as_runners(view, found)}
+    return {source.owner for source in as_pod_sources(view, found)}
 
 
 def named_after(name: str, clues: set[str]) -> bool:

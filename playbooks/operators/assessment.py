@@ -7,16 +7,16 @@ from datetime import datetime
 from bot.playbook import POD, ClusterOperator, Condition, View, earliest, latest
 from playbooks.operators.claims import Claim, read
 from playbooks.operators.components import find_workload, main_operand, namespaces_of, operands_of
-from playbooks.operators.verdicts import Verdict, api_verdict, node_verdict, workload_verdict
+from playbooks.operators.verdicts import ObservedHealth, api_verdict, node_verdict, workload_verdict
 
 
 @dataclass(frozen=True)
 class Assessment:
     operator: ClusterOperator
     conditions: Sequence[Condition]
-    verdicts: dict[Claim, Verdict]
+    verdicts: dict[Claim, ObservedHealth]
     unread: bool  # the messages say more than the claims
-    failing_operands: Sequence[Verdict]
+    failing_operands: Sequence[ObservedHealth]
 
     @property
     def stale(self) -> bool:
@@ -44,12 +44,12 @@ def assess(view: View, operator: ClusterOperator, conditions: Sequence[Condition
     return Assessment(operator, conditions, verdicts, unread, failing_operands(view, operator))
 
 
-def failing_operands(view: View, operator: ClusterOperator) -> list[Verdict]:
+def failing_operands(view: View, operator: ClusterOperator) -> list[ObservedHealth]:
     verdicts = (workload_verdict(view, ref) for ref in operands_of(view, operator))
     return [verdict for verdict in verdicts if verdict.state == "failing"]
 
 
-def _check(view: View, operator: ClusterOperator, claim: Claim) -> Verdict:
+def _check(view: View, operator: ClusterOperator, claim: Claim) -> ObservedHealth:
     if claim.about == "api":
         return api_verdict(view, claim.name)
     if claim.about == "node":
@@ -66,5 +66,7 @@ def _check(view: View, operator: ClusterOperator, claim: Claim) -> Verdict:
     else:
         ref = main_operand(view, operator)
     if ref is None:
-        return Verdict("unknown", f"The {claim.about} {claim.name or 'that it speaks of'} was not found")
+        return ObservedHealth(
+            "unknown", f"The {claim.about} {claim.name or 'that it speaks of'} was not found"
+        )
     return workload_verdict(view, ref)

@@ -26,7 +26,7 @@ from playbooks.operators.catalogue import CATALOGUE, ON_EVERY_CONTROL_PLANE_NODE
 from playbooks.operators.components import find_workload, namespaces_of, own_deployment
 from playbooks.operators.conditions import LONGEST_MESSAGE, complaints, degradation, unavailability
 from playbooks.operators.dependencies import depended_on
-from playbooks.operators.verdicts import Verdict, node_verdict, workload_verdict
+from playbooks.operators.verdicts import ObservedHealth, node_verdict, workload_verdict
 
 _DEAD_NODES = Index(NODE, lambda n: [is_down(n)])
 _AGGREGATED_APIS = Index(API_SERVICE, lambda api: [api.spec.group] if api.spec.service else [])
@@ -86,37 +86,37 @@ def causes_of(view: View, assessment: Assessment) -> Causes:
     )
 
 
-def _named_objects(view: View, assessment: Assessment, text: str) -> Iterator[Verdict]:
+def _named_objects(view: View, assessment: Assessment, text: str) -> Iterator[ObservedHealth]:
     for name in _WEBHOOK.findall(text):
         refs = tuple(found.ref for index in _WEBHOOKS for found in view.lookup(index, name))
-        yield Verdict("failing", f"Calls to the webhook {name} fail", refs)
+        yield ObservedHealth("failing", f"Calls to the webhook {name} fail", refs)
     for group, kind in _CONVERSION.findall(text):
         # The error gives the kind, and a CRD is named by its plural. A wrong guess blames nothing.
         plurals = (f"{kind}s", f"{kind}es", f"{kind[:-1]}ies", kind)
         refs = tuple(CRD.ref(f"{plural.lower()}.{group}") for plural in plurals)
-        yield Verdict("failing", f"Calls to the conversion webhook of {kind} fail", refs)
+        yield ObservedHealth("failing", f"Calls to the conversion webhook of {kind} fail", refs)
     apis = [
         api for groups in _API_GROUP.findall(text) for api in view.lookup(_AGGREGATED_APIS, "".join(groups))
     ]
-    yield Verdict("unknown", "", tuple(api.ref for api in apis))
+    yield ObservedHealth("unknown", "", tuple(api.ref for api in apis))
     if unavailability(assessment.operator):
         related = assessment.operator.status.related_objects
         served = (view.get(API_SERVICE, each.name) for each in related if each.resource == "apiservices")
         apis += filter(None, served)
     for api in apis:
         if (available := api.status.condition("Available")).false:
-            yield Verdict("failing", f"{api.ref} has Available=False ({available.reason})", (api.ref,))
+            yield ObservedHealth("failing", f"{api.ref} has Available=False ({available.reason})", (api.ref,))
     for pool in _POOL.findall(text):
-        yield Verdict(
+        yield ObservedHealth(
             "unknown", "", (Ref("MachineConfigPool", "", pool, "machineconfiguration.openshift.io"),)
         )
     if "ImagePrunerDegraded" in text:
         pruner = CRON_JOB.ref("image-pruner", "openshift-image-registry")
         runs = (job.ref for job in view.list(JOB, pruner.namespace) if job.name.startswith(pruner.name))
-        yield Verdict("unknown", "", (pruner, *runs))
+        yield ObservedHealth("unknown", "", (pruner, *runs))
 
 
-def _own_apis(view: View, assessment: Assessment) -> Iterator[Verdict]:
+def _own_apis(view: View, assessment: Assessment) -> Iterator[ObservedHealth]:
     """An operator is unavailable while the API that its operand serves is, whatever its message says."""
     entry = CATALOGUE.get(assessment.operator.name)
     if not entry or not unavailability(assessment.operator):
@@ -124,10 +124,12 @@ def _own_apis(view: View, assessment: Assessment) -> Iterator[Verdict]:
     for namespace, _ in entry.operand_places:
         for api in view.lookup(_APIS_BY_HOME, namespace):
             if (available := api.status.condition("Available")).false:
-                yield Verdict("failing", f"{api.ref} has Available=False ({available.reason})", (api.ref,))
+                yield ObservedHealth(
+                    "failing", f"{api.ref} has Available=False ({available.reason})", (api.ref,)
+                )
 
 
-def _same_routes(view: View, assessment: Assessment, text: str) -> Iterator[Verdict]:
+def _same_routes(view: View, assessment: Assessment, text: str) -> Iterator[ObservedHealth]:
     """A load balancer or DNS record in front of the routers has no object, so its victims gather under one."""
     domains = set(_UNREACHED_ROUTES.findall(text))
     if not domains or assessment.operator.name == "authentication":
@@ -135,10 +137,14 @@ def _same_routes(view: View, assessment: Assessment, text: str) -> Iterator[Verd
     if other := view.get(CLUSTER_OPERATOR, "authentication"):
         said = " ".join(condition.message[:LONGEST_MESSAGE] for condition in complaints(other))
         for domain in sorted(domains.intersection(_UNREACHED_ROUTES.findall(said))):
-            yield Verdict("failing", f"Operator authentication cannot reach *.{domain} either", (other.ref,))
+            yield ObservedHealth(
+                "failing", f"Operator authentication cannot reach *.{domain} either", (other.ref,)
+            )
 
 
-def _operands(view: View, assessment: Assessment, text: str, words: frozenset[str]) -> Iterator[Verdict]:
+def _operands(
+    view: View, assessment: Assessment, text: str, words: frozenset[str]
+) -> Iterator[ObservedHealth]:
     """Those that the message names; failing that, any that fail, if it speaks of pods at all."""
     named = {
         workload_of(view, pod)
@@ -172,18 +178,20 @@ def _costs_a_replica(node: Node, assessment: Assessment, text: str) -> bool:
     )
 
 
-def _providers(view: View, assessment: Assessment, text: str) -> tuple[list[Verdict], list[Verdict]]:
+def _providers(
+    view: View, assessment: Assessment, text: str
+) -> tuple[list[ObservedHealth], list[ObservedHealth]]:
     """Operators whose service it needs: those that are down, and those that still serve in part."""
     down, impaired = [], []
     for name in depended_on(assessment.operator.name, text):
         provider = view.get(CLUSTER_OPERATOR, name)
         if provider and unavailability(provider):
             down.append(
-                Verdict("failing", f"Operator {name}, which it needs, is unavailable", (provider.ref,))
+                ObservedHealth("failing", f"Operator {name}, which it needs, is unavailable", (provider.ref,))
             )
         elif provider and degradation(provider):
             impaired.append(
-                Verdict("failing", f"Operator {name}, which it needs, is degraded", (provider.ref,))
+                ObservedHealth("failing", f"Operator {name}, which it needs, is degraded", (provider.ref,))
             )
         for namespace, operand in CATALOGUE[name].operand_places[:1]:
             if operand and (ref := find_workload(view, assessment.operator, operand, namespace)):
@@ -191,10 +199,10 @@ def _providers(view: View, assessment: Assessment, text: str) -> tuple[list[Verd
     return down, impaired
 
 
-def _own_pod(view: View, assessment: Assessment, text: str) -> Iterator[Verdict]:
+def _own_pod(view: View, assessment: Assessment, text: str) -> Iterator[ObservedHealth]:
     if own := own_deployment(view, assessment.operator):
         verdict = workload_verdict(view, own)
         if verdict.state == "failing":
             yield verdict._replace(fact=f"The operator itself is in trouble: {verdict.fact}")
         elif f"system:serviceaccount:{own.namespace}:" in text:
-            yield Verdict("unknown", "", (own,))
+            yield ObservedHealth("unknown", "", (own,))

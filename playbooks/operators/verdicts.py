@@ -12,7 +12,7 @@ _RESTARTS_OF_A_LOOP = 3
 _CALM_AFTER = timedelta(minutes=15)
 
 
-class Verdict(NamedTuple):
+class ObservedHealth(NamedTuple):
     state: Literal["well", "failing", "unknown"]
     fact: str
     blames: tuple[Ref, ...] = ()
@@ -20,44 +20,44 @@ class Verdict(NamedTuple):
     owed: tuple[str, ...] = ()  # what a live cluster would be asked besides
 
 
-def node_verdict(view: View, name: str) -> Verdict:
+def node_verdict(view: View, name: str) -> ObservedHealth:
     node = view.get(NODE, name)
     if node is None or not (ready := node.status.condition("Ready")).status:
-        return Verdict("unknown", f"Node {name} is not among the nodes that can be seen")
+        return ObservedHealth("unknown", f"Node {name} is not among the nodes that can be seen")
     if node.ready:
-        return Verdict("well", f"Node {name} is Ready", well_since=ready.last_transition_time)
-    return Verdict("failing", f"Node {name} has Ready={ready.status}", (node.ref,))
+        return ObservedHealth("well", f"Node {name} is Ready", well_since=ready.last_transition_time)
+    return ObservedHealth("failing", f"Node {name} has Ready={ready.status}", (node.ref,))
 
 
-def workload_verdict(view: View, ref: Ref) -> Verdict:
+def workload_verdict(view: View, ref: Ref) -> ObservedHealth:
     workload = workload_at(view, ref)
     pods = [pod for pod in pods_of(view, ref) if not pod.finished]
     failing = _failing(view, pods)
     if workload and workload.ready < workload.desired:
         fact = f"{ref} has {workload.ready} of {count(workload.desired, 'pod')} ready"
-        return Verdict("failing", fact, _blames(view, ref, failing))
+        return ObservedHealth("failing", fact, _blames(view, ref, failing))
     if failing:
         what = "is" if ref.kind_id == POD.id else f"has {count(len(failing), 'pod')}"
         how = "not ready" if any(not pod.ready for pod in failing) else "restarting or on a dead node"
-        return Verdict("failing", f"{ref} {what} {how}", _blames(view, ref, failing))
+        return ObservedHealth("failing", f"{ref} {what} {how}", _blames(view, ref, failing))
     if ref.kind_id == POD.id and any(pod.ready for pod in pods):
-        return Verdict("well", f"{ref} is ready", well_since=_ready_since(pods))
+        return ObservedHealth("well", f"{ref} is ready", well_since=_ready_since(pods))
     if workload is None:
-        return Verdict("unknown", f"The status of {ref} cannot be seen")
+        return ObservedHealth("unknown", f"The status of {ref} cannot be seen")
     if not workload.desired:
-        return Verdict("unknown", f"{ref} is set to run no pods")
+        return ObservedHealth("unknown", f"{ref} is set to run no pods")
     if not workload.rolled_out:
-        return Verdict("unknown", f"{ref} is rolling out", (ref,))
+        return ObservedHealth("unknown", f"{ref} is rolling out", (ref,))
     since = _ready_since(pods) or workload.status.condition("Available").last_transition_time
     fact = f"{ref} has {workload.ready} of {count(workload.desired, 'pod')} ready and up to date"
-    return Verdict("well", fact, well_since=since)
+    return ObservedHealth("well", fact, well_since=since)
 
 
-def api_verdict(view: View, name: str) -> Verdict:
+def api_verdict(view: View, name: str) -> ObservedHealth:
     """Available=True alone proves little: it stays true under a bad CA bundle while every call gets a 503."""
     api = view.get(API_SERVICE, name)
     if api is None:
-        return Verdict("unknown", f"APIService {name} is not among those that can be seen")
+        return ObservedHealth("unknown", f"APIService {name} is not among those that can be seen")
     available = api.status.condition("Available")
     pods: Sequence[Pod] = ()
     if (backend := api.spec.service) and (service := view.get(SERVICE, backend.name, backend.namespace)):
@@ -65,24 +65,30 @@ def api_verdict(view: View, name: str) -> Verdict:
     failing = _failing(view, pods)
     blames = (api.ref, *blame_for(view, failing))
     if available.false:
-        return Verdict("failing", f"APIService {name} has Available=False ({available.reason})", blames)
+        return ObservedHealth(
+            "failing", f"APIService {name} has Available=False ({available.reason})", blames
+        )
     if failing:
-        return Verdict("failing", f"APIService {name} has {count(len(failing), 'pod')} not ready", blames)
+        return ObservedHealth(
+            "failing", f"APIService {name} has {count(len(failing), 'pod')} not ready", blames
+        )
     if not available.true:
-        return Verdict("unknown", f"APIService {name} does not say whether it is available", blames)
+        return ObservedHealth("unknown", f"APIService {name} does not say whether it is available", blames)
 
     passes = f"APIService {name} has Available=True"
     if ready := sum(pod.ready for pod in pods):
         passes += f" and {count(ready, 'ready pod')}"
     answer, path = view.probe(api), f"/apis/{api.spec.group}/{api.spec.version}"
     if isinstance(answer, Unknown):
-        return Verdict("unknown", f"{passes}, but whether a GET of {path} answers is not known", blames)
+        return ObservedHealth(
+            "unknown", f"{passes}, but whether a GET of {path} answers is not known", blames
+        )
     if not answer.ok:
-        return Verdict("failing", f"{passes}, but a GET of {path} answers {answer.status}", blames)
+        return ObservedHealth("failing", f"{passes}, but a GET of {path} answers {answer.status}", blames)
     if backend and (view.fails_to_see(SERVICE) or view.fails_to_see(POD)):
-        return Verdict("unknown", f"{passes} and answers, but its pods cannot be seen")
+        return ObservedHealth("unknown", f"{passes} and answers, but its pods cannot be seen")
     since = latest((available.last_transition_time, _ready_since(pods)))
-    return Verdict(
+    return ObservedHealth(
         "well", f"{passes}, and a GET of {path} answers 200", (), since, (f"a fresh GET of {path}",)
     )
 
@@ -118,3 +124,7 @@ def _blames(view: View, workload: Ref, failing: Sequence[Pod]) -> tuple[Ref, ...
 
 def _ready_since(pods: Sequence[Pod]) -> datetime | None:
     return latest(pod.status.condition("Ready").last_transition_time for pod in pods if pod.ready)
+
+
+# For playbooks of earlier releases.
+Verdict = ObservedHealth

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from bot.playbook import Unknown, Workload
 from playbooks.common.dependencies import Dependency, configured_addresses, dependencies_down, dependency_at
+from playbooks.common.failed_calls import LOOPBACK as LOOPBACK  # for playbooks of earlier releases
 from playbooks.common.failed_calls import Address, FailedCalls, failed_calls
 from playbooks.common.run_logs import ended_run
 from playbooks.restarts.loop import Loop
@@ -53,3 +54,8 @@ def _configured(loop: Loop) -> list[Address]:
     if isinstance(whole, Unknown):
         return []
     return configured_addresses(whole.get("spec", {}).get("template", {}).get("spec", {}))
+
+
+def cannot_reach(line: str) -> bool:
+    """Something outside the pod. For playbooks of earlier releases."""
+    return bool(failed_calls([line]))

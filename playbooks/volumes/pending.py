@@ -43,7 +43,7 @@ _UNBOUND = re.compile(r"unbound (?:immediate )?PersistentVolumeClaims|Persistent
 _IDENTIFIERS = re.compile(r"[\w-]*\d[\w-]*")
 
 
-class Cause(NamedTuple):
+class PendingReason(NamedTuple):
     why: str
     advice: str
     harmless: bool = False
@@ -67,26 +67,26 @@ def _last_error(view: View, claim: Claim) -> str:
     return f"{last.reason}: {one_line(last.message)}" if last else ""
 
 
-def _cause(view: View, claim: Claim, users: Sequence[Pod], error: str) -> Cause | None:
+def _cause(view: View, claim: Claim, users: Sequence[Pod], error: str) -> PendingReason | None:
     name = claim.class_name
     found = view.get(STORAGE_CLASS, name)
     unused = not users and not error
     if claim.spec.volume_name:
-        return Cause(
+        return PendingReason(
             f"it names the volume {claim.spec.volume_name}, which is missing, taken or does not fit",
             "Compare the volume's claimRef, class, size and access modes with the claim's. A volume that another "
             "claim had still holds that claim's data, and deleting the volume may delete the disk.",
             unused,
         )
     if not name:
-        return Cause(
+        return PendingReason(
             "it has no storage class, and no existing volume fits it",
             "Give the claim a class, or create a volume for it. A default StorageClass would also apply to every "
             "other claim that names none.",
             unused,
         )
     if not found and (view.sees(STORAGE_CLASS) or f'"{name}" not found' in error):
-        return Cause(
+        return PendingReason(
             f"its StorageClass {name} does not exist, and no existing volume fits it",
             "Create the class or a volume, or recreate the claim with a class that exists.",
         )
@@ -98,12 +98,16 @@ def _cause(view: View, claim: Claim, users: Sequence[Pod], error: str) -> Cause 
         return None
     provisioner = _provisioner(view, claim) or f"the provisioner of class {name}"
     if error:
-        return Cause(f"{provisioner} fails to make its volume", "Mend what the error names; it is retried.")
+        return PendingReason(
+            f"{provisioner} fails to make its volume", "Mend what the error names; it is retried."
+        )
     if provisioner == "kubernetes.io/no-provisioner":
-        return Cause(f"no existing volume of class {name} fits it", "Create a volume for it.", unused)
+        return PendingReason(f"no existing volume of class {name} fits it", "Create a volume for it.", unused)
     if source := claim.spec.data_source_ref or claim.spec.data_source:
-        return Cause(f"it is being filled from {source.kind} {source.name}", "A copy can take hours.", True)
-    return Cause(
+        return PendingReason(
+            f"it is being filled from {source.kind} {source.name}", "A copy can take hours.", True
+        )
+    return PendingReason(
         f"{provisioner} has not made its volume",
         "Check that the provisioner is installed and running, and read its log.",
     )
@@ -118,7 +122,7 @@ def _provisioner(view: View, claim: Claim) -> str:
     return claim.provisioner or (found.provisioner if found else "")
 
 
-def _finding(view: View, claim: Claim, users: Sequence[Pod], error: str, cause: Cause) -> Finding:
+def _finding(view: View, claim: Claim, users: Sequence[Pod], error: str, cause: PendingReason) -> Finding:
     provisioners = failing_provisioners(view, _provisioner(view, claim))
     node = claim.selected_node
     evidence = [
@@ -155,3 +159,7 @@ PLAYBOOK = Playbook(
     _diagnose,
     reads=(STORAGE_CLASS, EVENT, NODE, *WORKLOAD_KINDS),
 )
+
+
+# For playbooks of earlier releases.
+Cause = PendingReason

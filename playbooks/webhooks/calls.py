@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from bot.playbook import ClientConfig, ManagedObject, View, earliest, shorten
 from playbooks.common.backends import AWAIT_INSTALLER, BRING_BACK, Backend, Reported, backend_of
-from playbooks.webhooks.reports import Report, reports_on
+from playbooks.webhooks.reports import ReportedFailure, reports_on
 
 HOLD = timedelta(minutes=5)
 
@@ -51,7 +51,7 @@ class Outage:
     what: str  # to fit "Webhook x {what}"
     advice: str
     backend: Backend | None  # unset for a webhook that is called by URL
-    reports: list[Report]
+    reports: list[ReportedFailure]
     since: datetime | None
     evidence: tuple[str, ...]
 
@@ -86,7 +86,7 @@ def outage_of(view: View, owner: ManagedObject, name: str, client: ClientConfig)
     )
 
 
-def _concerns(report: Report, client: ClientConfig) -> bool:
+def _concerns(report: ReportedFailure, client: ClientConfig) -> bool:
     """Two installs of one product have webhooks of the same name, and only the address tells them apart."""
     called = _URL.search(report.message)
     if not called or not client.service or ".svc" not in called[1]:
@@ -94,12 +94,12 @@ def _concerns(report: Report, client: ClientConfig) -> bool:
     return called[1].startswith(f"{client.service.name}.{client.service.namespace}.svc")
 
 
-def _reported(reports: list[Report]) -> Reported:
+def _reported(reports: list[ReportedFailure]) -> Reported:
     failures = {report.failure for report in reports}
     return "no-service" if "no-service" in failures else "down" if "down" in failures else ""
 
 
-def _outdated(report: Report, backend: Backend | None) -> bool:
+def _outdated(report: ReportedFailure, backend: Backend | None) -> bool:
     if backend is None or backend.state != "serving":
         return False
     before_recovery = bool(report.last and backend.changed and report.last <= backend.changed)

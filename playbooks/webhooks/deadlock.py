@@ -2,7 +2,7 @@
 
 from bot.playbook import MUTATING_WEBHOOKS, NAMESPACE, VALIDATING_WEBHOOKS, Ref, View, Webhook, listing
 from playbooks.common.backends import Backend
-from playbooks.common.backends_absence import runners_in
+from playbooks.common.backends_absence import pod_sources_in
 from playbooks.webhooks.reports import reports_on
 
 
@@ -56,5 +56,5 @@ def _selects(view: View, hook: Webhook, backend: Backend) -> bool:
     labels = {"kubernetes.io/metadata.name": home, **(namespace.metadata.labels if namespace else {})}
     if hook.namespace_selector and not hook.namespace_selector.matches(labels):
         return False
-    own = [runner.labels for runner in runners_in(view, home) if runner.owner in backend.workloads]
+    own = [source.labels for source in pod_sources_in(view, home) if source.owner in backend.workloads]
     return any(not hook.object_selector or hook.object_selector.matches(each) for each in own)

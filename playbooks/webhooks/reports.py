@@ -15,7 +15,7 @@ _LASTING = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
-class Report:
+class ReportedFailure:
     caller: Ref
     message: str
     first: datetime | None
@@ -41,9 +41,9 @@ _CONDITIONS = tuple(
 _EVENTS = Index(EVENT, lambda event: failed_webhooks(event.message))
 
 
-def reports_on(view: View, webhook: str) -> list[Report]:
+def reports_on(view: View, webhook: str) -> list[ReportedFailure]:
     standing = [
-        Report(obj.ref, _about(webhook, condition.message), condition.last_transition_time)
+        ReportedFailure(obj.ref, _about(webhook, condition.message), condition.last_transition_time)
         for index in _CONDITIONS
         for obj in view.lookup(index, webhook)
         for condition in _failing(obj)
@@ -53,14 +53,18 @@ def reports_on(view: View, webhook: str) -> list[Report]:
     return [*standing, *(_from_event(view, event) for event in events)]
 
 
-def _from_event(view: View, event: Event) -> Report:
+def _from_event(view: View, event: Event) -> ReportedFailure:
     about, first, last = event.involved_object, event.first_seen, event.last_seen
     long = bool(first and last and last - first >= _LASTING)
     lasting = long or (event.times > 1 and view.within(last, _JUST_NOW))
-    return Report(Ref(about.kind, about.namespace, about.name), event.message, first, last, lasting)
+    return ReportedFailure(Ref(about.kind, about.namespace, about.name), event.message, first, last, lasting)
 
 
 def _about(webhook: str, message: str) -> str:
     """A namespace's condition joins the errors of many calls; this picks the one about the webhook."""
     parts = re.split(r", (?=Internal error occurred|conversion webhook for)", message)
     return next((part for part in parts if webhook in failed_webhooks(part)), message)
+
+
+# For playbooks of earlier releases.
+Report = ReportedFailure

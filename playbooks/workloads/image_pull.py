@@ -19,7 +19,7 @@ from bot.playbook import (
     working,
 )
 from playbooks.workloads import pull_causes, reporting
-from playbooks.workloads.pull_causes import Cause, cause_in, registry_of
+from playbooks.workloads.pull_causes import PullFailure, cause_in, registry_of
 
 IMAGE_PULL = Code(
     "image-pull",
@@ -46,7 +46,7 @@ class FailedPull:
     pod: Pod
     container: str
     image: str
-    cause: Cause
+    cause: PullFailure
     message: str
 
     @property
