@@ -93,6 +93,21 @@ def test_what_flux_would_restore_is_not_deleted():
     assert "Flux" in result.only("apiservice-unavailable").no_fix
 
 
+def test_a_deletion_that_flux_would_undo_is_kept_as_data():
+    result = diagnose(leftover(labels={"kustomize.toolkit.fluxcd.io/name": "infra"}), bystander())
+    finding = result.only("apiservice-unavailable")
+    assert finding.no_fix == (
+        "It is managed by Flux (Kustomization infra), which would create it again. Remove it in its Git source."
+    )
+    assert (result.steps, [each.plan.fix for each in finding.withheld]) == ([], ["delete-apiservice"])
+    assert "delete-apiservice" not in result.text
+
+
+def test_a_deletion_that_helm_would_undo_says_so():
+    (plan,) = diagnose(leftover(labels={"app.kubernetes.io/managed-by": "Helm"}), bystander()).plans
+    assert plan.notes[-1] == "The next deploy by Helm, if there is one, creates it again."
+
+
 def test_the_one_similar_service_is_patched_in():
     (plan,) = diagnose(leftover(), backend("acme-reports", "audit")).plans
     assert plan.steps[0].changes == (Change("/spec/service/name", "reports", "acme-reports"),)

@@ -7,7 +7,7 @@ import pytest
 
 import bot.playbook
 
-# A line is a module, and the names that the playbooks of release 0.1.0 imported from it.
+# A line is a module, and the names that a playbook could import from it in release 0.1.0.
 RELEASED = [
     line.split() for line in Path(__file__).with_name("released_imports.txt").read_text().splitlines()
 ]
