@@ -9,6 +9,7 @@ class ServicePort(Shape):
     name: str = ""
     port: int = 0
     target_port: int | str = 0
+    protocol: str = "TCP"
 
 
 class ServiceSpec(Shape):
@@ -16,10 +17,34 @@ class ServiceSpec(Shape):
     selector: dict[str, str] = {}
     ports: tuple[ServicePort, ...] = ()
     external_name: str = ""
+    cluster_ip: str = field(default="", name="clusterIP")  # "None" makes it headless
+    external_ips: tuple[str, ...] = field(default=(), name="externalIPs")
+    load_balancer_class: str = ""
+
+
+class LoadBalancerAddress(Shape):
+    ip: str = ""
+    hostname: str = ""
+
+
+class LoadBalancer(Shape):
+    ingress: tuple[LoadBalancerAddress, ...] = ()
+
+
+class LoadBalancerStatus(Status):
+    """Of a Service or an Ingress."""
+
+    load_balancer: LoadBalancer | None = None  # unset only in a manifest, or where a dump cut it
+
+    @property
+    def addresses(self) -> list[str]:
+        given = self.load_balancer.ingress if self.load_balancer else ()
+        return [each.ip or each.hostname for each in given]
 
 
 class Service(ManagedObject):
     spec: ServiceSpec = field(default_factory=ServiceSpec)
+    status: LoadBalancerStatus = field(default_factory=LoadBalancerStatus)
 
 
 class EndpointConditions(Shape):

@@ -42,6 +42,7 @@ class Resources(Shape):
 class ContainerPort(Shape):
     name: str = ""
     container_port: int = 0
+    protocol: str = "TCP"
 
 
 class Container(Shape, gc=True, weakref=True):
