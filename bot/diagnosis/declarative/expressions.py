@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any
@@ -10,14 +10,14 @@ from typing import Any
 from cel_expr_python import cel
 from cel_expr_python.ext import ext_optional, ext_strings
 
+from bot.diagnosis.declarative.paths import STRING, paths_from
 from bot.model.words import span
 
 MISSING: Any = object()
+Scope = Mapping[str, Any]  # `object`, `related` and, where it may be used, `now`
 _ABSENT = re.compile(r"key not found|no such key|no_such_field|index error", re.IGNORECASE)
-_STRING = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
-_STEP = re.compile(r"""\s*\.\s*\??(\w+)\b(?!\s*\()|\s*\[\??\s*["']([^"'\\]*)["']\s*\]""")
-_NAME = re.compile(rf"{_STRING}|(?<![\w.])(object|now)\b")
-_BRACE = re.compile(rf"{_STRING}|[{{}}]")
+_FIELD_OF_NULL = re.compile(r"SELECT to non-message|null_type")
+_BRACE = re.compile(rf"{STRING}|[{{}}]")
 
 
 class Mistake(ValueError):
@@ -30,7 +30,7 @@ class Failure(Exception):
 
 @cache
 def _environment() -> Any:
-    variables = {"object": cel.Type.DYN, "now": cel.Type.TIMESTAMP}
+    variables = {"object": cel.Type.DYN, "related": cel.Type.DYN, "now": cel.Type.TIMESTAMP}
     return cel.NewEnv(variables=variables, extensions=[ext_strings.ExtStrings(), ext_optional.ExtOptional()])
 
 
@@ -42,36 +42,32 @@ class Expression:
         except RuntimeError as error:
             cause = re.sub(r"^.*?ERROR: <input>:\d+:\d+: ", "", str(error).splitlines()[0])
             raise Mistake(f"{cause}, in `{' '.join(self.source.split())}`") from None
-        names = [found for found in _NAME.finditer(self.source) if found[1]]
-        self.uses_now = any(found[1] == "now" for found in names)
-        self.paths = {tuple(self._path(found.end())) for found in names if found[1] == "object"}
+        self.uses_now = bool(paths_from(self.source, "now"))
+        self.paths = paths_from(self.source, "object")
+        self.related_paths = paths_from(self.source, "related")  # each begins with a lookup's name
 
     @property
     def may_be_boolean(self) -> bool:
         return self._program.return_type() in (cel.Type.BOOL, cel.Type.DYN)
 
-    def value(self, fields: Any, now: datetime | None = None) -> Any:
+    def value(self, scope: Scope) -> Any:
         try:
-            result = self._program.eval(data={"object": fields, "now": now} if now else {"object": fields})
+            result = self._program.eval(data=scope)
         except RuntimeError as error:
             raise Failure(f"`{self.source}`: {error}") from None
         # An error is returned, not raised, and as a value it is a non-empty string.
         if result.type() == cel.Type.ERROR:
-            if _ABSENT.search(str(result.value())):
+            problem = str(result.value())
+            if _ABSENT.search(problem) or (self.related_paths and _FIELD_OF_NULL.search(problem)):
                 return MISSING
             raise Failure(f"`{self.source}`: {result.value()}")
         return result.plain_value()
 
-    def holds(self, fields: Any, now: datetime | None = None) -> bool:
-        value = self.value(fields, now)
+    def holds(self, scope: Scope) -> bool:
+        value = self.value(scope)
         if value is not MISSING and not isinstance(value, bool):
             raise Failure(f"`{self.source}` gives {type(value).__name__}, not true or false")
         return value is True
-
-    def _path(self, position: int) -> Iterator[str]:
-        while step := _STEP.match(self.source, position):
-            yield step[1] or step[2]
-            position = step.end()
 
 
 class Template:
@@ -93,19 +89,19 @@ class Template:
     def expressions(self) -> list[Expression]:
         return [part for part in self._parts if isinstance(part, Expression)]
 
-    def text(self, fields: Any, now: datetime | None, unknown: str | None = "(unknown)") -> str:
+    def text(self, scope: Scope, unknown: str | None = "(unknown)") -> str:
         """With `unknown` unset, a missing field makes the whole text empty."""
-        values = [part if isinstance(part, str) else part.value(fields, now) for part in self._parts]
+        values = [part if isinstance(part, str) else part.value(scope) for part in self._parts]
         if unknown is None and any(value is MISSING for value in values):
             return ""
         return "".join(str(unknown) if value is MISSING else _as_text(value) for value in values).strip()
 
-    def value(self, fields: Any, now: datetime | None) -> Any:
+    def value(self, scope: Scope) -> Any:
         """A lone expression keeps its type."""
         if len(self._parts) == 1 and isinstance(self._parts[0], Expression):
-            value = self._parts[0].value(fields, now)
+            value = self._parts[0].value(scope)
             return _as_text(value) if isinstance(value, datetime | timedelta | bytes) else value
-        return self.text(fields, now, None) or (MISSING if self.expressions else "")
+        return self.text(scope, None) or (MISSING if self.expressions else "")
 
 
 def _closing_brace(text: str, position: int) -> int:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.diagnosis.declarative.expressions import MISSING, Mistake, Template
+from bot.diagnosis.declarative.expressions import MISSING, Mistake, Scope, Template
 from bot.diagnosis.declarative.form import FixForm, StepForm
 from bot.diagnosis.interface import Fix, View, Write
 from bot.diagnosis.managers import manager_of
@@ -50,19 +50,18 @@ def patched_paths(form: FixForm) -> set[tuple[str, ...]]:
     return paths
 
 
-def plan(form: FixForm, view: View, obj: Object) -> Plan:
+def plan(form: FixForm, view: View, obj: Object, scope: Scope) -> Plan:
     """Raises `NoFix` with the reason. `now` is not bound, since a plan must be the same at the click."""
-    fields = obj.fields
-    steps = tuple(_step(step, obj) for step in form.steps)
-    notes = [note.text(fields, None) for note in form.notes]
+    steps = tuple(_step(step, obj, scope) for step in form.steps)
+    notes = [note.text(scope) for note in form.notes]
     deletes = any(step.verb == "delete" for step in steps)
     if deletes:
         if isinstance(obj, ManagedObject) and (manager := manager_of(view, obj)):
             notes.append(f"It is managed by {manager.name}, which may create it again.")
         notes.append("Undo recreates the object, but not what was deleted along with it.")
-    next_step = form.if_ineffective.text(fields, None) if form.if_ineffective else ""
+    next_step = form.if_ineffective.text(scope) if form.if_ineffective else ""
     risk = "high" if deletes else form.risk
-    return Plan(form.id, form.title.text(fields, None), obj.ref, steps, risk, tuple(notes), next_step)
+    return Plan(form.id, form.title.text(scope), obj.ref, steps, risk, tuple(notes), next_step)
 
 
 def _write(step: StepForm, watched: Kind[Any]) -> Write:
@@ -99,7 +98,7 @@ def _created_kind(body: dict[str, Any]) -> Kind[Any]:
     return KNOWN.get(defined.id, defined)
 
 
-def _step(step: StepForm, obj: Object) -> Step:
+def _step(step: StepForm, obj: Object, scope: Scope) -> Step:
     if step.verb == "delete":
         return plans.delete(obj)
     if step.verb == "evict":
@@ -107,12 +106,13 @@ def _step(step: StepForm, obj: Object) -> Step:
             raise NoFix("No controller would replace this pod.")
         return plans.evict(obj)
     if step.create:
-        resource, body = _created_kind(step.create).resource, _filled(step.create, obj)
+        resource, body = _created_kind(step.create).resource, _filled(step.create, scope)
         if not obj.namespace or not resource.namespaced:
             raise NoFix("A playbook creates objects only in the namespace of the one it watches.")
         return plans.create(resource, {**body, "metadata": {**body["metadata"], "namespace": obj.namespace}})
     wanted = (
-        (path, value_at(obj.fields, path), _filled(value, obj)) for path, value in (step.patch or {}).items()
+        (path, value_at(obj.fields, path), _filled(value, scope))
+        for path, value in (step.patch or {}).items()
     )
     changes = [Change(path, before, after) for path, before, after in wanted if before != after]
     if not changes:
@@ -120,11 +120,11 @@ def _step(step: StepForm, obj: Object) -> Step:
     return plans.patch(obj, *changes)
 
 
-def _filled(value: Any, obj: Object) -> Any:
+def _filled(value: Any, scope: Scope) -> Any:
     if isinstance(value, dict):
-        return {key: _filled(item, obj) for key, item in value.items()}
+        return {key: _filled(item, scope) for key, item in value.items()}
     if isinstance(value, list):
-        return [_filled(item, obj) for item in value]
-    if isinstance(value, Template) and (value := value.value(obj.fields, None)) is MISSING:
+        return [_filled(item, scope) for item in value]
+    if isinstance(value, Template) and (value := value.value(scope)) is MISSING:
         raise NoFix("The object lacks a field that the fix needs.")
     return value

@@ -15,9 +15,11 @@ from pydantic import (
 )
 
 from bot.diagnosis.declarative.expressions import Expression, Mistake, Template
+from bot.diagnosis.declarative.paths import asks_what_is_seen
 from bot.model.findings import Severity
 from bot.model.plans import Risk
 from bot.settings.values import Duration
+from bot.yaml_files import Location
 
 
 def _expression(value: Any) -> Expression:
@@ -30,6 +32,8 @@ def _condition(value: Any) -> Expression:
     expression = _expression(value)
     if not expression.may_be_boolean:
         raise Mistake(f"`{expression.source}` is not true or false")
+    if asks_what_is_seen(expression.source):
+        raise Mistake("what cannot be seen decides nothing; `related.NAME == null` asks whether it is absent")
     return expression
 
 
@@ -51,6 +55,9 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
+_API_VERSION = r"^([a-z0-9.-]+/)?v[a-z0-9]+$"
+_KIND = r"^[A-Z][A-Za-z0-9]*$"
+
 Id = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9]*(-[a-z0-9]+)*$", max_length=60)]
 Cel = Annotated[Expression, PlainValidator(_expression)]
 Condition = Annotated[Expression, PlainValidator(_condition)]
@@ -64,8 +71,8 @@ class Part(BaseModel):
 
 
 class Typed(Part):
-    api_version: str = Field(alias="apiVersion", pattern=r"^([a-z0-9.-]+/)?v[a-z0-9]+$")
-    kind: str = Field(pattern=r"^[A-Z][A-Za-z0-9]*$")
+    api_version: str = Field(alias="apiVersion", pattern=_API_VERSION)
+    kind: str = Field(pattern=_KIND)
 
 
 class Watch(Typed):
@@ -73,9 +80,61 @@ class Watch(Typed):
     namespaced: bool = True
 
 
+class Lookup(Watch):
+    name: Text | None = None
+    namespace: Text | None = None
+    selector: Value = None
+    owned_by: str | None = None
+    owner_of: str | None = None
+    trust_dumps: bool = True
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        ways = (self.name, self.selector, self.owned_by, self.owner_of)
+        if sum(way is not None for way in ways) > 1:
+            raise Mistake("give at most one of `name`, `selector`, `owned_by` and `owner_of`")
+        if not isinstance(self.selector, dict | Template | None) or self.selector == {}:
+            raise Mistake("`selector` is labels such as {app: web}, or a `${…}` that gives them")
+        if self.namespace and (self.owned_by or self.owner_of):
+            raise Mistake("an owner and what it owns share a namespace; leave `namespace` out")
+        return self
+
+
 class Blame(Typed):
     name: Text
     namespace: Text | None = None
+
+
+class Target(Part):
+    """An object by its name, what a lookup found, or a host outside the cluster."""
+
+    api_version: str | None = Field(default=None, alias="apiVersion", pattern=_API_VERSION)
+    kind: str | None = Field(default=None, pattern=_KIND)
+    name: Text | None = None
+    namespace: Text | None = None
+    related: str | None = None
+    host: Text | None = None
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        need = getattr(self, "need", None)
+        if sum(each is not None for each in (self.kind, self.related, self.host, need)) != 1:
+            last = ", `host` and `need`" if isinstance(self, LinkForm) else " and `host`"
+            raise Mistake(f"give exactly one of `kind`, `related`{last}")
+        if self.kind and not (self.api_version and self.name):
+            raise Mistake("`kind` needs `apiVersion` and `name`")
+        if not self.kind and (self.api_version or self.namespace or (self.name and not need)):
+            raise Mistake("`apiVersion`, `name` and `namespace` go with `kind`")
+        return self
+
+
+class LinkForm(Target):
+    need: Id | None = None
+    when: Condition | None = None
+    reason: Text
+
+
+Links = Annotated[list[LinkForm], BeforeValidator(_listed)]
 
 
 class StepForm(Part):
@@ -126,6 +185,7 @@ class PlaybookForm(Part):
     code: Id
     about: str = ""
     watch: Watch
+    related: dict[str, Lookup] = {}
     when: Condition
     since: Cel | None = None
     hold: Duration = timedelta(minutes=5)
@@ -138,20 +198,30 @@ class PlaybookForm(Part):
     advice: Text | None = None
     no_fix: Text | None = None
     blame: Annotated[list[Blame], BeforeValidator(_listed)] = []
+    subject: Target | None = None
+    lacks: Links = []
+    denies: Links = []
+    shares: Links = []
+    shared_title: Text | None = None
+    stage: Literal["", "starting", "running"] = ""
+    sudden: bool = False
     fixes: list[FixForm] = []
 
 
 def known_keys() -> list[str]:
-    parts = (Watch, Blame, FixForm, PlaybookForm)
+    parts = (Lookup, LinkForm, FixForm, PlaybookForm)
     return [field.alias or name for part in parts for name, field in part.model_fields.items()]
 
 
-def expressions_in(value: Any) -> Iterator[Expression]:
-    if isinstance(value, Expression):
-        yield value
-    elif isinstance(value, Template):
-        yield from value.expressions
+def parts_in(value: Any, location: Location = ()) -> Iterator[tuple[Location, Any]]:
+    """Everything in a form, with the keys that lead to it."""
+    yield location, value
+    if isinstance(value, Template):
+        yield from ((location, expression) for expression in value.expressions)
     elif isinstance(value, Part | dict | list):
-        items = value if isinstance(value, list) else dict(value).values()
-        for item in items:
-            yield from expressions_in(item)
+        for key, item in enumerate(value) if isinstance(value, list) else dict(value).items():
+            yield from parts_in(item, (*location, key))
+
+
+def expressions_in(value: Any) -> Iterator[Expression]:
+    return (part for _, part in parts_in(value) if isinstance(part, Expression))

@@ -28,6 +28,13 @@
   {{- end -}}
   {{- $read := include "svcat.rule" (dict "of" $playbook.watch "verbs" (list "get" "list" "watch")) | fromYaml -}}
   {{- $_ := set $rights "read" (append $rights.read $read) -}}
+  {{- range $key, $of := $playbook.related -}}
+    {{- if not (and (kindIs "map" $of) $of.apiVersion $of.kind) -}}
+      {{- fail (printf "playbooks.%s: related.%s needs apiVersion and kind." $name $key) -}}
+    {{- end -}}
+    {{- $rule := include "svcat.rule" (dict "of" $of "verbs" (list "get" "list" "watch")) | fromYaml -}}
+    {{- $_ := set $rights "read" (append $rights.read $rule) -}}
+  {{- end -}}
   {{- range $fix := $playbook.fixes -}}
     {{- $rules := list -}}
     {{- range $step := $fix.steps -}}
