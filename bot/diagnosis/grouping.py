@@ -78,8 +78,12 @@ class _Suspects:
             if link.need in self._leads:
                 yield Parent(self._leads[link.need], link.reason)
         if finding.severity != "info":
-            same_pods = (each for each in self._on_subject[finding.subject] if _may_explain(each, finding))
-            yield Parent(next(same_pods).key, f"It is another sign of the fault in {finding.subject}.")
+            deepest = next(
+                each
+                for each in self._on_subject[finding.subject]
+                if _same_pods(each, finding) and not self._began_after(each.key, effect)
+            )
+            yield Parent(deepest.key, f"It is another sign of the fault in {finding.subject}.")
         if (parent := self._earlier.get(finding.key)) and parent.key in self._symptoms:
             yield parent
 
@@ -97,7 +101,7 @@ class _Suspects:
         return cause.finding.sudden and effect.since < cause.since - _RECORDED_LATE
 
 
-def _may_explain(cause: Finding, effect: Finding) -> bool:
+def _same_pods(cause: Finding, effect: Finding) -> bool:
     return not cause.stage or not effect.stage or cause.stage == effect.stage
 
 

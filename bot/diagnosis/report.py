@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from bot.diagnosis.engine import Engine
@@ -19,6 +19,7 @@ from bot.model.refs import Ref
 from bot.model.withholding import concealed
 
 Json = dict[str, Any]
+_COLLECTING_TIME = timedelta(minutes=15)  # a later start than this after a dump's time is from a wrong clock
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,11 @@ def report(engine: Engine, now: datetime, gaps: Iterable[str] = ()) -> Report:
 
 
 def symptom_at(engine: Engine, finding: Finding, origin: Origin, now: datetime) -> Symptom:
-    """Judged from one look, so a finding without a start time counts as having served its hold."""
-    hold = engine.library.hold(finding, engine.tuning)
-    served = finding.since is None or not hold or now - finding.since >= hold
-    return Symptom(finding, origin, finding.since or now, served)
+    """Judged from one look, so a finding without a credible start time counts as having served its hold."""
+    hold, since = engine.library.hold(finding, engine.tuning), finding.since
+    if since is None or since > now + _COLLECTING_TIME:
+        return Symptom(finding, origin, now, served=True)
+    return Symptom(finding, origin, since, served=not hold or now - since >= hold)
 
 
 def timestamp(moment: datetime) -> str:

@@ -1,6 +1,6 @@
 """Follows findings over time: when each has served its hold, and when it has really gone."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from typing import Protocol
 
@@ -30,8 +30,15 @@ class Symptoms:
         self._library = library
         self._tuning = tuning
 
-    def update(self, found: Found, visibility: Visibility, now: datetime, pinned: set[FindingKey]) -> bool:
-        """Whether anything changed. A `pinned` symptom is being fixed, and is kept until that ends."""
+    def update(
+        self,
+        found: Found,
+        visibility: Visibility,
+        now: datetime,
+        pinned: set[FindingKey],
+        kept: Collection[FindingKey] = (),
+    ) -> bool:
+        """Whether anything changed. `pinned` symptoms are being fixed. Neither they nor the `kept` end."""
         self.next_deadline = None
         following = {}
         for key, (finding, origin) in found.items():
@@ -46,7 +53,8 @@ class Symptoms:
             if old or finding.severity != "info" or finding.plans or finding.is_linked:
                 following[key] = self._present(finding, origin, old, visibility, now)
         for key, old in self.current.items():
-            if key not in found and (lingering := self._absent(old, visibility, now, key in pinned)):
+            stays = key in pinned or key in kept
+            if key not in found and (lingering := self._absent(old, visibility, now, stays)):
                 following[key] = lingering
         changed = following != self.current
         self.current = following
@@ -58,7 +66,10 @@ class Symptoms:
         stale = visibility.stale(origin)
         # Hygiene that turns into an alert has a hold to serve first.
         served = bool(old and old.served and (old.finding.severity != "info" or finding.severity == "info"))
-        since = finding.since or (old.since if old else now)
+        first_sight = old.since if old else now
+        since = finding.since or first_sight
+        if since > now or (old and finding.since and old.finding.since == finding.since):
+            since = min(since, first_sight)  # a clock that runs ahead must not put off the alert
         if old and served:
             since = min(since, old.since)
             if (old.finding.severity, finding.severity) == ("critical", "warning"):

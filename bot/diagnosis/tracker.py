@@ -2,12 +2,13 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from bot.diagnosis.grouping import Parent, group
 from bot.diagnosis.library import Library
+from bot.diagnosis.succession import closeness
 from bot.diagnosis.symptoms import Found, Symptoms, Visibility
 from bot.model.findings import FindingKey
 from bot.model.incidents import CauseTree
@@ -33,46 +34,72 @@ class Tracker:
         self.symptoms.current = {s.finding.key: s for tree in self.incidents.values() for s in tree.symptoms}
         self._library = library
         self._reopenable: dict[FindingKey, tuple[str, datetime]] = {}
+        self._folded: dict[FindingKey, str] = {}
 
     def allow_reopening(self, incident: str, root: FindingKey, until: datetime) -> None:
         """If the same root returns by then it is flapping, and stays this one incident."""
         self._reopenable[root] = incident, until
 
+    def remember_folded(self, incident: str, root: FindingKey) -> None:
+        """If that root outlasts its cause, or turns out to have none, it gets this incident back."""
+        self._folded[root] = incident
+
     def update(
-        self, found: Found, visibility: Visibility, now: datetime, being_fixed: Iterable[str] = ()
+        self,
+        found: Found,
+        visibility: Visibility,
+        now: datetime,
+        being_fixed: Iterable[str] = (),
+        with_runs: Collection[str] = (),
     ) -> list[Transition]:
         pinned = {
             s.finding.key for id in being_fixed if id in self.incidents for s in self.incidents[id].symptoms
         }
-        if not self.symptoms.update(found, visibility, now, pinned):
+        if not self.symptoms.update(found, visibility, now, pinned, self._awaiting_effects()):
             return []
+        current = self.symptoms.current
         self._reopenable = {key: entry for key, entry in self._reopenable.items() if entry[1] > now}
-        grouped = group(self.symptoms.current.values(), self._library.depth, self._fading_links())
+        self._folded = {key: incident for key, incident in self._folded.items() if key in current}
+        grouped = group(current.values(), self._library.depth, self._fading_links())
         trees = [tree for tree in grouped if any(symptom.served for symptom in tree.symptoms)]
 
-        before, self.incidents = self.incidents, {}
-        tree_of = {
-            symptom.finding.key: number for number, tree in enumerate(trees) for symptom in tree.symptoms
-        }
-        owners: dict[int, str] = {}
-        changed, ended = [], []
-        for incident, old in before.items():
-            heir = _heir(old, tree_of)
-            if heir is None or heir in owners:
-                ended.append(Transition(incident, None, merged_into="" if heir is None else owners[heir]))
-                continue
-            owners[heir] = incident
-            self.incidents[incident] = trees[heir]
-            if trees[heir] != old:
-                changed.append(Transition(incident, trees[heir]))
+        before = self.incidents
+        tree_of = {s.finding.key: number for number, tree in enumerate(trees) for s in tree.symptoms}
+        heirs = {incident: _heir(old, tree_of) for incident, old in before.items()}
+        ids = _continued(before, heirs, trees, with_runs)
+        self.incidents = {incident: trees[number] for number, incident in ids.items()}
+        changed = [Transition(id, tree) for id, tree in self.incidents.items() if tree != before[id]]
 
-        unowned = [tree for number, tree in enumerate(trees) if number not in owners]
-        former = {s.finding.key: id for id, tree in before.items() for s in tree.symptoms} if unowned else {}
-        for tree in unowned:
-            incident, _ = self._reopenable.pop(tree.root.key, (_new_id(), now))
-            self.incidents[incident] = tree
-            changed.append(Transition(incident, tree, split_from=former.get(tree.root.key, "")))
+        opened = {number: tree for number, tree in enumerate(trees) if number not in ids}
+        former = {s.finding.key: id for id, tree in before.items() for s in tree.symptoms} if opened else {}
+        for number, tree in opened.items():
+            ids[number] = self._id_for(tree)
+            self.incidents[ids[number]] = tree
+            changed.append(Transition(ids[number], tree, split_from=former.get(tree.root.key, "")))
+
+        ended = []
+        for incident, old in before.items():
+            if incident not in self.incidents:
+                into = ids[tree_of[old.root.key]] if old.root.key in tree_of else ""
+                ended.append(Transition(incident, None, merged_into=into))
+                if into:
+                    self.remember_folded(incident, old.root.key)
         return changed + ended
+
+    def _id_for(self, tree: CauseTree) -> str:
+        root = tree.root.key
+        if root in self._reopenable:
+            return self._reopenable.pop(root)[0]
+        return self._folded.pop(root, "") or _new_id()
+
+    def _awaiting_effects(self) -> set[FindingKey]:
+        """Causes whose effects are on their way out too. Left alone, each of those would open an incident."""
+        return {
+            branch.root.key
+            for tree in self.incidents.values()
+            for _, branch in tree.branches()
+            if branch.symptom.gone_since and any(effect.symptom.gone_since for effect in branch.effects)
+        }
 
     def _fading_links(self) -> dict[FindingKey, Parent]:
         """While a cause or an effect is on its way out the two stay together, or each recovery would split."""
@@ -86,6 +113,22 @@ class Tracker:
                     links[effect.root.key] = Parent(tree.root.key, effect.reason)
                 unvisited.append(effect)
         return links
+
+
+def _continued(
+    before: Mapping[str, CauseTree],
+    heirs: Mapping[str, int | None],
+    trees: Sequence[CauseTree],
+    with_runs: Collection[str],
+) -> dict[int, str]:
+    """By tree, the incident that goes on as it: the closest, and of those the oldest."""
+    best: dict[int, tuple[int, str]] = {}
+    for incident, number in heirs.items():
+        if number is not None:
+            score = closeness(before[incident], trees[number], has_runs=incident in with_runs)
+            if score > best.get(number, (0, ""))[0]:
+                best[number] = score, incident
+    return {number: incident for number, (_, incident) in best.items()}
 
 
 def _heir(old: CauseTree, tree_of: dict[FindingKey, int]) -> int | None:

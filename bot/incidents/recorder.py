@@ -11,7 +11,6 @@ from bot.diagnosis.tracker import Tracker, Transition
 from bot.incidents.transitions import TransitionWriter
 from bot.model.offers import UNDECIDED
 from bot.remediation.offering import Offering
-from bot.remediation.verdicts import LONGEST_RELAPSE
 from bot.settings.schema import Settings
 from bot.store import facts, incidents, offers
 from bot.store.database import Database, Tx
@@ -53,12 +52,10 @@ class Recorder:
 
     async def step(self) -> datetime | None:
         """Returns when time alone will next change something."""
-        being_fixed: list[str] = []
-        if any(each.gone_since or each.finding.plans for each in self._tracker.symptoms.current.values()):
-            being_fixed = await self._database.write_eventually(self._being_fixed)
+        being_fixed, with_runs = await self._database.read_eventually(self._fixes)
         loop = asyncio.get_running_loop()
         started, now, found = loop.time(), self._clock.now(), self._not_ignored()
-        transitions = self._tracker.update(found, self._monitor.engine, now, being_fixed)
+        transitions = self._tracker.update(found, self._monitor.engine, now, being_fixed, with_runs)
         spent = loop.time() - started
         for first in range(0, len(transitions), _PER_TRANSACTION):
             batch = transitions[first : first + _PER_TRANSACTION]
@@ -83,15 +80,18 @@ class Recorder:
             monitor.library, monitor.tuning, [(each.id, each.tree) for each in still_open]
         )
         monitor.symptoms = self._tracker.symptoms
+        for folded in await incidents.folded_into_open(tx, monitor.name):
+            self._tracker.remember_folded(folded.id, folded.tree.root.key)
         for incident in await incidents.resolved_since(
             tx, monitor.name, tx.now - self._settings.reopen_within
         ):
             await self._allow_reopening(tx, incident.id)
 
-    async def _being_fixed(self, tx: Tx) -> list[str]:
-        recent = await offers.active_in(tx, self._monitor.name)
-        recent += await offers.ended_since(tx, tx.now - LONGEST_RELAPSE)
-        return [each.incident for each in recent if each.state in UNDECIDED or each.expects_relapse(tx.now)]
+    async def _fixes(self, tx: Tx) -> tuple[list[str], set[str]]:
+        """The incidents that a fix keeps open, and all in which one has run."""
+        runs = await offers.runs_of_open_incidents(tx, self._monitor.name)
+        undecided = [run.incident for run in runs if run.state in UNDECIDED or run.expects_relapse(tx.now)]
+        return undecided, {run.incident for run in runs}
 
     async def _record(self, tx: Tx, batch: list[Transition], now: datetime) -> None:
         for transition in batch:

@@ -59,7 +59,8 @@ class TransitionWriter:
             return
         await offers.hand_over(tx, old.id, heir)
         survivor = await incidents.get(tx, heir)
-        if survivor and old.owner and not survivor.owner:
+        # Whoever took one victim has not taken the wider outage.
+        if survivor and old.owner and not survivor.owner and survivor.subject == old.subject:
             await incidents.change(tx, heir, owner=old.owner)
         await tx.emit(Merged(cluster=self._cluster, incident=old.id, diagnosis=diagnosis, into=heir))
 
@@ -79,11 +80,14 @@ async def _change(tx: Tx, old: Incident, tree: CauseTree) -> News | None:
     if old.state == "open":
         await _notice_relapse(tx, old, tree)
     else:
-        columns |= {"state": "open", "ended_at": None, "reopened": old.reopened + 1}
+        reopened = old.reopened + (old.state != "merged")
+        columns |= {"state": "open", "ended_at": None, "merged_into": "", "reopened": reopened}
     await incidents.change(tx, old.id, **columns)
 
     if muted:
         return "unmuted" if wakes else None
+    if old.state == "merged":
+        return "unfolded"
     if old.state != "open":
         return None if old.reopened else "returned"
     if _is_worse(old, tree):
@@ -102,5 +106,5 @@ def _is_worse_or_other(old: Incident, tree: CauseTree) -> bool:
 async def _notice_relapse(tx: Tx, old: Incident, tree: CauseTree) -> None:
     had_gone = {symptom.finding.key for symptom in old.tree.symptoms if symptom.gone_since}
     back = had_gone & {s.finding.key for s in tree.symptoms if not s.gone_since and not s.out_of_sight}
-    for offer in await offers.of_incident(tx, old.id) if back else ():
+    for offer in await offers.of_family(tx, old.id) if back else ():
         await lifecycle.take_back(tx, offer, back)

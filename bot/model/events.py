@@ -47,7 +47,7 @@ class Diagnosis(Struct, frozen=True):
         return {"code": self.code, "subject": self.subject.slashed, "severity": self.severity, **words}
 
 
-News = Literal["returned", "worse", "new-root", "unmuted"]
+News = Literal["returned", "unfolded", "worse", "new-root", "unmuted"]
 
 
 class Diagnosed(BotEvent, frozen=True, kw_only=True):

@@ -93,7 +93,7 @@ async def _obstacle_to_fix(tx: Tx, settings: Settings, offer: Offer) -> str | No
     if incident and incident.dismissed_by:
         return "This incident has been dismissed. Reopen it on its card first."
     attempts = {proposal.attempt for proposal in offer.proposals}
-    for other in await offers.of_incident(tx, offer.incident):
+    for other in await offers.of_family(tx, offer.incident):
         if attempts & other.futile_attempts:
             return "This fix has been tried on this target, and did not help."
         if attempts & other.open_attempts:

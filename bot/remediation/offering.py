@@ -63,8 +63,11 @@ class Offering:
     async def _review(self, incident: str) -> datetime | None:
         """Returns when to look again, if nothing changes before."""
         async with self._database.read() as tx:
-            known = await offers.of_incident(tx, incident)
+            heir = await incidents.surviving(tx, incident)
+            known = await offers.of_family(tx, incident)
             proposals = [await self._with_history(tx, p) for p in self._proposals.get(incident, [])]
+        if heir and heir.id != incident:
+            self.look_again(heir.id)  # a run of the folded incident may have ended
         await self._void_inherited(known)
         if any(offer.state == "running" for offer in known):
             return self._clock.now() + _SOON

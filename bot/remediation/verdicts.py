@@ -14,7 +14,7 @@ from bot.model.words import span
 from bot.remediation.template_patches import patched_templates
 
 LONGEST_CHECK = timedelta(days=1)
-LONGEST_RELAPSE = timedelta(hours=1)
+_LONGEST_RELAPSE = timedelta(hours=1)
 # A shortened hold still leaves a restarted pod, or the namespace controller, the time to react.
 _LEAST_PATIENCE = timedelta(seconds=20)
 _ROLLOUT_STEP = timedelta(minutes=10)
@@ -58,7 +58,7 @@ class Times:
             doubt = "If this is a leak, more memory has only slowed it."
         overridden = tuning.overridden
         patience = max(overridden(patience), _LEAST_PATIENCE)
-        return cls(patience, overridden(fix.settle), overridden(watch), doubt, overridden(LONGEST_RELAPSE))
+        return cls(patience, overridden(fix.settle), overridden(watch), doubt, overridden(_LONGEST_RELAPSE))
 
 
 def begin(times: Times, now: datetime) -> Progress:

@@ -115,7 +115,7 @@ async def _record(tx: Tx, offer: Offer, progress: dict[int, Progress]) -> Offer:
 
 async def _untreated_cause(tx: Tx, offer: Offer) -> str:
     """What to say of the incident's root, if the fix has only cleared its effects."""
-    incident = await incidents.get(tx, offer.incident)
+    incident = await incidents.surviving(tx, offer.incident)
     if incident is None or incident.tree.root.severity == "info":
         return ""
     root, gone_since = incident.tree.root, incident.tree.symptom.gone_since
@@ -125,7 +125,7 @@ async def _untreated_cause(tx: Tx, offer: Offer) -> str:
         return f"The cause remains: {root.subject} is still at fault, so they can come back."
     runs = [
         each
-        for each in await offers.of_incident(tx, incident.id)
+        for each in await offers.of_family(tx, incident.id)
         if each.approved_at and not each.wrote_nothing
     ]
     treated = any(_treats(proposal, root) for run in runs for proposal in run.proposals)

@@ -77,7 +77,7 @@ async def _chosen_offer(database: Database, request: Request) -> Offer | None:
                 f"\n  {i.id}  {i.cluster}  {i.title}" for i in (await incidents.open_headlines(tx))[:20]
             )
             raise UserError(f"There is no incident {request.incident}. Open now:{known or ' none'}")
-        history = History(incident, await offers.of_incident(tx, incident.id), tx.now)
+        history = History(incident, await offers.of_family(tx, incident.id), tx.now)
     candidates = history.undos if request.undo else history.standing
     candidates = [offer for offer in candidates if request.fix in (None, offer.fix)]
     if history.writing and not (request.undo and history.undos):

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+from bot.model.findings import Finding
 from bot.model.incidents import CauseTree
 from bot.model.objects.meta import latest
+from bot.model.offers import Offer
 from bot.model.words import count, listing, shorten, span
 from bot.settings.schema import Settings
 from bot.slack import blocks as b
@@ -116,7 +118,9 @@ def _blocks(history: LinkedHistory, settings: Settings, room: _Room) -> list[Blo
             b.link(history.heir_link, f"incident {incident.merged_into}"),
             ".",
         )
-        return [b.rich(b.line(*words))]
+        runs = [block for run in history.runs_to_show for block in run_blocks(run, room.characters)]
+        undos = [b.actions(*undo_buttons(history.undos))] if history.undos else []
+        return [b.rich(b.line(*words)), *runs, *undos]
     if incident.state == "abandoned":
         return [
             b.rich(
@@ -224,13 +228,15 @@ def _fixes(history: LinkedHistory, settings: Settings, room: _Room) -> tuple[lis
     offered = [offer for offer in shown if offer.state == "offered"]
     # After a fix that did not help, its next step stands in for advice that would suggest it again.
     has_next_step = run and run.state == "ineffective" and run.plans[0].if_ineffective
-    if not offered and not has_next_step and not history.undecided:
-        if root.no_fix and not shown:
+    for_root = [offer for offer in shown if _is_for(root, offer)]
+    if all(offer.state != "offered" for offer in for_root) and not has_next_step and not history.undecided:
+        if root.no_fix and not for_root:
             blocks.append(b.rich(b.line(b.bold("No safe fix  "), shorten(root.no_fix, room.characters))))
         if root.advice:
             blocks.append(b.rich(b.line(b.bold("Advice  "), shorten(root.advice, room.characters))))
     for number, offer in enumerate(shown):
-        blocks += offer_blocks(offer, settings, "Or" if number else "Fix")
+        label = ("Or" if number else "Fix") if offer in for_root else "For an effect only"
+        blocks += offer_blocks(offer, settings, label)
         if offer.state == "offered" and len(shown) > 1:
             blocks.append(b.actions(approve_button(offer)))
     if hidden := standing[room.offers :]:
@@ -239,6 +245,10 @@ def _fixes(history: LinkedHistory, settings: Settings, room: _Room) -> tuple[lis
             b.context(f"No room here for every step of {listing(offer.fix for offer in hidden)}: {how}.")
         )
     return blocks, [approve_button(offer) for offer in offered if len(shown) == 1]
+
+
+def _is_for(root: Finding, offer: Offer) -> bool:
+    return any(proposal.subject == root.subject for proposal in offer.proposals)
 
 
 def _quieted(history: LinkedHistory) -> Block | None:

@@ -45,10 +45,7 @@ class SlackNotifier:
             case events.Diagnosed():
                 await self._route(tx, event)
             case events.Merged():
-                # People who saw the folded card must find the one that it points to.
-                for card in await outbox.cards_of(tx, event.incident):
-                    if card.ts:
-                        await outbox.request_card(tx, event.into, card.channel)
+                await _pass_on(tx, event)
             case events.Unattended():
                 await self._remind(tx, event)
             case events.Unsilenced():
@@ -95,3 +92,13 @@ class SlackNotifier:
         routed = [who for card in await outbox.cards_of(tx, event.incident) for who in card.mentions]
         call = dict.fromkeys(routed or self._settings.slack.mention or event.approvers or ["here"])
         await outbox.note(tx, event.incident, reminder(event, tuple(call)[:_MOST_CALLED]))
+
+
+async def _pass_on(tx: Tx, event: events.Merged) -> None:
+    """People who saw the folded card must find the one that it points to, and the others wait no longer."""
+    for card in await outbox.cards_of(tx, event.incident):
+        if card.ts:
+            await outbox.request_card(tx, event.into, card.channel)
+        for heir in await outbox.cards_of(tx, event.into):
+            if not card.ts and not heir.ts and card.due_at < heir.due_at:
+                await outbox.change_card(tx, heir, due_at=card.due_at)

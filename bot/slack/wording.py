@@ -7,6 +7,7 @@ from bot.store.outbox import Note
 
 _NEWS = {
     "returned": "This is back. While it keeps flapping, only the card is updated:",
+    "unfolded": "This has outlasted what seemed its cause:",
     "worse": "This has become {severity}:",
     "new-root": "The root cause is now:",
     "unmuted": "This has changed, so it is no longer muted:",

@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -169,14 +169,22 @@ class Database:
 
     async def write_eventually(self, write: Callable[[Tx], Awaitable[R]]) -> R:
         """For what has already happened: it must be recorded, however long the database is away."""
+        return await self._eventually(self.write, write)
+
+    async def read_eventually(self, read: Callable[[Tx], Awaitable[R]]) -> R:
+        return await self._eventually(self.read, read)
+
+    async def _eventually(
+        self, transaction: Callable[[], AbstractAsyncContextManager[Tx]], work: Callable[[Tx], Awaitable[R]]
+    ) -> R:
         failures = 0
         while True:
             try:
-                async with self.write() as tx:
-                    return await write(tx)
+                async with transaction() as tx:
+                    return await work(tx)
             except Unavailable as error:
                 failures += 1
-                log.error("the database cannot be written; trying again", reason=str(error))
+                log.error("the database cannot be used; trying again", reason=str(error))
                 await self.clock.sleep(backoff(failures, 5))
 
     @asynccontextmanager

@@ -110,6 +110,11 @@ async def resolved_since(tx: Tx, cluster: str, moment: datetime) -> list[Inciden
     return await find(tx, incidents.c.cluster == cluster, _is_resolved_since(moment))
 
 
+async def folded_into_open(tx: Tx, cluster: str) -> list[Incident]:
+    heirs = select(incidents.c.id).where(IS_OPEN, incidents.c.cluster == cluster)
+    return await find(tx, incidents.c.state == "merged", incidents.c.merged_into.in_(heirs))
+
+
 async def open_or_resolved_since(tx: Tx, moment: datetime) -> list[Headline]:
     return await headlines(tx, IS_OPEN | _is_resolved_since(moment))
 

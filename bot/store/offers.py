@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 from sqlalchemy import ColumnElement, delete, func, insert, select, update
 
 from bot.model.offers import ACTIVE, Offer, Proposal
+from bot.store import incidents, tables
 from bot.store.database import Tx
 from bot.store.tables import ineffective, offers, steps
 
@@ -46,6 +47,17 @@ async def find(tx: Tx, *conditions: ColumnElement[bool]) -> list[Offer]:
 
 async def of_incident(tx: Tx, incident: str) -> list[Offer]:
     return await find(tx, offers.c.incident == incident)
+
+
+async def of_family(tx: Tx, incident: str) -> list[Offer]:
+    """With the runs of the incidents that were folded into it, which stay with those."""
+    return await find(tx, offers.c.incident.in_(await incidents.family(tx, incident)))
+
+
+async def runs_of_open_incidents(tx: Tx, cluster: str) -> list[Offer]:
+    still_open = select(tables.incidents.c.id).filter_by(state="open", cluster=cluster)
+    ran = (offers.c.approved_at.is_not(None), offers.c.state != "refused")
+    return await find(tx, *ran, offers.c.incident.in_(still_open))
 
 
 async def writing_in(tx: Tx, cluster: str) -> list[Offer]:
@@ -96,7 +108,9 @@ async def remove(tx: Tx, id: str) -> None:
 
 
 async def hand_over(tx: Tx, incident: str, heir: str) -> None:
-    await tx.execute(update(offers).where(offers.c.incident == incident).values(incident=heir, shown=False))
+    """What has run, and its Undo, stays with the finding that it was for."""
+    unused = (offers.c.incident == incident, offers.c.approved_at.is_(None), offers.c.undoes == "")
+    await tx.execute(update(offers).where(*unused).values(incident=heir, shown=False))
 
 
 async def save_step(tx: Tx, record: StepRecord) -> None:

@@ -30,7 +30,7 @@ def objects_of(case):
     watched = [
         (ref, document) for ref, (_, document) in dump.objects.items() if ref.kind_id in library().kinds
     ]
-    return watched, dump.taken_at()
+    return watched, dump.times()[0]
 
 
 class Cluster(ClusterState):

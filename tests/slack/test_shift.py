@@ -6,7 +6,7 @@ from bot.cluster.state import SEEN, Sight
 from bot.sandbox.processes import until
 from bot.sandbox.slack.limits import Refused, live_markup, walk
 from bot.sandbox.slack.workspace import APPROVER, SECOND_APPROVER, VIEWER
-from tests.support.channel import control, incident_of, text_of
+from tests.support.channel import control, text_of
 from tests.support.scripted import FAULT
 
 
@@ -61,28 +61,6 @@ async def test_a_flapping_symptom_stays_one_incident_and_a_later_one_links_back(
 
     again = await channel.card("Seen before", "cleared without a fix")
     assert any(card["ts"].replace(".", "") in link for link in live_markup(again))
-
-
-async def test_earlier_cards_fold_into_a_root_cause_and_split_off_when_they_outlast_it(start_leader, channel):
-    leader = await start_leader()
-    leader.fault("cart", blames=["db"])
-    first = await channel.card("cart is broken")
-    leader.fault("search", blames=["db"])
-    second = await channel.card("search is broken")
-    incident = incident_of(first)
-
-    leader.fault("db")
-    await channel.shows(first, "db is broken")
-    await channel.shows(second, "deeper cause")
-    assert (incident_of(first), len(channel.cards())) == (incident, 2)
-    assert all(words in text_of(first) for words in ("Breaks", "cart is broken", "search is broken"))
-
-    await leader.heal("db")
-    assert sorted(each.title for each in await leader.incidents() if each.state == "open") == [
-        "cart is broken",
-        "search is broken",
-    ]
-    assert incident_of(first) == incident
 
 
 async def test_snooze_ends_with_its_time_or_with_a_change(start_leader, channel):

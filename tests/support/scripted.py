@@ -43,6 +43,7 @@ def _diagnose(view, ref):
             evidence=(f"{ref.name} says so",),
             excerpts=(Excerpt(ref.namespace, "log", tuple(spec.get("log", ()))),),
             commands=(f"kubectl get fault {ref.name}",),
+            advice=spec.get("advice", ""),
             blames=tuple(
                 FAULT.ref(*reversed([ref.namespace, *name.split("/")][-2:]))
                 for name in spec.get("blames", ())

@@ -11,7 +11,7 @@ from bot.cluster.dumps import documents
 from bot.cluster.dumps.files import File, LimitExceeded, files_in
 from bot.cluster.dumps.identify import Identifier, Json
 from bot.cluster.dumps.layouts import Place, kind_hints, log_key, place_of
-from bot.cluster.dumps.moments import moments_in_text, past_moments
+from bot.cluster.dumps.moments import candidate_times, moments_in_text
 from bot.errors import UserError
 from bot.model.kinds import EVENT, Kind
 from bot.model.refs import Ref, Resource, kind_id
@@ -74,10 +74,11 @@ class Dump:
         for file, place in self._unread.pop(namespace, ()):
             self._parse(file, place)
 
-    def taken_at(self) -> datetime | None:
+    def times(self) -> list[datetime]:
+        """When it was taken, and then when it was if the newest moments come from a clock that runs ahead."""
         if self._stamped:
-            return max(self._stamped)
-        return max(past_moments([obj for _, obj in self.objects.values()]), default=None)
+            return [max(self._stamped)]
+        return candidate_times((ref.kind, obj) for ref, (_, obj) in self.objects.items())
 
     def _keep(self, resource: Resource, obj: Json) -> None:
         metadata = obj["metadata"]
