@@ -11,23 +11,29 @@ from bot.playbook import (
     POD,
     SERVICE,
     STATEFUL_SET,
+    WORKLOAD_KINDS,
+    Container,
     Index,
     Kind,
+    Link,
     Pod,
     Ref,
     Service,
     View,
     earliest,
     pods_of,
+    working,
     workload_of,
 )
-from playbooks.common.failed_calls import TELEMETRY, Address
+from playbooks.common.failed_calls import TELEMETRY, Address, failed_calls
 from playbooks.common.workloads import pods_matching
 
 DEPENDENCY_KINDS: tuple[Kind[Any], ...] = (
     replace(SERVICE, fields=frozenset({("spec", "clusterIPs"), ("spec", "clusterIP")})),
 )
 """What a playbook declares under `reads`, with `WORKLOAD_KINDS`, to use this module."""
+LACKED_KINDS: tuple[Kind[Any], ...] = (*WORKLOAD_KINDS, *DEPENDENCY_KINDS)
+"""All that a playbook declares under `reads` to call `lacked`."""
 
 _SERVICE_SUFFIX = re.compile(r"-(?:headless|hl|service|svc)$")
 _IP = re.compile(r"[\d.]+|.*:.*")
@@ -57,6 +63,16 @@ class Dependency:
     down: bool
     workloads: tuple[Ref, ...]
     just_up: bool = False  # a caller that is backing off may not have tried since
+
+
+def lacked(view: View, pod: Pod, container: Container | str, log_lines: Sequence[str]) -> tuple[Link, ...]:
+    """What a failing container's log shows that it cannot get, the likeliest first: a finding's `lacks`."""
+    down = dependencies_down(view, failed_calls(log_lines).addresses, workload_of(view, pod))
+    return tuple(
+        Link(working(ref), f"It cannot reach {each.ref}, which has no working pod")
+        for each in down
+        for ref in dict.fromkeys((*each.workloads, each.ref))
+    )
 
 
 def dependency_at(view: View, host: str, caller: Ref) -> Dependency | None:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from bot.playbook import Change, Fix, NoFix, Plan, Probe, Unknown, listing
-from playbooks.restarts.probe_failures import Outcome
+from playbooks.common.probe_failures import Outcome
+from playbooks.common.probes import readiness_path, same_check, shares_probes, tolerance
 from playbooks.restarts.probe_kills import ProbeKill
-from playbooks.restarts.probes import readiness_path, same_check, shares_probes, tolerance
 from playbooks.restarts.template import ALREADY_CHANGED, Template, change, container_writes, list_name
 
 _LIVENESS_TIMING = ("livenessProbe/timeoutSeconds", "livenessProbe/failureThreshold")

@@ -1,13 +1,12 @@
 """Whether a probe ended a container's last run, and what the probe ran into."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from bot.playbook import Container, Event, Probe, View
-from playbooks.restarts.probe_failures import Failures, Outcome
-from playbooks.restarts.probes import same_check, tolerance
+from playbooks.common.probe_failures import Failures, Outcome, events_about, failures_of, recency
+from playbooks.common.probes import same_check, tolerance
 from playbooks.restarts.restarting import Restarting
 
 _SLACK = 5  # seconds
@@ -84,7 +83,7 @@ class ProbeKill:
 
 def probe_kill(view: View, member: Restarting) -> ProbeKill | None:
     every = view.events(member.pod)
-    events = sorted((e for e in every if _is_about(e, member)), key=_recency, reverse=True)
+    events = events_about(view, member.pod, member.name)
     probes = {"liveness": member.container.liveness_probe, "startup": member.container.startup_probe}
     suspects = [
         ProbeKill(
@@ -94,13 +93,13 @@ def probe_kill(view: View, member: Restarting) -> ProbeKill | None:
             _first(events, "Killing", f"failed {kind} probe"),
             _first(events, "Unhealthy", f"{kind} probe failed"),
             _killing_failures(events, kind, probe, member.container),
-            _failures(events, "readiness"),
+            failures_of(events, "readiness"),
         )
         for kind, probe in probes.items()
     ]
     shown = [suspect for suspect in suspects if _shown_by_events(suspect)]
     if shown:
-        return max(shown, key=lambda kill: (kill.killing is not None, _recency(kill.killing or kill.failure)))
+        return max(shown, key=lambda kill: (kill.killing is not None, recency(kill.killing or kill.failure)))
     # With no events to go by, a run that was stopped just when the probe would give up speaks for itself.
     first = suspects[1] if member.container.startup_probe else suspects[0]
     # The BackOff event is renewed so often that it can be the only one left.
@@ -154,13 +153,6 @@ def _killed_at_first_chance(member: Restarting, probe: Probe) -> bool:
     return member.survived is not None and member.survived.total_seconds() <= _first_chance(member, probe)
 
 
-def _is_about(event: Event, member: Restarting) -> bool:
-    if path := event.involved_object.field_path:
-        return path.endswith(f"{{{member.name}}}")
-    named = re.search(r"[Cc]ontainer (\S+) failed \w+ probe|://([\w-]+):Container failed", event.message)
-    return named is None or member.name in named.groups()
-
-
 def _first(events: Sequence[Event], reason: str, words: str) -> Event | None:
     return next((e for e in events if e.reason == reason and words in e.message.lower()), None)
 
@@ -169,18 +161,7 @@ def _killing_failures(
     events: Sequence[Event], kind: str, probe: Probe | None, container: Container
 ) -> Failures:
     """Where the kubelet dropped this probe's events, a readiness probe with the same check tells as much."""
-    own, ready = _failures(events, kind), container.readiness_probe
+    own, ready = failures_of(events, kind), container.readiness_probe
     if own.usual is None and probe and ready and same_check(probe, ready, container):
-        return _failures(events, "readiness")
+        return failures_of(events, "readiness")
     return own
-
-
-def _failures(events: Sequence[Event], kind: str) -> Failures:
-    return Failures(
-        e for e in events if e.reason == "Unhealthy" and f"{kind} probe failed" in e.message.lower()
-    )
-
-
-def _recency(event: Event | None) -> tuple[float, int]:
-    seen: datetime | None = event.last_seen if event else None
-    return seen.timestamp() if seen else 0, event.times if event else 0

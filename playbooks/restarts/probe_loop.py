@@ -7,6 +7,9 @@ from datetime import timedelta
 from bot.playbook import Code, Excerpt, Finding, NoFix, Plan, listing, remedy_from, shorten
 from playbooks.common.dependencies import Dependency, blame_on
 from playbooks.common.failed_calls import LOOPBACK
+from playbooks.common.listeners import LISTENING, LOOPBACK_IP
+from playbooks.common.probe_failures import Outcome
+from playbooks.common.probes import described, port_of, readiness_path, shares_probes
 from playbooks.common.withholding import probe_message, without_commands
 from playbooks.restarts.dependencies import (
     dependency_evidence,
@@ -15,12 +18,9 @@ from playbooks.restarts.dependencies import (
     named_in_settings_and_down,
 )
 from playbooks.restarts.last_words import last_log, last_words
-from playbooks.restarts.listeners import LISTENING, LOOPBACK_IP
 from playbooks.restarts.loop import Loop
-from playbooks.restarts.probe_failures import Outcome
 from playbooks.restarts.probe_fixes import probe_plans
 from playbooks.restarts.probe_kills import ProbeKill
-from playbooks.restarts.probes import described, port_of, readiness_path, shares_probes
 from playbooks.restarts.template import template_of
 from playbooks.restarts.wrong_probes import misdirection
 

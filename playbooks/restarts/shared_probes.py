@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from bot.playbook import Code, Container, Finding, Playbook, Ref, Trigger, View, Workload, commands
-from playbooks.restarts.probes import described, readiness_path, shares_probes, tolerance
+from playbooks.common.probes import described, readiness_path, shares_probes, tolerance
 from playbooks.restarts.template import PATCHABLE
 
 PROBE_SHARED = Code(
