@@ -54,6 +54,7 @@ class EndpointConditions(Shape):
 class SliceEndpoint(Shape):
     conditions: EndpointConditions = field(default_factory=EndpointConditions)
     target_ref: ObjectReference | None = None
+    addresses: tuple[str, ...] = ()
 
 
 class EndpointSlice(Object):

@@ -69,6 +69,7 @@ class PodSpec(Shape):
     init_containers: tuple[Container, ...] = ()
     volumes: tuple[Volume, ...] = ()
     node_name: str = ""
+    host_network: bool = False
     service_account_name: str = "default"
     restart_policy: str = "Always"
     termination_grace_period_seconds: int = 30
@@ -124,6 +125,7 @@ class PodStatus(Status):
     reason: str = ""
     message: str = ""
     start_time: Time | None = None
+    pod_ip: str = field(default="", name="podIP")
     container_statuses: tuple[ContainerStatus, ...] = ()
     init_container_statuses: tuple[ContainerStatus, ...] = ()
 
