@@ -38,7 +38,7 @@ def diagnose(
     import json
 
     from bot.cli import rendering
-    from bot.diagnosis.loading import load_library
+    from bot.diagnosis.loading import load_library, problems_of
     from bot.diagnosis.offline import diagnose_files
     from bot.logs import configure_logs
     from bot.model.tuning import Tuning
@@ -52,6 +52,7 @@ def diagnose(
         report = diagnose_files(paths, library, Tuning(), when)
     else:
         report = _live(kubeconfig, context, library, when or datetime.now(UTC))
+    report.gaps[:0] = map(str, problems_of(library))
     if output is Output.json:
         print(json.dumps(report.as_json(), indent=2))
     elif output is Output.markdown:

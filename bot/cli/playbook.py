@@ -2,15 +2,20 @@
 
 import json
 import re
+import sys
+from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bot.cli.options import Playbooks
 from bot.cli.plain_text import printable
 from bot.errors import UserError
+
+if TYPE_CHECKING:
+    from bot.diagnosis.library import Library
 
 playbook = typer.Typer(no_args_is_help=True, help="List playbooks, or start and test your own.")
 _SCAFFOLD = Path(__file__).with_name("scaffold")
@@ -22,6 +27,7 @@ class Listing(StrEnum):
     json = "json"
     markdown = "markdown"
     chart = "chart"
+    values = "values"
 
 
 @playbook.command("list")
@@ -31,13 +37,14 @@ def list_playbooks(
 ) -> None:
     """Show each playbook with its codes, fixes and the permissions it needs."""
     from bot.cli import reference
-    from bot.diagnosis.loading import load_library
 
-    library = load_library(playbooks or ())
+    library = _load(playbooks or ())
     if output is Listing.json:
         print(json.dumps(reference.as_json(library), indent=2))
     elif output is Listing.chart:
         print(reference.chart_rights(library))
+    elif output is Listing.values:
+        print(reference.chart_values(library))
     else:
         print(
             printable(reference.markdown(library) if output is Listing.markdown else reference.text(library))
@@ -52,6 +59,7 @@ def new(
     ] = _DEFAULT_FOLDER,
     api_version: Annotated[str, typer.Option(help="Of the kind to watch.")] = "example.com/v1",
     kind: Annotated[str, typer.Option(help="The kind to watch.")] = "Widget",
+    python: Annotated[bool, typer.Option("--python", help="In Python, not YAML.")] = False,
 ) -> None:
     """Start a playbook, with one case that it must find and one that it must leave alone."""
     for text, pattern, what in (
@@ -64,9 +72,10 @@ def new(
     home, values = folder / code, {"CODE": code, "API_VERSION": api_version, "KIND": kind}
     if home.exists():
         raise UserError(f"{home} already exists, and was left as it is.")
+    other_language = "playbook.yaml" if python else "playbook.py.in"
     try:
-        for model in sorted(path for path in _SCAFFOLD.rglob("*") if path.is_file()):
-            target = home / model.relative_to(_SCAFFOLD)
+        for model in sorted(p for p in _SCAFFOLD.rglob("*") if p.is_file() and p.name != other_language):
+            target = home / str(model.relative_to(_SCAFFOLD)).removesuffix(".in")
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_text(re.sub(r"@(\w+)@", lambda found: values[found[1]], model.read_text()))
             print(f"Wrote {target}")
@@ -82,12 +91,12 @@ def test(
 ) -> None:
     """Run the cases under a folder of playbooks, offline. Exits 1 when one gives another answer."""
     from bot.diagnosis.cases import cases_under, check_case
-    from bot.diagnosis.loading import BUILT_IN, load_library
+    from bot.diagnosis.loading import BUILT_IN
     from bot.logs import configure_logs
 
     configure_logs("critical")
     chosen = [*(folders or ()), *(playbooks or ())] or [_DEFAULT_FOLDER]
-    library = load_library(folder for folder in chosen if not folder.resolve().is_relative_to(BUILT_IN))
+    library = _load(folder for folder in chosen if not folder.resolve().is_relative_to(BUILT_IN))
     cases = [case for folder in chosen for case in cases_under(folder.parent if folder.is_file() else folder)]
     if not cases:
         raise UserError(
@@ -100,3 +109,16 @@ def test(
         print(printable("\n     ".join([f"{'FAIL' if differences else 'ok  '} {case}", *differences])))
     print(f"{len(cases) - failed} passed, {failed} failed")
     raise typer.Exit(1 if failed else 0)
+
+
+def _load(folders: Iterable[Path]) -> "Library":
+    """The service goes on without a Python playbook that fails to load. Its author must not."""
+    from bot.diagnosis.loading import load_library, problems_of
+
+    library = load_library(folders)
+    for problem in problems_of(library):
+        if problem.stray:
+            print(printable(str(problem)), file=sys.stderr)
+    if failures := [str(each) for each in problems_of(library) if not each.stray]:
+        raise UserError("\n".join(failures))
+    return library

@@ -67,22 +67,33 @@ def markdown(library: Library) -> str:
 
 
 def chart_rights(library: Library) -> str:
-    def of_fix(fix: Fix) -> dict[str, Any]:
-        rights = fix_rights(fix)
-        return {
-            "cluster": as_rules(right for right in rights if not right[3]),
-            "namespaced": as_rules(right for right in rights if right[3]),
-            "contentVerbs": permissions.content_verbs(fix),
-            "provesEmpty": any(write.verb == "finalize" for write in fix.writes),
-            "grants": any(resource == "clusterroles" and verb == "create" for _, resource, verb, _ in rights),
-        }
-
     rights = {
         "read": as_rules(permissions.all_read_rights(library)),
-        "fixes": {id: of_fix(fix) for id, fix in sorted(library.fixes.items())},
+        "fixes": {id: _chart_fix(fix) for id, fix in sorted(library.fixes.items())},
     }
     body = yaml.safe_dump(rights, sort_keys=False, default_flow_style=None, width=110)
     return f"# Written by `make generated` from the playbooks' declarations.\n{body.rstrip()}"
+
+
+def chart_values(library: Library) -> str:
+    """The rights of the user's playbooks, since the chart cannot work them out from Python."""
+    own = [playbook for playbook in library.playbooks.values() if playbook.source]
+    rights = {
+        "read": as_rules(right for playbook in own for right in read_rights(playbook)),
+        "fixes": {fix.id: _chart_fix(fix) for playbook in own for fix in playbook.fixes},
+    }
+    return yaml.safe_dump({"playbookRights": rights}, sort_keys=False, default_flow_style=None).rstrip()
+
+
+def _chart_fix(fix: Fix) -> dict[str, Any]:
+    rights = fix_rights(fix)
+    return {
+        "cluster": as_rules(right for right in rights if not right[3]),
+        "namespaced": as_rules(right for right in rights if right[3]),
+        "contentVerbs": permissions.content_verbs(fix),
+        "provesEmpty": any(write.verb == "finalize" for write in fix.writes),
+        "grants": any(resource == "clusterroles" and verb == "create" for _, resource, verb, _ in rights),
+    }
 
 
 def _reading(playbook: Playbook) -> list[str]:

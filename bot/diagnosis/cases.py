@@ -2,6 +2,7 @@
 
 import fnmatch
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,12 +22,18 @@ class Expectation(msgspec.Struct, forbid_unknown_fields=True):
     about: str = ""
     alerts: int | None = None
     root: str | None = None  # "code reference"
+    root_subject: str | list[str] = []  # patterns, of which one matches an alert's root
+    roots: list[str] = []  # references that are each the root of an alert
+    alerting: list[str] = []  # references that some alert holds
+    quiet: list[str] = []  # references that no alert holds
     together: list[str] = []  # references that one incident holds
     finds: list[str] = []  # "code reference", at any severity
     not_codes: list[str] = []
     mentions: list[str] = []
     offers: list[str] = []  # "verb reference" patterns
     never: list[str] = []
+    not_fixes: list[str] = []  # "fix-id reference"
+    if_offered: str = ""  # a regular expression that the notes of every fix must match
 
 
 def cases_under(folder: Path) -> list[Path]:
@@ -37,9 +44,13 @@ def check_case(case: Path, library: Library) -> list[str]:
     """How the diagnosis differs from the expected one."""
     try:
         expected = msgspec.json.decode((case / "expect.json").read_text("utf-8-sig"), type=Expectation)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        re.compile(expected.if_offered)
+    except (msgspec.DecodeError, UnicodeDecodeError, re.error) as error:
         raise UserError(f"{case / 'expect.json'}: {error}") from error
-    return list(_differences(expected, diagnose_files([str(case / "dump")], library, Tuning())))
+    archive = case / "dump.tar.xz"
+    dump = archive if archive.exists() and not (case / "dump").exists() else case / "dump"
+    report = diagnose_files([str(dump)], library, Tuning())
+    return [*_differences(expected, report), *_in_alerts(expected, report), *_in_fixes(expected, report)]
 
 
 def _differences(expected: Expectation, report: Report) -> Iterator[str]:
@@ -63,6 +74,26 @@ def _differences(expected: Expectation, report: Report) -> Iterator[str]:
     yield from (f"does not mention {words}" for words in expected.mentions if words.lower() not in text)
     yield from (f"does not offer {step}" for step in expected.offers if not fnmatch.filter(steps, step))
     yield from (f"offers {step}" for pattern in expected.never for step in fnmatch.filter(steps, pattern))
+
+
+def _in_alerts(expected: Expectation, report: Report) -> Iterator[str]:
+    roots = sorted(tree.root.subject.slashed for tree in report.alerts)
+    held = {symptom.finding.subject.slashed for tree in report.alerts for symptom in tree.symptoms}
+    fair = [expected.root_subject] if isinstance(expected.root_subject, str) else expected.root_subject
+    if expected.root_subject and not any(fnmatch.filter(roots, pattern) for pattern in fair):
+        yield f"expected the root {' or '.join(fair)}, got {roots}"
+    yield from (f"{ref} is not the root of an alert" for ref in expected.roots if ref not in roots)
+    yield from (f"no alert holds {ref}" for ref in expected.alerting if ref not in held)
+    yield from (f"an alert holds {ref}" for ref in expected.quiet if ref in held)
+
+
+def _in_fixes(expected: Expectation, report: Report) -> Iterator[str]:
+    for fix in (fix for incident in report.as_json()["incidents"] for fix in incident["fixes"]):
+        if not re.search(expected.if_offered, " ".join(fix["notes"]), re.IGNORECASE):
+            yield f"offers {fix['id']} without a note on {expected.if_offered}"
+    plans = (plan for tree in report.incidents for plan in plans_of(tree))
+    offered = {f"{plan.fix} {step.target.slashed}" for plan in plans for step in plan.steps}
+    yield from (f"offers {each}" for each in expected.not_fixes if each in offered)
 
 
 def _label(finding: Finding) -> str:

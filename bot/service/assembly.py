@@ -1,14 +1,18 @@
 """Builds the parts that the service and the commands share, from the settings."""
 
+import structlog
+
 from bot.clock import Clock
 from bot.cluster.live.client import Client
 from bot.cluster.live.credentials import Source
 from bot.diagnosis.library import Library
-from bot.diagnosis.loading import load_library
+from bot.diagnosis.loading import load_library, problems_of
 from bot.diagnosis.monitor import Monitor
 from bot.errors import UserError
 from bot.settings.schema import Settings
 from bot.slack.parsing import suggestion
+
+log = structlog.get_logger()
 
 
 def library_for(settings: Settings) -> Library:
@@ -17,7 +21,8 @@ def library_for(settings: Settings) -> Library:
     for fix in named:
         if fix != "all" and fix not in library.fixes:
             hint = suggestion(fix, library.fixes) or " `svcat-bot playbook list` shows them."
-            raise UserError(f"The settings name the fix {fix}, and there is none of that id.{hint}")
+            failed = "".join(f"\n{each}" for each in problems_of(library) if not each.stray)
+            raise UserError(f"The settings name the fix {fix}, and there is none of that id.{hint}{failed}")
     return library
 
 
@@ -36,6 +41,9 @@ def sources_for(settings: Settings) -> dict[str, Source]:
 
 def monitors_for(settings: Settings, clock: Clock) -> dict[str, Monitor]:
     library = library_for(settings)
+    for problem in problems_of(library):
+        tell = log.warning if problem.stray else log.error
+        tell("playbook not loaded", source=problem.where, reason=problem.reason)
     seconds = settings.watch_timeout.total_seconds()
     return {
         name: Monitor(name, Client(source), library, settings.tuning, clock, seconds)

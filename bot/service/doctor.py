@@ -11,6 +11,7 @@ from bot.clock import Clock
 from bot.cluster.live.client import ApiError, Client
 from bot.diagnosis.fresh import check_reachable
 from bot.diagnosis.library import Library
+from bot.diagnosis.loading import problems_of
 from bot.errors import UserError
 from bot.model.words import count, listing
 from bot.remediation import permissions, policy
@@ -85,6 +86,8 @@ async def _channel(api: SlackApi, channel: str) -> Result:
 async def _clusters(settings: Settings) -> AsyncIterator[Result]:
     library = library_for(settings)
     yield Result("ok", "Playbooks", f"{len(library.playbooks)} loaded")
+    for problem in problems_of(library):
+        yield Result("warn" if problem.stray else "FAIL", "Playbooks", str(problem))
     for name, source in sources_for(settings).items():
         async with aclosing(Client(source)) as client:
             try:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bot.diagnosis.gaps import blind_gaps, coverage_gaps
+from bot.diagnosis.loading import problems_of
 from bot.diagnosis.monitor import Monitor
 from bot.model.kinds import API_SERVICE, CLUSTER_OPERATOR, NAMESPACE, Kind
 from bot.model.objects.meta import Object
@@ -41,7 +42,9 @@ def cluster_blocks(monitor: Monitor, open_incidents: Sequence[Headline]) -> list
         [f"{SEVERITY_MARKS[i.severity]} {shorten(i.title, 100)}  ", b.code(i.id)] for i in alerts[:5]
     ]
     listed += [[f"and {len(alerts) - 5:,} more; see /svcat incidents"]] if len(alerts) > 5 else []
-    gaps = [shorten(gap, 220) for gap in (*blind_gaps(monitor.engine)[:4], *coverage_gaps(monitor.engine))]
+    unloaded = [str(each) for each in problems_of(monitor.library) if not each.stray]
+    blind = [*unloaded, *blind_gaps(monitor.engine)][:4]
+    gaps = [shorten(gap, 220) for gap in (*blind, *coverage_gaps(monitor.engine))]
     return [
         b.rich(b.line(*cluster_line(monitor, open_incidents)), *b.bullets(rows)),
         *b.labelled("Open incidents", listed),

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
+from bot.diagnosis.loading import problems_of
 from bot.diagnosis.monitor import Monitor
 from bot.store import incidents, outbox
 from bot.store.chain import Entry
@@ -91,7 +92,8 @@ class Metrics:
         self._connected.set(vitals.slack_connected)
         self._others.set(vitals.other_connections)
         for name, monitor in self.monitors.items():
-            self._set_aside.labels(name).set(len(monitor.engine.set_aside))
+            unloaded = sum(not each.stray for each in problems_of(monitor.library))
+            self._set_aside.labels(name).set(len(monitor.engine.set_aside) + unloaded)
             for kind, watcher in monitor.watchers.items():
                 table = monitor.state.tables[kind]
                 installed = table.sight.state != "not-installed"

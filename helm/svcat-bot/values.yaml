@@ -39,6 +39,10 @@ kubeconfigs:
 # Your own playbooks, by name: each the playbook itself, or its text (--set-file playbooks.NAME=FILE).
 # The rules to read what they watch are added for you.
 playbooks: {}
+# Python files, by module name (--set-file pythonPlaybooks.NAME=FILE). They run with all of the bot's rights.
+pythonPlaybooks: {}
+# The rules that Python playbooks need, as `svcat-bot playbook list --playbooks FOLDER -o values` prints them.
+playbookRights: {}
 
 rbac:
   create: true

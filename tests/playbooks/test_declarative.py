@@ -192,6 +192,7 @@ async def test_the_tutorial(tmp_path):
         r"(?:`(my-playbooks/\S+)`:\n\n)?```(\w+)\n(.*?)```", page, re.DOTALL
     ):
         if path:
+            (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / path).write_text(block)
         for command, shown in (
             re.findall(r"^\$ svcat-bot (.*)\n((?:[^$].*\n)*)", block, re.MULTILINE)

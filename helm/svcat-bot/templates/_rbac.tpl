@@ -20,6 +20,19 @@
 {{/* files/rights.yaml, with the same for the playbooks in the values. */}}
 {{- define "svcat.rights" -}}
 {{- $rights := .Files.Get "files/rights.yaml" | fromYaml -}}
+{{- with .Values.playbookRights -}}
+  {{- $rules := .read | default list -}}
+  {{- $_ := set $rights "read" (concat $rights.read $rules) -}}
+  {{- range $id, $fix := .fixes -}}
+    {{- $rules = concat $rules ($fix.cluster | default list) ($fix.namespaced | default list) -}}
+    {{- $_ := set $rights.fixes $id $fix -}}
+  {{- end -}}
+  {{- range $rules -}}
+    {{- if or (contains "*" (toJson .)) (and (has "" .apiGroups) (has "secrets" .resources)) -}}
+      {{- fail "A playbook may name neither Secrets nor a wildcard." -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
 {{- range $name, $given := .Values.playbooks -}}
 {{- range $text := ternary (regexSplit "(?m)^---\\s*$" (toString $given) -1) (list (toYaml $given)) (kindIs "string" $given) -}}
 {{- with $playbook := fromYaml $text -}}

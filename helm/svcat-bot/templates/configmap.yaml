@@ -7,3 +7,6 @@ data:
   {{- range $name, $playbook := .Values.playbooks }}
   playbook-{{ $name }}.yaml: {{ ternary (toString $playbook) (toYaml $playbook) (kindIs "string" $playbook) | toJson }}
   {{- end }}
+  {{- range $name, $text := .Values.pythonPlaybooks }}
+  playbook-{{ $name }}.py: {{ toJson $text }}
+  {{- end }}

@@ -100,6 +100,9 @@ spec:
                     {{- range keys .Values.playbooks | sortAlpha }}
                     - {key: playbook-{{ . }}.yaml, path: playbooks/{{ . }}.yaml}
                     {{- end }}
+                    {{- range keys (.Values.pythonPlaybooks | default dict) | sortAlpha }}
+                    - {key: playbook-{{ . }}.py, path: playbooks/{{ . }}.py}
+                    {{- end }}
               {{- with .Values.caBundle.configMap }}
               - configMap:
                   name: {{ quote . }}

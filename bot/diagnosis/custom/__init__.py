@@ -1,0 +1,1 @@
+"""Finds, imports and checks the playbooks that users write in Python."""
