@@ -1,5 +1,6 @@
 """Whether a node is down, and the times in its life when it is expected to look broken."""
 
+import re
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ _REMOVAL_TAINTS = (
     "karpenter.sh/disrupt",
     "cloud.google.com/impending-node-termination",
     "aws-node-termination-handler/",
+)
+_NETWORK_PLUGIN = re.compile(
+    r"cni|calico|cilium|flannel|canal|weave|antrea|multus|ovn|sdn|aws-node$|kube-router|kindnet|anetd|azure-cns"
 )
 _REGISTRATION = timedelta(minutes=2)
 _PATIENCE = timedelta(minutes=15)
@@ -38,6 +42,11 @@ def is_control_plane(node: Node) -> bool:
 def bound_to_node(pod: Pod) -> bool:
     """DaemonSet and static pods serve their node alone, and are never moved off it."""
     return any(owner.kind in ("DaemonSet", "Node") for owner in pod.metadata.owner_references)
+
+
+def is_network_plugin(pod: Pod) -> bool:
+    owner = pod.controller
+    return owner is not None and owner.kind == "DaemonSet" and bool(_NETWORK_PLUGIN.search(owner.name))
 
 
 def removal(node: Node) -> str:

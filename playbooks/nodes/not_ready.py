@@ -1,11 +1,9 @@
 """Nodes that are not ready. All with one complaint are judged at once, since a whole zone can fail."""
 
-import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from bot.playbook import (
-    DAEMON_SET,
     NODE,
     POD,
     PODS_BY_NODE,
@@ -25,7 +23,7 @@ from bot.playbook import (
     listing,
     parent_of,
 )
-from playbooks.common.nodes import excuse_for, is_control_plane, is_down
+from playbooks.common.nodes import excuse_for, is_control_plane, is_down, is_network_plugin
 from playbooks.common.quoting import quote
 from playbooks.nodes.complaints import NO_NETWORK, SILENT, complaint_of
 from playbooks.nodes.signing_requests import CLIENT_REQUESTS, SIGNING_REQUEST, awaits_client_certificate
@@ -38,9 +36,6 @@ NOT_READY = Code(
 )
 
 _DOWN = Index(NODE, lambda node: [complaint_of(node).name] if is_down(node) else [])
-_NETWORK_PLUGIN = re.compile(
-    r"cni|calico|cilium|flannel|canal|weave|antrea|multus|ovn|sdn|aws-node$|kube-router|kindnet|anetd"
-)
 _FEWEST_IN_OUTAGE = 3
 _GAP_BETWEEN_OUTAGES = timedelta(minutes=10)
 _KEEP_QUORUM = (
@@ -130,13 +125,7 @@ def _extent(outage: Sequence[Node]) -> Iterator[str]:
 
 
 def _failing_network_pods(view: View, node: Node) -> list[Pod]:
-    return [
-        pod
-        for pod in view.lookup(PODS_BY_NODE, node.name)
-        if not pod.ready
-        and (owner := parent_of(pod)).kind_id == DAEMON_SET.id
-        and _NETWORK_PLUGIN.search(owner.name)
-    ]
+    return [pod for pod in view.lookup(PODS_BY_NODE, node.name) if not pod.ready and is_network_plugin(pod)]
 
 
 PLAYBOOK = Playbook("nodes", (NOT_READY,), (Trigger(NODE, _select),), _diagnose, reads=(POD, SIGNING_REQUEST))
