@@ -19,6 +19,8 @@ from bot.remediation.template_patches import TemplatePatch, concerns_whole_pods,
 from bot.remediation.verdicts import Observation
 from bot.store.offers import StepRecord
 
+_SHORT_OF_PODS = "workload-unavailable"
+
 
 class Observer:
     def __init__(
@@ -91,6 +93,8 @@ class Observer:
         for finding in findings:
             if finding.code == proposal.code and (finding.severity != "info" or finding.plans):
                 return Observation("failing", "The symptom is still there.")
+            if finding.code == _SHORT_OF_PODS:
+                continue  # it names no fault, and the pods themselves are judged
             if finding.severity == "info" or (finding.since and finding.since < self._approved_at):
                 continue
             if finding.code in proposal.other_codes:

@@ -25,7 +25,7 @@ def is_ready(pod: Pod) -> bool:
 
 
 def unready_since(pod: Pod) -> datetime | None:
-    ready = pod.status.condition("Ready")
+    ready = pod.status.condition("Ready" if pod.spec.node_name or pod.statuses else "PodScheduled")
     changed = ready.last_transition_time if ready.false else None
     if changed is None:
         return latest((began(pod), *(started_at(each) for each in pod.statuses)))

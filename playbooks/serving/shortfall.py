@@ -23,6 +23,7 @@ _COMING_UP = timedelta(minutes=5)
 _FIRST_START = timedelta(minutes=10)
 _PARTIAL = timedelta(minutes=15)
 _UPGRADE = timedelta(minutes=30)
+_STOPPING = timedelta(seconds=30)  # past the grace period
 _AFTER_CREATION = timedelta(seconds=30)
 
 
@@ -45,9 +46,9 @@ def shortfall_of(view: View, subject: Ref) -> Shortfall | None:
     found = view.resolve(subject)
     workload = found if isinstance(found, Workload) else None
     pods = pods_of(view, subject)
-    excused = [pod for pod in pods if _goes_with_node(view, pod)]
+    excused = [pod for pod in pods if _is_excused(view, pod)]
     gone = [pod for pod in pods if pod.finished or pod.deleting]
-    present = [pod for pod in pods if not (pod.finished or pod.deleting or _goes_with_node(view, pod))]
+    present = [pod for pod in pods if not (pod.finished or pod.deleting or _is_excused(view, pod))]
     ready = [pod for pod in present if is_ready(pod)]
     unready = sorted((pod for pod in present if not is_ready(pod)), key=_longest_first)
     if workload is None:
@@ -66,8 +67,10 @@ def _longest_first(pod: Pod) -> float:
     return since.timestamp() if (since := unready_since(pod)) else 0
 
 
-def _goes_with_node(view: View, pod: Pod) -> bool:
-    """A pod that serves only its node is not missed while that node is lost, joining or leaving."""
+def _is_excused(view: View, pod: Pod) -> bool:
+    """It is meant to wait, or serves only its node, which is lost or leaving."""
+    if not pod.spec.node_name:
+        return pod.spec.priority < 0 or pod.status.condition("PodScheduled").reason == "SchedulingGated"
     node = view.get(NODE, pod.spec.node_name) if bound_to_node(pod) and not pod.ready else None
     return node is not None and (is_silent(node) or bool(removal(node)))
 
@@ -113,7 +116,7 @@ def has_served(short: Shortfall) -> bool:
         return False
     made = earliest(map(began, short.unready))
     replaced = made is None or made - created > _FIRST_START
-    if workload.resource.kind == "Deployment" and workload.status.conditions:
+    if workload.resource.kind == "Deployment":
         completed = workload.status.condition("Progressing").reason == "NewReplicaSetAvailable"
         return completed and (replaced or not any(pod.restarts for pod in short.unready))
     return replaced and made is not None
@@ -121,16 +124,20 @@ def has_served(short: Shortfall) -> bool:
 
 def is_starting(view: View, short: Shortfall) -> bool:
     """Nothing has gone wrong yet. Unlike a hold, no setting shortens this."""
+    leaving = any(view.within(pod.metadata.deletion_timestamp, _STOPPING) for pod in short.gone)
     if not short.unready:
-        leaving = (pod.metadata.deletion_timestamp for pod in short.gone)
-        return any(view.within(end, OUTAGE) for end in leaving) or _just_asked(view, short)
-    starting = [within_probes(view, pod) or _just_made(view, pod) for pod in short.unready]
-    return all(starting)
+        return leaving or _just_asked(view, short)
+    return all(
+        within_probes(view, pod) or _just_made(view, pod) or (leaving and not pod.spec.node_name)
+        for pod in short.unready
+    )
 
 
 def _just_asked(view: View, short: Shortfall) -> bool:
     workload = short.workload
-    return workload is not None and view.within(since_of(short) or workload.metadata.creation_timestamp, OUTAGE)
+    return workload is not None and view.within(
+        since_of(short) or workload.metadata.creation_timestamp, OUTAGE
+    )
 
 
 def _just_made(view: View, pod: Pod) -> bool:
@@ -140,9 +147,18 @@ def _just_made(view: View, pod: Pod) -> bool:
 def hold_of(view: View, short: Shortfall) -> timedelta:
     nodes = (view.get(NODE, name) for name in sorted({pod.spec.node_name for pod in short.unready}))
     excuses = [excuse.hold for node in nodes if node and is_down(node) and (excuse := excuse_for(view, node))]
-    version = view.get(CLUSTER_VERSION, "version") if short.subject.namespace.startswith("openshift-") else None
+    version = (
+        view.get(CLUSTER_VERSION, "version") if short.subject.namespace.startswith("openshift-") else None
+    )
     upgrade = [_UPGRADE] if version and version.update_in_progress else []
     return max((_usual_hold(view, short), *excuses, *upgrade))
+
+
+def nodes_lost_at(view: View, short: Shortfall) -> datetime | None:
+    """If every unready pod is on a silent node, their own state is out of date."""
+    nodes = [view.get(NODE, pod.spec.node_name) for pod in short.unready]
+    lost = [node.status.condition("Ready").last_transition_time for node in nodes if node and is_silent(node)]
+    return earliest(lost) if len(lost) == len(nodes) else None
 
 
 def _usual_hold(view: View, short: Shortfall) -> timedelta:
@@ -152,7 +168,9 @@ def _usual_hold(view: View, short: Shortfall) -> timedelta:
         return _FIRST_START  # often somebody's experiment
     if not has_served(short) or _in_rollout(short):
         return _FIRST_START
-    return _COMING_UP if short.unready and all(_is_coming_up(view, short, p) for p in short.unready) else OUTAGE
+    return (
+        _COMING_UP if short.unready and all(_is_coming_up(view, short, p) for p in short.unready) else OUTAGE
+    )
 
 
 def _in_rollout(short: Shortfall) -> bool:

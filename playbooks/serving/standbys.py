@@ -38,7 +38,8 @@ def _stands_by(view: View, short: Shortfall, pod: Pod) -> bool:
     if _ROLE_LABEL.search(labels) or _STANDS_BY.search(answers):
         return True
     return short.serving == 1 and (
-        bool(_VAULT_STANDBY.search(answers)) or all(_waits_its_turn(view, short, pod, *each) for each in unready)
+        bool(_VAULT_STANDBY.search(answers))
+        or all(_waits_its_turn(view, short, pod, *each) for each in unready)
     )
 
 
@@ -46,7 +47,11 @@ def _waits_its_turn(
     view: View, short: Shortfall, pod: Pod, container: Container, status: ContainerStatus
 ) -> bool:
     probe = container.readiness_probe
-    asked = (probe.http_get.path if probe.http_get else " ".join(probe.exec.command if probe.exec else ())) if probe else ""
+    asked = (
+        (probe.http_get.path if probe.http_get else " ".join(probe.exec.command if probe.exec else ()))
+        if probe
+        else ""
+    )
     if _ASKS_FOR_LEADER.search(asked):
         return True
     log = [line.text for line in current_run(view, pod, status)][-20:]

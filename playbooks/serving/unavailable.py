@@ -22,6 +22,7 @@ from bot.playbook import (
     Workload,
     commands,
     count,
+    latest,
     parent_of,
     top_owner,
 )
@@ -32,7 +33,15 @@ from playbooks.common.run_logs import current_run
 from playbooks.common.withholding import probe_message
 from playbooks.serving.logs import excerpt
 from playbooks.serving.pods import is_ready, running_unready, state_of, unready_since, warnings
-from playbooks.serving.shortfall import OUTAGE, Shortfall, hold_of, is_starting, shortfall_of, since_of
+from playbooks.serving.shortfall import (
+    OUTAGE,
+    Shortfall,
+    hold_of,
+    is_starting,
+    nodes_lost_at,
+    shortfall_of,
+    since_of,
+)
 from playbooks.serving.standbys import only_standbys
 
 WORKLOAD_UNAVAILABLE = Code(
@@ -88,14 +97,16 @@ def _is_passing(view: View, ref: Ref, subject: Ref) -> bool:
 def _finding(view: View, short: Shortfall) -> Finding:
     subject, pod = short.subject, next(iter(short.unready), None)
     unready = running_unready(pod)[:1] if pod else []
-    state = f"has {short.serving} of {count(short.wanted, 'pod')} ready" if short.serving else "has no ready pod"
+    state = (
+        f"has {short.serving} of {count(short.wanted, 'pod')} ready" if short.serving else "has no ready pod"
+    )
     return Finding(
         code=WORKLOAD_UNAVAILABLE.name,
         subject=subject,
         severity="warning" if short.serving or subject.kind == "Pod" else "critical",
         title=f"{subject.name} {state}",
         summary=f"{subject} {state}.",
-        since=since_of(short),
+        since=latest((since_of(short), nodes_lost_at(view, short))),
         hold=hold_of(view, short),
         evidence=tuple(_evidence(view, short)),
         excerpts=tuple(

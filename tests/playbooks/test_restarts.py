@@ -213,7 +213,8 @@ def test_a_sidecar_is_patched_among_the_init_containers():
     ],
 )
 def test_only_a_present_loop_alerts(status, alerts):
-    assert len(diagnose(web(status)).alerts) == alerts
+    found = [s for tree in diagnose(web(status)).report.alerts for s in tree.symptoms if s.served]
+    assert sum(each.finding.code == "crash-loop" for each in found) == alerts
 
 
 def test_a_clean_stop_for_a_reboot_is_no_loop():

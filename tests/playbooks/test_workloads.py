@@ -103,7 +103,8 @@ def test_a_failed_mount_counts_only_while_the_pod_waits_for_its_volumes():
 
     assert diagnose(creating, event(creating[-1], "FailedMount", message)).codes == {"config-missing"}
     assert diagnose(pulling, event(pulling[-1], "FailedMount", message)).codes == {"image-pull"}
-    assert not diagnose(creating, event(creating[-1], "FailedMount", message, last=ago(minutes=45))).codes
+    stale = event(creating[-1], "FailedMount", message, last=ago(minutes=45))
+    assert diagnose(creating, stale).codes == {"workload-unavailable"}
 
 
 @pytest.mark.parametrize(
@@ -239,9 +240,9 @@ def test_a_registry_that_fails_several_workloads_is_their_root():
         "image-pull Deployment/shop/mail",
         "registry-failing External/registry.example.com",
     ]
-    [incident] = (each for each in found.report.as_json()["incidents"] if each["effects"])
+    [incident] = (each for each in found.report.as_json()["incidents"] if each["code"] != "image-pull")
     assert incident["subject"] == {"kind": "External", "namespace": None, "name": "registry.example.com"}
-    assert [effect["link"] for effect in incident["effects"]] == [
+    assert [effect["link"] for effect in incident["effects"] if effect["code"] == "image-pull"] == [
         "It pulls from registry.example.com, and gets the same answer."
     ] * 2
     assert diagnose(victims[0]).alerts == ["image-pull Deployment/shop/web"]

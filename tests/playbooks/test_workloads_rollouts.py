@@ -226,6 +226,9 @@ def test_a_stateful_set_that_was_reverted_still_waits_for_its_broken_pod():
 
 @pytest.mark.parametrize("strategy", [{"type": "OnDelete"}, {"rollingUpdate": {"partition": 1}}])
 def test_an_update_that_is_held_on_purpose_is_not_stuck(strategy):
-    assert not diagnose(
-        pod_by_pod("StatefulSet", HALF_WAY, ago(hours=1), "r1", updateStrategy=strategy)
-    ).codes
+    assert (
+        "rollout-stuck"
+        not in diagnose(
+            pod_by_pod("StatefulSet", HALF_WAY, ago(hours=1), "r1", updateStrategy=strategy)
+        ).codes
+    )

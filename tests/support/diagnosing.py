@@ -47,7 +47,9 @@ class Diagnosis:
         self.alerts = [f"{tree.root.code} {tree.root.subject.slashed}" for tree in result.alerts]
         self.plans = [plan for tree in result.incidents for plan in plans_of(tree)]
         self.steps = [f"{step.verb} {step.target.slashed}" for plan in self.plans for step in plan.steps]
-        self.codes = {finding.code for finding in self.findings}
+        # The safety net lies under most faults, so it counts only where nothing explains it.
+        self.codes = {finding.code for finding in self.findings} - {"workload-unavailable"}
+        self.codes |= {tree.root.code for tree in result.incidents}
         self.text = str(result.as_json()["incidents"])
 
     def only(self, code):
