@@ -1,14 +1,16 @@
 """Hands each event to every notifier, once and in order."""
 
 import asyncio
+import itertools
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Protocol
 
 import structlog
 
+from bot.backoff import backoff
 from bot.store import events
-from bot.store.database import Database, Tx, is_outage
+from bot.store.database import Database, Deposed, Tx, is_callers_mistake
 from bot.store.events import Recorded
 
 log = structlog.get_logger()
@@ -36,8 +38,20 @@ class Dispatcher:
         with self._database.on_commit(self._notice):
             async with asyncio.TaskGroup() as tasks:
                 for notifier in self._notifiers:
-                    tasks.create_task(notifier.deliver())
+                    tasks.create_task(self._keep_delivering(notifier))
                 tasks.create_task(self._dispatch())
+
+    async def _keep_delivering(self, notifier: Notifier) -> None:
+        """A bug in one notifier must not end the leader, and with it the others and any fix at work."""
+        for failures in itertools.count(1):
+            try:
+                await notifier.deliver()
+                return
+            except Exception as error:
+                if ExceptionGroup("", [error]).subgroup(Deposed):
+                    raise
+                log.exception("a notifier failed; starting it again", notifier=type(notifier).__name__)
+            await self._database.clock.sleep(backoff(failures))
 
     def _notice(self, tx: Tx) -> None:
         if tx.events:
@@ -57,7 +71,7 @@ class Dispatcher:
                     async with tx.savepoint():
                         await notifier.accept(tx, recorded)
                 except Exception as error:
-                    if is_outage(error):
+                    if not is_callers_mistake(error):
                         raise
                     # Tried again, it would hold up every later event for ever.
                     log.exception("a notifier failed on an event", incident=recorded.event.incident)

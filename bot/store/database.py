@@ -32,6 +32,7 @@ _DRIVERS = {
     "postgresql": "postgresql+asyncpg",
     "postgres": "postgresql+asyncpg",
 }
+_NO_PRIVILEGE = "42501"  # an administrator can mend it, and the events should wait for that
 _POSTGRES = {"timeout": 5, "command_timeout": 15, "server_settings": {"application_name": BOT}}
 
 
@@ -47,10 +48,21 @@ class Tx:
     def __init__(self, connection: AsyncConnection, now: datetime) -> None:
         self.execute = connection.execute
         self.scalar = connection.scalar
-        self.savepoint = connection.begin_nested
+        self._connection = connection
         self.now = now
         self.entries: list[Entry] = []
         self.events: list[dict[str, Any]] = []
+
+    @asynccontextmanager
+    async def savepoint(self) -> AsyncIterator[None]:
+        """An exception undoes what the block wrote, with its events and audit entries."""
+        entries, events = len(self.entries), len(self.events)
+        try:
+            async with self._connection.begin_nested():
+                yield
+        except BaseException:
+            del self.entries[entries:], self.events[events:]
+            raise
 
     async def emit(self, event: AnyEvent) -> None:
         """Record the event for the notifiers, with its audit entry if it has one."""
@@ -208,6 +220,16 @@ def is_outage(error: Exception) -> bool:
         return False
     while_connecting = type(error).__module__.startswith("asyncpg")  # SQLAlchemy does not wrap these
     return while_connecting or isinstance(error, DBAPIError | OSError | PoolTimeout | sqlite3.Error)
+
+
+def is_callers_mistake(error: Exception) -> bool:
+    """For code that must not hold up others: wrong SQL or a file of its own fails the same way at each try."""
+    if isinstance(error, DBAPIError):
+        state = str(getattr(error.orig, "sqlstate", ""))
+        bad_data_or_statement = state.startswith(("22", "42")) and state != _NO_PRIVILEGE
+        if bad_data_or_statement or getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR:
+            return True
+    return not is_outage(error) or (isinstance(error, OSError) and error.filename is not None)
 
 
 def _parse(address: str) -> URL:

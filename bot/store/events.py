@@ -1,21 +1,37 @@
 """The events that no notifier has taken yet. `Tx.emit` writes them."""
 
+import msgspec
+import structlog
 from msgspec import Struct
-from sqlalchemy import delete, func, select
+from sqlalchemy import Text, delete, func, select, type_coerce
 
 from bot.model.events import AnyEvent
 from bot.store.database import Tx
 from bot.store.tables import events
 
+log = structlog.get_logger()
+_DECODER = msgspec.json.Decoder(AnyEvent)
+
 
 class Recorded(Struct, frozen=True):
-    id: int
+    id: int  # its place in the queue; SQLite uses a number again once the queue is empty
     event: AnyEvent
     audit_head: str  # the number and hash of its audit entry, if it has one
 
 
 async def oldest(tx: Tx, most: int) -> list[Recorded]:
-    return [Recorded(*row) for row in await tx.execute(select(events).order_by(events.c.id).limit(most))]
+    """One that cannot be read, such as a later release's, is dropped: it would hold up all the others."""
+    columns = events.c.id, type_coerce(events.c.event, Text), events.c.audit_head
+    readable = []
+    for id, text, audit_head in (await tx.execute(select(*columns).order_by(events.c.id).limit(most))).all():
+        try:
+            readable.append(Recorded(id, _DECODER.decode(text), audit_head))
+        except msgspec.DecodeError as error:
+            log.error(
+                "an event cannot be read, and nobody is told of it", reason=str(error), audit=audit_head
+            )
+            await tx.execute(delete(events).where(events.c.id == id))
+    return readable
 
 
 async def remove_up_to(tx: Tx, last: Recorded) -> None:
