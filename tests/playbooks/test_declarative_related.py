@@ -200,6 +200,25 @@ def test_mistakes_are_named_with_their_line(load, changes, message):
         load(**changes)
 
 
+def test_a_loops_variable_may_still_be_called_related(load):
+    assert diagnose(load(when="[object.spec].exists(related, related.on)"), WIDGET).alerts
+
+
+def test_a_deployments_pods_are_its_own_and_a_cluster_scoped_kind_is_found(load):
+    related = {
+        "pods": {"apiVersion": "v1", "kind": "Pod", "owned_by": "object"},
+        "gear": GEAR | {"name": "g"},
+    }
+    library = load(
+        watch={"apiVersion": "apps/v1", "kind": "Deployment"},
+        related=related,
+        summary="${related.pods.map(p, p.metadata.name)} ${related.gear.metadata.name}",
+    )
+    pod = objects.make("v1", "Pod", "web-abc-x", "shop", metadata={"labels": {"pod-template-hash": "abc"}})
+    given = objects.make("apps/v1", "Deployment", "web", "shop"), pod, make("Gear", "g", "")
+    assert diagnose(library, *given).only("widget-odd").summary == "web-abc-x g"
+
+
 def test_the_manuals_example(tmp_path):
     manual = (Path(__file__).parents[2] / "docs/writing-playbooks.md").read_text()
     (tmp_path / "p.yaml").write_text(re.search(r"## Related objects.*?```yaml\n(.*?)```", manual, re.S)[1])

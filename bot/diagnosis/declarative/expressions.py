@@ -17,6 +17,7 @@ MISSING: Any = object()
 Scope = Mapping[str, Any]  # `object`, `related` and, where it may be used, `now`
 _ABSENT = re.compile(r"key not found|no such key|no_such_field|index error", re.IGNORECASE)
 _FIELD_OF_NULL = re.compile(r"SELECT to non-message|null_type")
+_OWN_RELATED = re.compile(r"\(\s*related\s*,")  # a loop's variable of that name
 _BRACE = re.compile(rf"{STRING}|[{{}}]")
 
 
@@ -44,7 +45,8 @@ class Expression:
             raise Mistake(f"{cause}, in `{' '.join(self.source.split())}`") from None
         self.uses_now = bool(paths_from(self.source, "now"))
         self.paths = paths_from(self.source, "object")
-        self.related_paths = paths_from(self.source, "related")  # each begins with a lookup's name
+        # Each begins with a lookup's name.
+        self.related_paths = set() if _OWN_RELATED.search(self.source) else paths_from(self.source, "related")
 
     @property
     def may_be_boolean(self) -> bool:
