@@ -6,7 +6,7 @@ from bot.playbook import NAMESPACE, POD, SERVICE, Index, Pod, Ref, Service, View
 from playbooks.traffic.names import is_near
 from playbooks.traffic.settings import Setting
 
-_BY_NAME = Index(SERVICE, lambda service: [service.name])
+SERVICES_BY_NAME = Index(SERVICE, lambda service: [service.name])
 _BY_IP = Index(SERVICE, lambda service: [service.spec.cluster_ip])
 
 
@@ -18,10 +18,15 @@ class Mistake(NamedTuple):
 
 
 def named_by(view: View, host: str, home: str) -> Ref | None:
-    """The Service that the host would be in cluster DNS. None for a name outside, or of one pod."""
+    """The Service that the host would be in cluster DNS. None for a name outside."""
     if host.replace(".", "").isdecimal():
         return next((service.ref for service in view.lookup(_BY_IP, host)), None)
     labels = host.split(".")
+    if len(labels) > 1 and labels[1] != "svc" and labels[2:3] != ["svc"] and labels[0].rpartition("-")[2].isdecimal():
+        # One pod of a StatefulSet, then its headless Service.
+        parent = named_by(view, ".".join(labels[1:]), home)
+        if parent and ("svc" in labels or view.get(SERVICE, parent.name, parent.namespace)):
+            return parent
     if "svc" in labels[1:]:
         labels = labels[: labels.index("svc", 1)]
         return SERVICE.ref(*labels) if len(labels) == 2 else None
@@ -44,7 +49,7 @@ def mistake_in(view: View, setting: Setting, home: str) -> Mistake | None:
     for other in neighbours:
         if is_near(wanted.name, other.name) and not _wrong_port(other, setting.port):
             return Mistake(wanted, f"names no Service; there is {other.ref}", True, other)
-    if elsewhere := view.lookup(_BY_NAME, wanted.name):
+    if elsewhere := view.lookup(SERVICES_BY_NAME, wanted.name):
         what = f"names no Service in {wanted.namespace}; there is {listing((e.ref for e in elsewhere), 3)}"
         return Mistake(wanted, what, False, elsewhere[0])
     # A dump may hold the Services of some namespaces only.

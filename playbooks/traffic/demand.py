@@ -75,5 +75,5 @@ def demand_for(view: View, service: Service, caller: Caller | None = None) -> De
 def is_auxiliary(service: Service) -> bool:
     """It is there to be scraped, or only to give names. Such Services are often wrong for years, unmissed."""
     spec = service.spec
-    scraped = service.name.endswith(("metrics", "exporter", "monitoring", "operator", "metrics-service"))
+    scraped = service.name.endswith(("metrics", "exporter", "monitoring", "metrics-service"))
     return scraped or spec.cluster_ip == "None" or all(is_side_port(port.name, 0) for port in spec.ports)

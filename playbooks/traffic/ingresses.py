@@ -45,7 +45,7 @@ UNCLAIMED = Code(
 
 # Of AWS's, Google's, Azure's and NGINX's controllers. Others write warnings on an Ingress too, such as cert-manager.
 _REFUSALS = re.compile(
-    r"Rejected|Failed(?:Build|Deploy|Load|Apply)\w+|Sync|Translate|Invalid\w+|NoIngressMasterFound"
+    r"Rejected|\w+WithError|Failed(?:Build|Deploy|Load|Apply)\w+|Sync|Translate|Invalid\w+|NoIngressMasterFound"
 )
 _LONGEST_RETRY = timedelta(minutes=20)
 _PERSISTENT = timedelta(minutes=10)
@@ -101,9 +101,9 @@ def _without_class(view: View, ingress: Ingress) -> str:
         return ""
     if not any(each.metadata.annotations.get(_DEFAULT) == "true" for each in classes):
         return "it has no ingressClassName, and no IngressClass is the default"
-    return "it has no ingressClassName, and the default is only given to new Ingresses" * bool(
-        view.lookup(_SERVED, None)
-    )
+    if view.lookup(_SERVED, None):
+        return "it has no ingressClassName, and the default is only given to new Ingresses"
+    return ""
 
 
 def _unclaimed(view: View, ingress: Ingress, why: str) -> Finding:

@@ -45,6 +45,12 @@ class NearMiss:
             for key, value in self.wanted.items()
         ]
 
+    @property
+    def renamed(self) -> list[str]:
+        """The selector's keys whose values the pod has under another key."""
+        labels = self.pod.metadata.labels
+        return [key for key, value in self.wanted.items() if _counterpart(key, value, labels) not in ("", key)]
+
     def is_plain(self, service: Service) -> bool:
         """So clearly a mistake that nothing need show that the Service is used."""
         spare = _SPARE.search(service.name) and not self.slip

@@ -1,6 +1,8 @@
 """A Service whose selector picks no pod, and no workload that could make one."""
 
-from bot.playbook import POD, Code, Finding, Service, Severity, View, commands
+from collections.abc import Iterator
+
+from bot.playbook import POD, Code, Finding, Link, Need, Service, Severity, View, commands
 from playbooks.common.backends_absence import state_of
 from playbooks.common.workloads import blame_for
 from playbooks.traffic.demand import Demand
@@ -75,8 +77,16 @@ def _mismatch(view: View, service: Service, near: NearMiss, demand: Demand) -> F
         advice=f"If {near.workload} is what should answer, correct the Service's selector where it is defined. "
         "Do not relabel running pods, since their controller may lose them.",
         no_fix="Only its owner knows which pods are meant to get this traffic.",
-        shares=demand.shares,
+        shares=(*demand.shares, *_alike(service, near, demand)),
     )
+
+
+def _alike(service: Service, near: NearMiss, demand: Demand) -> Iterator[Link]:
+    """One change of labels often breaks several Services. The most exposed speaks for them."""
+    rank = -(demand.routed + demand.exposed + bool(demand) + near.namesake / 2)
+    yield Link(Need("labels", near.workload.slashed), f"It misses {near.workload} too.", rank)
+    for key in near.renamed:
+        yield Link(Need("label", f"{service.namespace} {key}"), f"Its pods no longer have {key} either.", rank)
 
 
 def _without_pods(view: View, service: Service, near: NearMiss | None, demand: Demand) -> Finding:

@@ -17,6 +17,7 @@ from bot.playbook import (
     commands,
     listing,
 )
+from playbooks.traffic.addresses import SERVICES_BY_NAME
 from playbooks.traffic.names import is_near
 from playbooks.traffic.objects import ROUTE_KINDS, Route
 from playbooks.traffic.signs import HOLD, is_leaving, last_warning, quote_event, start_among
@@ -43,6 +44,7 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
     exists = view.get(SERVICE, wanted.name, wanted.namespace) is not None
     neighbours = [] if exists else [each.name for each in view.list(SERVICE, wanted.namespace)]
     similar = [name for name in neighbours if is_near(wanted.name, name) or wanted.name in name]
+    elsewhere = () if exists else view.lookup(SERVICES_BY_NAME, wanted.name)
     warning = last_warning(view, route)
     yield Finding(
         code=BACKEND_MISSING.name,
@@ -55,6 +57,7 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
             *dict.fromkeys(f"{each.url or 'A rule'} goes to {why}" for each, why in broken[:4]),
             *([f"Of a similar name: Service {listing(similar, 3)}"] if similar else []),
             *([f"The namespace has Service {listing(neighbours)}"] if neighbours and not similar else []),
+            *(f"A Service of that name is in {each.namespace}" for each in elsewhere[:2]),
             *([quote_event(warning)] if warning else []),
         ),
         commands=(

@@ -232,3 +232,47 @@ def test_a_name_of_no_service_is_the_cause_only_if_the_log_says_so():
     assert diagnose(*objects).alerts == ["crash-loop Deployment/shop/cart"]
     said = log("dial tcp: lookup billing on 10.96.0.10:53: no such host")
     assert diagnose(*objects, logs=said, live=True).alerts == ["address-wrong Deployment/shop/cart"]
+
+
+def test_services_that_one_change_of_labels_broke_are_one_incident():
+    parts = [labelled(workload(name, "shop"), {"app.kubernetes.io/tier": name}) for name in ("api", "web")]
+    broken = [service(name, {"app": name, "tier": name}) for name in ("api", "web")]
+    assert diagnose(parts, broken, ingress()).alerts == ["service-selector-mismatch Service/shop/web"]
+
+
+def test_peers_that_cannot_find_each_other_are_an_effect_of_their_service():
+    peers = workload("web", "shop", kind="StatefulSet", ready=False, status=CRASHING)
+    headless = service("web-headless", {"app.kubernetes.io/name": "web"}, clusterIP="None")
+    said = {("shop", "web-0", "web", True): "lookup web-1.web-headless.shop.svc.cluster.local: no such host"}
+    assert diagnose(peers, headless, logs=said).alerts == ["service-selector-mismatch Service/shop/web-headless"]
+
+
+def test_a_headless_service_that_nothing_needs_is_only_a_note():
+    found = diagnose(web(), service(selector={"k8s-app": "web"}, clusterIP="None"))
+    assert found.only("service-selector-mismatch").severity == "info"
+
+
+def test_every_client_of_a_stopped_workload_is_in_its_incident():
+    found = diagnose(web(replicas=0), service(), client(), client(called="mail"))
+    assert found.alerts == ["workload-scaled-to-zero Deployment/shop/web"]
+
+
+def test_an_ingress_controller_is_needed_by_the_ingresses_at_its_address():
+    edge = {**balancer("edge", "192.0.2.1"), "spec": service(selector={"app": "edge"}, type="LoadBalancer")["spec"]}
+    found = diagnose(workload("edge", "shop", replicas=0), edge, web(), service(), ingress())
+    assert found.alerts == ["workload-scaled-to-zero Deployment/shop/edge"]
+
+
+@pytest.mark.parametrize(
+    "objects",
+    [
+        [web(replicas=0), service()],
+        [web(), service(selector={"app": "Web"})],
+        [web(container=HTTP), service(ports=[{"port": 443, "targetPort": "https"}])],
+    ],
+)
+def test_a_webhook_and_its_service_are_one_incident(objects):
+    reference = {"namespace": "shop", "name": "web", "port": objects[1]["spec"]["ports"][0]["port"]}
+    hook = {"name": "a.example.com", "clientConfig": {"service": reference}, "rules": [{"resources": ["pods"]}]}
+    hooks = make("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "web", webhooks=[hook])
+    assert len(diagnose(objects, hooks, live=True).alerts) == 1
