@@ -22,7 +22,12 @@ def named_by(view: View, host: str, home: str) -> Ref | None:
     if host.replace(".", "").isdecimal():
         return next((service.ref for service in view.lookup(_BY_IP, host)), None)
     labels = host.split(".")
-    if len(labels) > 1 and labels[1] != "svc" and labels[2:3] != ["svc"] and labels[0].rpartition("-")[2].isdecimal():
+    if (
+        len(labels) > 1
+        and labels[1] != "svc"
+        and labels[2:3] != ["svc"]
+        and labels[0].rpartition("-")[2].isdecimal()
+    ):
         # One pod of a StatefulSet, then its headless Service.
         parent = named_by(view, ".".join(labels[1:]), home)
         if parent and ("svc" in labels or view.get(SERVICE, parent.name, parent.namespace)):

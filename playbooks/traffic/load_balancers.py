@@ -51,7 +51,7 @@ def _implements(pod: Pod) -> list[str]:
     if owner := pod.metadata.labels.get(_K3S_OWNER):
         return [owner]
     named = f"{pod.namespace}/{pod.name}"
-    return [""] if _CONTROLLER.search(named) and not re.search("speaker|frr", pod.name) else []
+    return [""] if _CONTROLLER.search(named) and not re.search("speaker|frr|operator", pod.name) else []
 
 
 _WITH_ADDRESS = Index(SERVICE, lambda service: [True] if service.status.addresses else [])

@@ -49,7 +49,9 @@ class NearMiss:
     def renamed(self) -> list[str]:
         """The selector's keys whose values the pod has under another key."""
         labels = self.pod.metadata.labels
-        return [key for key, value in self.wanted.items() if _counterpart(key, value, labels) not in ("", key)]
+        return [
+            key for key, value in self.wanted.items() if _counterpart(key, value, labels) not in ("", key)
+        ]
 
     def is_plain(self, service: Service) -> bool:
         """So clearly a mistake that nothing need show that the Service is used."""
@@ -81,15 +83,29 @@ def _candidates(view: View, service: Service) -> Iterator[NearMiss]:
             continue
         wanted = {key: value for key, value in sorted(selector.items()) if labels.get(key) != value}
         slip = all(_is_misspelt(key, value, labels) for key, value in wanted.items())
-        namesake = same_stem(service.name, workload.name)
+        # Components of one product share all labels but one, which says which component it is.
+        sibling = any(key in labels and _names_component(key) for key in wanted)
+        namesake = _is_namesake(service, workload, wanted, sibling)
         one_of_several = len(wanted) == 1 < len(selector)
         if not (slip or namesake or one_of_several):
             continue
         found = NearMiss(workload, pod, wanted, slip, namesake, _is_served(view, service, pod))
-        # Components of one product share all labels but one, which says which component it is.
-        sibling = any(key in labels and _names_component(key) for key in wanted)
         if slip or namesake or found.moving or not (sibling and _has_own_service(view, pod)):
             yield found
+
+
+def _is_namesake(service: Service, workload: Ref, wanted: dict[str, str], sibling: bool) -> bool:
+    names = {key: value for key, value in service.spec.selector.items() if _last_part(key) in _NAME_KEYS}
+    # The selector asks for the workload by its name, or the pods carry the Service's.
+    asked = wanted.keys() <= names.keys() and workload.name in wanted.values()
+    carried = not sibling and any(same_stem(service.name, names[key]) for key in names.keys() - wanted.keys())
+    return same_stem(service.name, workload.name) or asked or carried
+
+
+def unselected(view: View, namespace: str) -> list[Ref]:
+    """The workloads with ready pods that no Service selects."""
+    pods = (pod for pod in view.list(POD, namespace) if pod.ready and not _has_own_service(view, pod))
+    return sorted({workload_of(view, pod) for pod in pods})
 
 
 def _names_component(key: str) -> bool:

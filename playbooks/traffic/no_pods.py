@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from bot.playbook import POD, Code, Finding, Link, Need, Service, Severity, View, commands
+from bot.playbook import POD, Code, Finding, Link, Need, Service, Severity, View, commands, listing
 from playbooks.common.backends_absence import state_of
 from playbooks.common.workloads import blame_for
 from playbooks.traffic.demand import Demand
-from playbooks.traffic.near_misses import NearMiss, nearest
+from playbooks.traffic.near_misses import NearMiss, nearest, unselected
 from playbooks.traffic.signs import HOLD, start_among
 
 SELECTOR_MISMATCH = Code(
@@ -86,7 +86,9 @@ def _alike(service: Service, near: NearMiss, demand: Demand) -> Iterator[Link]:
     rank = -(demand.routed + demand.exposed + bool(demand) + near.namesake / 2)
     yield Link(Need("labels", near.workload.slashed), f"It misses {near.workload} too.", rank)
     for key in near.renamed:
-        yield Link(Need("label", f"{service.namespace} {key}"), f"Its pods no longer have {key} either.", rank)
+        yield Link(
+            Need("label", f"{service.namespace} {key}"), f"Its pods no longer have {key} either.", rank
+        )
 
 
 def _without_pods(view: View, service: Service, near: NearMiss | None, demand: Demand) -> Finding:
@@ -104,6 +106,7 @@ def _without_pods(view: View, service: Service, near: NearMiss | None, demand: D
             "Deploy the workload in this namespace, or correct the selector. If it was retired, retire what still "
             "uses the Service too."
         )
+    others = [] if near else unselected(view, service.namespace)
     kin = [pod for pod in view.list(POD, service.namespace) if near and pod.controller == near.pod.controller]
     return Finding(
         code=WITHOUT_PODS.name,
@@ -112,7 +115,11 @@ def _without_pods(view: View, service: Service, near: NearMiss | None, demand: D
         title=f"Service {service.name} selects no pods",
         summary=f"{service.ref} has no endpoints: {why}.{demand.consequence}",
         since=start_among(view, service, *(target.route for target in demand.targets[:1])),
-        evidence=(f"No pod matches the selector {_selector(service)}: {detail}", *demand.evidence),
+        evidence=(
+            f"No pod matches the selector {_selector(service)}: {detail}",
+            *([f"No Service selects {listing(others, 3)}"] if others else []),
+            *demand.evidence,
+        ),
         excerpts=demand.excerpts,
         commands=_looks(view, service),
         advice=advice,

@@ -2,7 +2,20 @@
 
 from datetime import timedelta
 
-from bot.playbook import Code, Finding, Link, Need, Ref, View, commands, earliest, pods_of
+from bot.playbook import (
+    NAME_RESOLUTION,
+    Code,
+    Finding,
+    Link,
+    Need,
+    Ref,
+    Service,
+    View,
+    commands,
+    earliest,
+    pods_of,
+)
+from playbooks.common.workloads import pods_matching
 from playbooks.traffic.addresses import Mistake, is_own
 from playbooks.traffic.calls import Log
 from playbooks.traffic.settings import Setting
@@ -39,6 +52,8 @@ def check(view: View, workload: Ref, log: Log, setting: Setting, mistake: Mistak
         sure = mistake.near or (confirmed and meant is not None)
     else:
         sure = confirmed or (mistake.near and bool(excerpts or log.leaves_open))
+    # With its pods down, the right port would fail too.
+    sure = sure and not (meant and exists and _is_down(view, meant))
     if not sure and (pod.ready or not (excerpts or mistake.near or log.leaves_open)):
         return None
     kin = [each for each in pods_of(view, workload) if not each.ready]
@@ -65,5 +80,11 @@ def check(view: View, workload: Ref, log: Log, setting: Setting, mistake: Mistak
         )
         if sure
         else (),
+        lacks=() if mistake.near or not sure else (Link(NAME_RESOLUTION, "It cannot resolve a name."),),
         stage="running",
     )
+
+
+def _is_down(view: View, service: Service) -> bool:
+    pods = pods_matching(view, service.namespace, service.spec.selector)
+    return bool(pods) and not any(pod.ready for pod in pods)

@@ -244,7 +244,9 @@ def test_peers_that_cannot_find_each_other_are_an_effect_of_their_service():
     peers = workload("web", "shop", kind="StatefulSet", ready=False, status=CRASHING)
     headless = service("web-headless", {"app.kubernetes.io/name": "web"}, clusterIP="None")
     said = {("shop", "web-0", "web", True): "lookup web-1.web-headless.shop.svc.cluster.local: no such host"}
-    assert diagnose(peers, headless, logs=said).alerts == ["service-selector-mismatch Service/shop/web-headless"]
+    assert diagnose(peers, headless, logs=said).alerts == [
+        "service-selector-mismatch Service/shop/web-headless"
+    ]
 
 
 def test_a_headless_service_that_nothing_needs_is_only_a_note():
@@ -258,7 +260,10 @@ def test_every_client_of_a_stopped_workload_is_in_its_incident():
 
 
 def test_an_ingress_controller_is_needed_by_the_ingresses_at_its_address():
-    edge = {**balancer("edge", "192.0.2.1"), "spec": service(selector={"app": "edge"}, type="LoadBalancer")["spec"]}
+    edge = {
+        **balancer("edge", "192.0.2.1"),
+        "spec": service(selector={"app": "edge"}, type="LoadBalancer")["spec"],
+    }
     found = diagnose(workload("edge", "shop", replicas=0), edge, web(), service(), ingress())
     assert found.alerts == ["workload-scaled-to-zero Deployment/shop/edge"]
 
@@ -273,6 +278,34 @@ def test_an_ingress_controller_is_needed_by_the_ingresses_at_its_address():
 )
 def test_a_webhook_and_its_service_are_one_incident(objects):
     reference = {"namespace": "shop", "name": "web", "port": objects[1]["spec"]["ports"][0]["port"]}
-    hook = {"name": "a.example.com", "clientConfig": {"service": reference}, "rules": [{"resources": ["pods"]}]}
+    hook = {
+        "name": "a.example.com",
+        "clientConfig": {"service": reference},
+        "rules": [{"resources": ["pods"]}],
+    }
     hooks = make("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "web", webhooks=[hook])
     assert len(diagnose(objects, hooks, live=True).alerts) == 1
+
+
+def test_a_workload_is_recognised_by_the_name_in_its_labels_or_in_the_selector():
+    second = labelled(workload("web-v2", "shop"), {"app": "web", "version": "v2"})
+    assert len(diagnose(second, service(selector={"app": "web", "version": "v1"})).alerts) == 1
+    assert len(diagnose(labelled(web(), {"app": "storefront"}), service("shop")).alerts) == 1
+
+
+def test_a_wrong_port_is_not_the_cause_while_the_pods_behind_it_are_down():
+    down = web(ready=False, status=CRASHING)
+    found = diagnose(down, service(), client("http://web:8080"), logs=log("connect ECONNREFUSED web:8080"))
+    assert found.alerts == ["crash-loop Deployment/shop/web"]
+
+
+def test_a_service_with_endpoints_is_judged_by_one_of_its_pods():
+    labels = {"labels": {"kubernetes.io/service-name": "web"}}
+    endpoints = [{"targetRef": {"kind": "Pod", "name": "web-5d8f-0"}}]
+    slices = make(
+        "discovery.k8s.io/v1", "EndpointSlice", "web-x", "shop", metadata=labels, endpoints=endpoints
+    )
+    for target, alerts in (("http", 0), ("web", 1)):
+        objects = web(container=HTTP), service(ports=[{"port": 80, "targetPort": target}]), slices
+        assert len(diagnose(*objects, live=True).alerts) == alerts
+    assert diagnose(service(), slices, ingress(), workload("other", "shop")).alerts == []
