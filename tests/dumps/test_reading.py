@@ -93,7 +93,7 @@ POD_NAME = POD["metadata"]["name"]
 MUST_GATHER = {
     "namespaces/shop/apps/deployments.yaml": yaml.safe_dump(typed_list(DEPLOYMENT)),
     "namespaces/shop/core/pods.yaml": yaml.safe_dump(typed_list(POD)),
-    "namespaces/shop/route.openshift.io/routes.yaml": "never: [parsed",
+    "namespaces/shop/image.openshift.io/imagestreams.yaml": "never: [parsed",
     f"namespaces/shop/pods/{POD_NAME}/{POD_NAME}.yaml": yaml.safe_dump(POD),
     f"namespaces/shop/pods/{POD_NAME}/cart/cart/logs/previous.log": LOG,
 }
