@@ -2,8 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Most of the slow tests' time is spent waiting, so more workers than cores pays.
 WORKERS ?= 3
+ON_NODE := $(BIN)/python -m bot.sandbox.node
+NODE_TESTS := $(ON_NODE) $(BIN)/pytest -p no:cacheprovider -p no:hypothesispytest -v
 
-.PHONY: demo test test-fast test-node lint generated chaos bench
+.PHONY: demo test test-fast test-node test-node-fixes test-node-outages lint generated chaos bench
 
 demo: .venv/installed
 	@$(BIN)/svcat-bot demo $(ARGS)
@@ -14,8 +16,16 @@ test: .venv/installed
 test-fast: .venv/installed
 	$(BIN)/pytest -n $(WORKERS) -m "not slow" $(ARGS)
 
+# Two clusters side by side, since stopping a kubelet would spoil every other test on its node.
 test-node: .venv/installed
-	$(BIN)/python -m bot.sandbox.node $(BIN)/pytest -p no:cacheprovider -p no:hypothesispytest -v tests/node $(ARGS)
+	@$(ON_NODE) true
+	@$(MAKE) --no-print-directory --jobs=2 --output-sync --keep-going test-node-fixes test-node-outages
+
+test-node-fixes: .venv/installed
+	$(NODE_TESTS) tests/node --ignore=tests/node/test_outages.py $(ARGS)
+
+test-node-outages: .venv/installed
+	$(NODE_TESTS) tests/node/test_outages.py $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""`svcat-bot demo`: the real service, a real control plane, and the five founding incidents."""
+"""`svcat-bot demo`: the real service, a real control plane, and staged faults."""
 
 import asyncio
 import signal
@@ -82,6 +82,8 @@ async def _stage_incidents(stage: Stage, storm: bool) -> None:
     )
     hungry = container("search", behaviour={"MEMORY": 300}, resources={"limits": {"memory": "256Mi"}})
     await stage.deployment("shop", hungry)
+    await faults.database_down(stage)
+    await faults.service_misses_its_pods(stage)
     catalog = await faults.catalog(stage)
     await faults.stale_operator(stage)
     await faults.renamed_resources(stage)

@@ -1,4 +1,4 @@
-"""The founding incidents, staged so that the real control plane produces their symptoms."""
+"""Incidents, staged so that the real control plane produces their symptoms."""
 
 from bot.sandbox.admin import Json, manifest
 from bot.sandbox.aggregated_api import CATALOG_KINDS, VERSION, AggregatedApi
@@ -74,6 +74,30 @@ async def renamed_resources(stage: Stage, namespace: str = "kube-service-catalog
     await stage.create(manifest("ClusterRoleBinding", name, roleRef=role, subjects=[account]))
     main = container("controller-manager", behaviour={"LISTS": f"/apis/{CATALOG}/{VERSION}/serviceinstances"})
     return await stage.deployment(namespace, main, serviceAccountName=name)
+
+
+async def database_down(stage: Stage, namespace: str = "billing") -> None:
+    """Its disk is full, and the two services that use it crash behind it."""
+    full = 'PANIC: could not write to file "pg_wal/xlogtemp.31": No space left on device'
+    await stage.deployment(namespace, container("postgres", behaviour={"EXIT": 1, "LOG": full}))
+    await _service(stage, namespace, "db", {"app": "postgres"}, 5432)
+    errors = {
+        "invoices": "fatal: dial tcp db:5432: connect: connection refused",
+        "ledger": 'psycopg2.OperationalError: connection to server at "db", port 5432 failed: Connection refused',
+    }
+    for name, error in errors.items():
+        await stage.deployment(namespace, container(name, behaviour={"EXIT": 1, "LOG": error}))
+
+
+async def service_misses_its_pods(stage: Stage, namespace: str = "web") -> None:
+    """The pods' label was renamed, and the Service's selector was not."""
+    await stage.deployment(namespace, container("storefront"))
+    await _service(stage, namespace, "storefront", {"app": "store-front"}, 8080)
+
+
+async def _service(stage: Stage, namespace: str, name: str, selector: dict[str, str], port: int) -> None:
+    spec = {"selector": selector, "ports": [{"port": port}]}
+    await stage.create(manifest("Service", name, namespace, spec=spec))
 
 
 async def delete_namespaces(stage: Stage, names: tuple[str, ...], condition: str) -> None:

@@ -7,41 +7,14 @@ import asyncio
 
 import pytest
 
-from bot.sandbox.slack.server import SlackServer
 from bot.sandbox.stage import Stage
 from tests.node.scene import STORIES, Scene
 from tests.node.stories import probes, removals, rollbacks, verdicts  # noqa: F401  (they fill STORIES)
-from tests.node.workloads import IMAGE_WITH_READINESS_PATH
-from tests.support.bot import RunningBot
 from tests.support.channel import Channel
 
 LONGEST_STORY = 12 * 60
-SETTINGS = {
-    "limits": {"cards_per_minute": 100, "fixes_per_hour": 100},
-    "readiness_paths": {IMAGE_WITH_READINESS_PATH: "/ready"},
-}
 
 pytestmark = pytest.mark.timeout(LONGEST_STORY + 120)
-
-
-@pytest.fixture(scope="module")
-async def slack():
-    server = SlackServer()
-    await server.start()
-    yield server
-    await server.stop()
-    assert not server.workspace.refusals, "the bot broke one of Slack's limits"
-
-
-@pytest.fixture(scope="module")
-async def bot(node, slack, tmp_path_factory):
-    running = RunningBot(tmp_path_factory.mktemp("bot"), node.plane.bot_kubeconfig, slack.api_url, **SETTINGS)
-    await running.start()
-    await running.ready()
-    yield running
-    await running.kill()
-    assert "Traceback" not in running.output()
-    assert (await running.cli("audit", "verify")).status == 0
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,7 @@
 """Workloads of the test image, and the truth about them as the kubelet reports it."""
 
+import aiohttp
+
 from bot.sandbox.admin import manifest, path_of
 from bot.sandbox.node.network import REGISTRY
 from bot.sandbox.processes import until
@@ -57,6 +59,11 @@ def restarts(pod, containers="containerStatuses"):
 
 def uids(pods):
     return {pod["metadata"]["uid"] for pod in pods}
+
+
+async def get(pod, path):
+    async with aiohttp.request("GET", f"http://{pod['status']['podIP']}:{PORT}{path}") as answer:
+        return answer.status, await answer.read()
 
 
 class Workload:

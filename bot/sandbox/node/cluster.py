@@ -3,8 +3,9 @@
 import os
 import socket
 import tempfile
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from ipaddress import ip_network
 from pathlib import Path
 
 import aiohttp
@@ -58,6 +59,16 @@ class Node:
             f"--node-ip={network.NODE_ADDRESS}",
         )
         await until(self._takes_pods, "the node to be ready", 180)
+
+    @contextmanager
+    def out_of_addresses(self) -> Iterator[None]:
+        """Leaves new pods only the gateway's address, which none can have."""
+        gateway = str(next(ip_network(network.PODS).hosts()))
+        configuration.pod_network(self.plane.folder, rangeStart=gateway, rangeEnd=gateway)
+        try:
+            yield
+        finally:
+            configuration.pod_network(self.plane.folder)
 
     def check_running(self) -> None:
         self.plane.check_running()

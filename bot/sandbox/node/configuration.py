@@ -18,11 +18,20 @@ def registry(folder: Path) -> Path:
     return _written(folder / "registry.json", json.dumps(settings))
 
 
-def containerd(folder: Path, cni_plugins: Path) -> Path:
-    addresses = {"type": "host-local", "ranges": [[{"subnet": PODS}]], "routes": [{"dst": "0.0.0.0/0"}]}
+def pod_network(folder: Path, **limits: str) -> Path:
+    """`limits` narrow the range of addresses. containerd notices when the file changes."""
+    ranges = [[{"subnet": PODS, **limits}]]
+    addresses = {"type": "host-local", "ranges": ranges, "routes": [{"dst": "0.0.0.0/0"}]}
     bridge = {"type": "bridge", "bridge": "cni0", "isGateway": True, "ipam": addresses}
     network = {"cniVersion": "1.0.0", "name": "pods", "plugins": [bridge]}
-    cni = _written(folder / "cni" / "pods.conflist", json.dumps(network))
+    # Moved into place, so that containerd never reads half of it.
+    target = folder / "cni" / "pods.conflist"
+    target.parent.mkdir(exist_ok=True)
+    return _written(folder / target.name, json.dumps(network)).replace(target)
+
+
+def containerd(folder: Path, cni_plugins: Path) -> Path:
+    cni = pod_network(folder)
     settings = f"""
         version = 2
         root = "{folder / "containerd"}"  # overlayfs needs a real file system

@@ -2,14 +2,13 @@
 
 import asyncio
 
-import aiohttp
 from aiohttp import web
 
 from bot.sandbox.aggregated_api import VERSION
 from bot.sandbox.processes import listen
 from bot.sandbox.stage import api_service
 from tests.node.scene import story
-from tests.node.workloads import IMAGE, PORT, app, is_ready, uids
+from tests.node.workloads import IMAGE, PORT, app, get, is_ready, uids
 from tests.support.channel import control
 
 GROUP = "reports.example.com"
@@ -42,11 +41,6 @@ async def delete_failed_job(scene):
     assert [pod["status"]["phase"] for pod in await scene.admin.all("Pod", scene.namespace)] == ["Succeeded"]
     await scene.shows("✅ Fixed")
     assert not control(scene.card, "undo")
-
-
-async def get(pod, path):
-    async with aiohttp.request("GET", f"http://{pod['status']['podIP']}:{PORT}{path}") as answer:
-        return answer.status, await answer.read()
 
 
 async def serve_api(scene, workload):
