@@ -3,7 +3,7 @@
 from typing import Protocol
 
 
-class Source(Protocol):
+class StateSource(Protocol):
     """Is made with the `ClusterState`, and writes objects, sights or answers into it."""
 
     async def run(self) -> None:

@@ -10,7 +10,7 @@ from bot.cluster.live.check_runner import LONGEST_WAIT, CheckRunner
 from bot.cluster.live.client import Client, advice_for
 from bot.cluster.live.watcher import WATCH_SECONDS
 from bot.cluster.live.watches import Watches
-from bot.cluster.source import Source
+from bot.cluster.source import StateSource
 from bot.cluster.state import ClusterState
 from bot.cluster.view import Reading, View
 from bot.diagnosis.engine import Engine
@@ -46,7 +46,7 @@ class Monitor:
         self.engine = Engine(self.state, library, tuning)
         watches = Watches(client, self.state, watch_seconds)
         self.watchers = watches.by_kind
-        self.sources: list[Source] = [
+        self.sources: list[StateSource] = [
             watches,
             CheckRunner(client, self.state, library.queried, tuning, self.engine.is_read),
         ]
