@@ -3,11 +3,13 @@
 import asyncio
 import ctypes
 import os
+import random
 import signal
 import socket
 import ssl
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +19,17 @@ from bot.errors import UserError
 
 LOOPBACK = "127.0.0.1"
 _PR_SET_PDEATHSIG = 1
+_PORTS = range(12_000, 30_000)
+_ports = cycle(random.SystemRandom().sample(_PORTS, len(_PORTS)))
 
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind((LOOPBACK, 0))
-        return int(probe.getsockname()[1])
+    """It is bound only later, so it lies below the range from which Linux numbers outgoing connections."""
+    while True:
+        port = next(_ports)
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind((LOOPBACK, port))
+            return port
 
 
 async def spawn(*command: object, log: Path, **options: Any) -> asyncio.subprocess.Process:

@@ -124,13 +124,16 @@ class Database:
                 f"There is no database at {self.name}. Give the settings that the service runs with."
             )
         try:
+            if self.is_sqlite:
+                # If aiosqlite fails to connect, its thread can outlive the event loop, and print a traceback.
+                sqlite3.connect(self.name).close()
             async with self._transaction(write=False) as connection:
                 if await connection.run_sync(is_up_to_date):
                     return
             load_alembic()
             async with self._transaction(write=True) as connection:
                 await connection.run_sync(migrate)
-        except Unavailable as error:
+        except (Unavailable, sqlite3.Error) as error:
             await self.aclose()
             cure = (
                 "its folder exists and can be written (in the chart, podSecurityContext.fsGroup)"
