@@ -38,6 +38,7 @@ from bot.model.checks import (
     Served,
     Unknown,
 )
+from bot.model.custom_kinds import CustomKinds, is_custom_group
 from bot.model.findings import SEVERITY_ORDER, Excerpt, Finding, Severity
 from bot.model.kinds import (
     API_SERVICE,
@@ -82,6 +83,7 @@ from bot.model.objects.apis import (
     Webhook,
     WebhookConfiguration,
 )
+from bot.model.objects.argo import Application
 from bot.model.objects.core import Event, Lease, Namespace, Node
 from bot.model.objects.meta import (
     Condition,
@@ -146,6 +148,7 @@ __all__ = [
     "APIService",
     "AccessReview",
     "ApiAnswer",
+    "Application",
     "Binding",
     "Change",
     "ClientConfig",
@@ -157,6 +160,7 @@ __all__ = [
     "ContainerStatus",
     "Contents",
     "CronJob",
+    "CustomKinds",
     "CustomResourceDefinition",
     "Discovery",
     "EndpointSlice",
@@ -226,6 +230,7 @@ __all__ = [
     "external",
     "finalize",
     "in_bytes",
+    "is_custom_group",
     "latest",
     "listing",
     "manager_of",

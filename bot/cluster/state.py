@@ -6,6 +6,7 @@ from typing import Any, Generic, Literal
 
 from bot.cluster.sharing import Sharing
 from bot.model.checks import Check, Unknown
+from bot.model.custom_kinds import CustomKinds
 from bot.model.kinds import Index, Kind, T
 from bot.model.objects.meta import Object
 from bot.subscribers import Subscribers
@@ -99,6 +100,8 @@ class ClusterState:
 
     def __init__(self, kinds: Iterable[Kind[Any]]) -> None:
         self.tables: dict[str, Table[Any]] = {kind.id: Table(kind) for kind in kinds}
+        self.discovered: set[str] = set()  # those of the tables that no playbook names
+        self.unread: dict[str, str] = {}  # custom kinds that have no table -> why
         self.answers: dict[Check, Any] = {}
         # Told the kind's id, the old and the new object, and the keys touched. A change of sight has no
         # objects, and an answer has no kind either.
@@ -109,6 +112,26 @@ class ClusterState:
     def table(self, kind_id: str, namespace: str | None = None) -> Table[Any]:
         """The table that a reader is about to consult, for one namespace or for all."""
         return self.tables[kind_id]
+
+    def look_for(self, custom: CustomKinds[Any]) -> None:
+        """A state that holds all it ever will adds its custom kinds now. A live one gets them from a source."""
+
+    def discover(self, kind: Kind[Any]) -> None:
+        self.unread.pop(kind.id, None)
+        if kind.id not in self.tables:
+            self.tables[kind.id] = Table(kind)
+            self.discovered.add(kind.id)
+            self.changes.tell(kind.id, None, None, [(kind.id,)])
+
+    def forget(self, kind_id: str) -> None:
+        """Drops a discovered kind with its objects."""
+        self.unread.pop(kind_id, None)
+        if kind_id in self.discovered:
+            for obj in list(self.tables[kind_id]):
+                self.remove(kind_id, obj.namespace, obj.name)
+            del self.tables[kind_id]
+            self.discovered.remove(kind_id)
+            self.changes.tell(kind_id, None, None, [(kind_id,)])
 
     def put(self, kind_id: str, obj: Object) -> None:
         table, meta = self.tables[kind_id], obj.metadata

@@ -182,12 +182,27 @@ class View:
         """Lists a kind that is too busy to watch. The playbook declares it under `queries`."""
         return cast("Sequence[T] | Unknown", self._ask(checks.Query(kind.id, namespace)))
 
+    def custom_kind(self, kind_id: str) -> Kind[Any] | None:
+        """A kind that was found by discovery, for `get` and `peek`. Its cache holds only what looks failing."""
+        self._reading.keys.add((kind_id,))
+        return self._state.tables[kind_id].kind if kind_id in self._state.discovered else None
+
+    def custom_groups(self, kind: str) -> Sequence[str]:
+        """The groups in which a kind of that name has been found so far."""
+        return sorted(
+            each.partition(".")[2] for each in self._state.discovered if each.startswith(f"{kind}.")
+        )
+
+    def peek(self, kind: Kind[T], name: str, namespace: str = "") -> T | Unknown | None:
+        """Reads one object that the cache does not keep. None if there is none."""
+        return cast("T | Unknown | None", self._ask(checks.Peek(kind, namespace, name)))
+
     def gap(self, topic: str, reason: str) -> None:
         """Report something else that could not be seen."""
         self._reading.blind[topic] = reason
 
     def _table(self, kind: Kind[T], namespace: str | None) -> Table[T]:
-        if kind.id not in self._kinds:
+        if kind.id not in self._kinds and kind.id not in self._state.discovered:
             raise LookupError(f"the playbook reads {kind.id} without declaring it")
         self._reading.keys.add((kind.id,))
         return self._state.table(kind.id, namespace if kind.resource.namespaced else None)

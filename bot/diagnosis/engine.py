@@ -13,6 +13,7 @@ import structlog
 from bot.cluster.state import ClusterState, IndexFailure
 from bot.cluster.view import Reading, View
 from bot.diagnosis.guards import guarded
+from bot.diagnosis.inherited_links import with_inherited_links
 from bot.diagnosis.interface import Playbook, Trigger
 from bot.diagnosis.library import Library
 from bot.model.findings import SEVERITY_ORDER, Finding, FindingKey, Origin
@@ -64,6 +65,8 @@ class Engine:
         self._pending: set[Origin] = set()
         self._timers: list[tuple[datetime, Origin]] = []
         self._found: dict[FindingKey, dict[Origin, Finding]] = {}
+        if library.custom:
+            state.look_for(library.custom)
         self._blind_kinds = self._kinds_out_of_sight()
         for playbook in library.playbooks.values():
             for trigger in playbook.triggers:
@@ -115,7 +118,9 @@ class Engine:
         return versions[origin], origin
 
     def findings(self) -> list[tuple[Finding, Origin]]:
-        return [found for key in self._found if (found := self.found(key))]
+        return with_inherited_links(
+            [found for key in self._found if (found := self.found(key))], self.library
+        )
 
     def blind_spots(self, origin: Origin) -> frozenset[str]:
         """What this evaluation cannot see now. A symptom that leaves as these grow has not recovered."""
@@ -151,7 +156,7 @@ class Engine:
     def _on_change(
         self, kind_id: str, old: Object | None, new: Object | None, touched: list[Hashable]
     ) -> None:
-        for playbook, trigger in self._triggers.get(kind_id, ()):
+        for playbook, trigger in self._triggers_of(kind_id):
             try:
                 before = trigger.select(old) if old is not None else None
                 after = trigger.select(new) if new is not None else None
@@ -177,6 +182,12 @@ class Engine:
             self.revision += 1
         if self._dirty or sight_changed:
             self.work.tell()
+
+    def _triggers_of(self, kind_id: str) -> list[tuple[Playbook, Trigger[Any]]]:
+        if kind_id not in self.state.discovered:
+            return self._triggers.get(kind_id, [])
+        every = Trigger(self.state.tables[kind_id].kind, lambda obj: obj.ref)
+        return [(playbook, every) for playbook in self.library.playbooks.values() if playbook.custom]
 
     def _kinds_out_of_sight(self) -> frozenset[str]:
         return frozenset(id for id, table in self.state.tables.items() if table.sight.state == "blind")

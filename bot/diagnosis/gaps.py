@@ -21,11 +21,16 @@ def blind_gaps(engine: Engine) -> list[str]:
 
 
 def coverage_gaps(engine: Engine) -> list[str]:
-    """What is known not to be there: kinds that are not installed, and namespaces outside a dump."""
+    """What is expected to be missing: kinds not installed or not granted, and namespaces outside a dump."""
     tables = engine.state.tables.values()
     gaps = []
     if absent := sorted(t.kind.resource.kind for t in tables if t.sight.state == "not-installed"):
         gaps.append(f"Not installed, so not checked: {listing(absent, 40)}")
+    unread: dict[str, set[str]] = {}
+    for kind_id, reason in engine.state.unread.items():
+        unread.setdefault(reason, set()).add(kind_id.partition(".")[2])
+    for reason, groups in sorted(unread.items()):
+        gaps.append(f"Custom resources are not checked where {reason}: {listing(sorted(groups), 40)}")
     if covered := {name for table in tables for name in table.sight.namespaces or ()}:
         gaps.append(f"The dump covers {count(len(covered), 'namespace')}; nothing is known about the others")
     return gaps

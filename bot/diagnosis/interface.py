@@ -7,6 +7,7 @@ from typing import Any, Generic, Literal
 
 from bot.cluster.view import View
 from bot.diagnosis.managers import ARGO_APPLICATION, OWNERSHIP_KINDS, Manager, manager_of
+from bot.model.custom_kinds import CustomKinds
 from bot.model.findings import Finding
 from bot.model.kinds import Kind, T
 from bot.model.plans import Verb
@@ -93,3 +94,4 @@ class Playbook:
     checks: tuple[LiveCheck, ...] = ()
     fixes: tuple[Fix, ...] = ()
     source: str = ""  # the file of a user's playbook
+    custom: CustomKinds[Any] | None = None  # for the one playbook that judges kinds found by discovery

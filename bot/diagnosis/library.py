@@ -5,13 +5,16 @@ from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
+from msgspec.structs import replace
+
 from bot.diagnosis.consequences.judging import QUERIED, WATCHED, may_replace_pods
 from bot.diagnosis.interface import Code, Fix, Playbook
 from bot.diagnosis.leftovers import LEFTOVER_KINDS
 from bot.diagnosis.managers import OWNERSHIP_KINDS
 from bot.errors import UserError
+from bot.model.custom_kinds import CustomKinds
 from bot.model.findings import Finding
-from bot.model.kinds import CLUSTER_VERSION, NAMESPACE, POD, Kind
+from bot.model.kinds import CLUSTER_VERSION, CRD, NAMESPACE, POD, Kind
 from bot.model.objects.meta import ManagedObject
 from bot.model.tuning import Tuning
 
@@ -37,6 +40,7 @@ class Library:
         self.kinds: dict[str, Kind[Any]] = {kind.id: kind for kind in (*_ALWAYS_READ, POD)}
         self.queried: dict[str, Kind[Any]] = {}
         self.reads: dict[str, frozenset[str]] = {}
+        self.custom: CustomKinds[Any] | None = None
         self._built_in_codes = {CLUSTER_UNREACHABLE.name: (CLUSTER_UNREACHABLE, "the bot itself")}
         self._structs = {kind.id: (kind.model, "the bot itself") for kind in self.kinds.values()}
         for playbook in playbooks:
@@ -56,6 +60,11 @@ class Library:
 
     def _add(self, playbook: Playbook) -> None:
         _register(self.playbooks, playbook.name, playbook, "code", playbook)
+        if playbook.custom and self.custom:
+            raise UserError(
+                f"{playbook.source or playbook.name}: another playbook has the custom kinds; name a kind"
+            )
+        self.custom = self.custom or playbook.custom
         for code in playbook.codes:
             self._add_code(code, playbook)
         for fix in playbook.fixes:
@@ -103,6 +112,8 @@ def queried_kinds(playbook: Playbook) -> dict[str, Kind[Any]]:
 def _watched(playbook: Playbook) -> list[Kind[Any]]:
     """What it reads itself, and what the guards read to judge its fixes."""
     kinds = [*(trigger.kind for trigger in playbook.triggers), *playbook.reads]
+    if playbook.custom:
+        kinds.append(CRD)
     if any(write.verb == "patch" for fix in playbook.fixes for write in fix.writes):
         kinds += OWNERSHIP_KINDS
     if any(fix.manager_would for fix in playbook.fixes):
@@ -121,11 +132,15 @@ def _merged(known: Kind[Any], other: Kind[Any], playbook: Playbook) -> Kind[Any]
     """One watch serves all readers of a kind, with the typed struct and every field any of them wants."""
     if known is other:
         return known
-    if known.resource.version != other.resource.version:
+    if known.resource.version != other.resource.version and not (known.add_on or other.add_on):
         raise UserError(
             f"{playbook.source or playbook.name}: {other.id} is already watched as "
             f"{known.resource.api_version}; use that version"
         )
     typed = other if known.model is ManagedObject and other.model is not ManagedObject else known
     keep = known.keep if known.keep is other.keep else None
-    return dataclasses.replace(typed, fields=known.fields | other.fields, keep=keep)
+    # An add-on's struct fits any version, and a user's expressions only the one they were written for.
+    resource = typed.resource
+    if other.guessed and playbook.source:
+        resource = replace(resource, version=other.resource.version)
+    return dataclasses.replace(typed, resource=resource, fields=known.fields | other.fields, keep=keep)

@@ -1,31 +1,12 @@
 """Who manages an object, and so whether a patch to it would last."""
 
-from msgspec import field
-
 from bot.cluster.view import View
 from bot.model.kinds import CLUSTER_OPERATOR, CLUSTER_VERSION, Index, define
 from bot.model.managers import Manager as Manager
-from bot.model.objects.meta import ManagedObject, Shape
+from bot.model.objects.argo import Application
+from bot.model.objects.meta import ManagedObject
 
-
-class _Automated(Shape):
-    self_heal: bool = False
-    enabled: bool = True
-
-
-class _SyncPolicy(Shape):
-    automated: _Automated | None = None
-
-
-class _ApplicationSpec(Shape):
-    sync_policy: _SyncPolicy = field(default_factory=_SyncPolicy)
-
-
-class _Application(ManagedObject):
-    spec: _ApplicationSpec = field(default_factory=_ApplicationSpec)
-
-
-ARGO_APPLICATION = define("argoproj.io/v1alpha1", "Application", _Application)
+ARGO_APPLICATION = define("argoproj.io/v1alpha1", "Application", Application, add_on=True)
 OWNERSHIP_KINDS = (ARGO_APPLICATION, CLUSTER_OPERATOR)
 """What a playbook declares under `reads` to use this module."""
 

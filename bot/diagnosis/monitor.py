@@ -8,6 +8,7 @@ from datetime import datetime
 from bot.clock import Clock
 from bot.cluster.live.check_runner import LONGEST_WAIT, CheckRunner
 from bot.cluster.live.client import Client, advice_for
+from bot.cluster.live.custom_watches import CustomWatches
 from bot.cluster.live.watcher import WATCH_SECONDS
 from bot.cluster.live.watches import Watches
 from bot.cluster.source import StateSource
@@ -50,6 +51,8 @@ class Monitor:
             watches,
             CheckRunner(client, self.state, library.queried, tuning, self.engine.is_read),
         ]
+        if library.custom:
+            self.sources.append(CustomWatches(client, self.state, library.custom, watch_seconds))
         self.listed = asyncio.Event()  # every source has had its first read, or has failed to
         self.diagnosed = False  # and every playbook has had its answers once
         self.symptoms = Symptoms(library, tuning)  # followed over time by whoever leads

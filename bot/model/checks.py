@@ -1,9 +1,11 @@
 """The few questions a diagnosis puts to a cluster beyond its watches, and their answers."""
 
 from datetime import datetime
+from typing import Any
 
 from msgspec import Struct
 
+from bot.model.kinds import Kind
 from bot.model.objects.meta import ManagedObject
 from bot.model.refs import Resource
 
@@ -149,6 +151,18 @@ class Fetch(Check, frozen=True):
     @property
     def topic(self) -> str:
         return f"whole {self.resource}"
+
+
+class Peek(Check, frozen=True):
+    """One object of a kind whose cache keeps only some. The answer is None if it does not exist."""
+
+    kind: Kind[Any]
+    namespace: str
+    name: str
+
+    @property
+    def topic(self) -> str:
+        return str(self.kind.resource)
 
 
 class Query(Check, frozen=True):

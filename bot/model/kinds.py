@@ -19,6 +19,8 @@ class Kind(Generic[T]):
     keep: Callable[[T], bool] | None = None  # objects it rejects are never cached
     page_size: int = 100  # all kinds are listed at once, and their pages add up in memory
     guessed: bool = False  # the plural and scope are to be looked up in discovery
+    # Few clusters have it, in versions that differ: any served one is read, and a refusal is rarely tried again.
+    add_on: bool = False
     id: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -46,6 +48,8 @@ def define(api_version: str, kind: str, model: type[T], *, namespaced: bool = Tr
 
 
 def _tells_of_trouble(event: core.Event) -> bool:
+    if event.reason == "NotTriggerScaleUp":  # Normal, though the autoscaler says why a pod gets no node
+        return True
     # A probe's kill is a Normal event, under the same reason as every ordinary stop.
     return event.type == "Warning" or (event.reason == "Killing" and "probe" in event.message)
 

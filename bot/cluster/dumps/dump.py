@@ -74,6 +74,16 @@ class Dump:
         for file, place in self._unread.pop(namespace, ()):
             self._parse(file, place)
 
+    def read_kinds(self, wanted: Callable[[str, str], bool]) -> None:
+        """Parse the files of further kinds, chosen by group and plural."""
+        for namespace, files in self._unread.items():
+            self._unread[namespace] = []
+            for file, place in files:
+                if wanted(place.group or "", place.plural):
+                    self._parse(file, place)
+                else:
+                    self._unread[namespace].append((file, place))
+
     def times(self) -> list[datetime]:
         """When it was taken, and then when it was if the newest moments come from a clock that runs ahead."""
         if self._stamped:
@@ -148,5 +158,7 @@ def _version(obj: Json) -> int:
 def _without_routine_events(text: str) -> str:
     """Most of a must-gather's YAML is Normal events that the cache would drop; this spares parsing them."""
     return "\n".join(
-        item for item in _LIST_ITEM.split(text) if not item.endswith("\n  type: Normal") or "probe" in item
+        item
+        for item in _LIST_ITEM.split(text)
+        if not item.endswith("\n  type: Normal") or "probe" in item or "NotTriggerScaleUp" in item
     )

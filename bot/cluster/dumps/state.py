@@ -12,6 +12,7 @@ from bot.cluster.dumps.dump import Dump
 from bot.cluster.state import SEEN, ClusterState, Sight
 from bot.model import checks
 from bot.model.checks import Unknown
+from bot.model.custom_kinds import CustomKinds
 from bot.model.kinds import CRD, NAMESPACE, POD, Kind
 from bot.model.refs import Resource
 
@@ -27,14 +28,29 @@ class DumpState(ClusterState):
         super().__init__(watched.values())
         self._dump = dump
         self._queried = queried
-        decoders = {kind_id: Decoder(kind) for kind_id, kind in watched.items()}
+        self._load(watched)
+
+    def look_for(self, custom: CustomKinds[Any]) -> None:
+        self._dump.read_kinds(custom.covers)
+        found: dict[str, Kind[Any]] = {}
+        for ref, (resource, _) in self._dump.objects.items():
+            new = ref.kind_id not in self.tables and ref.kind_id not in found
+            if new and custom.covers(resource.group, resource.plural):
+                found[ref.kind_id] = custom.kind(resource)
+        for kind in found.values():
+            self.discover(kind)
+        self._load(found)
+
+    def _load(self, kinds: Mapping[str, Kind[Any]]) -> None:
+        dump = self._dump
+        decoders = {kind_id: Decoder(kind) for kind_id, kind in kinds.items()}
         for ref, (_, document) in dump.objects.items():
             if decoder := decoders.get(ref.kind_id):
                 try:
                     self.put(ref.kind_id, decoder.from_dict(document))
                 except (msgspec.ValidationError, RecursionError) as error:
                     dump.gaps.append(f"Cannot read {ref}: {error}")
-        for kind in watched.values():
+        for kind in kinds.values():
             self.set_sight(kind.id, self._sight(kind))
 
     def answer(self, check: checks.Check) -> Any:
@@ -75,6 +91,9 @@ class DumpState(ClusterState):
                 return checks.Contents(objects, (("all types", "a dump holds only what was collected"),))
             case checks.Fetch() if found := dump.objects.get(check.resource.ref(check.name, check.namespace)):
                 return answers.restorable(without_nulls(found[1]))
+            case checks.Peek():
+                found = dump.objects.get(check.kind.ref(check.name, check.namespace))
+                return Decoder(check.kind).from_dict(found[1]) if found else None
             case checks.Query() if check.kind_id in dump.collected:
                 decoder = Decoder(self._queried[check.kind_id])
                 refs = sorted(ref for ref in dump.objects if ref.kind_id == check.kind_id)

@@ -68,6 +68,8 @@ class Asker:
                     return answers.restorable(
                         await self._client.get(check.resource.path(check.namespace, check.name))
                     )
+                case checks.Peek():
+                    return await self._peek(check)
                 case checks.Query():
                     return await self._query(check)
         except ApiError as error:
@@ -167,6 +169,15 @@ class Asker:
         body = {"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "spec": spec}
         review = await self._client.send("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", body)
         return bool(review["status"].get("allowed"))
+
+    async def _peek(self, check: checks.Peek) -> Any:
+        try:
+            data = await self._client.read(check.kind.resource.path(check.namespace, check.name))
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+        return Decoder(check.kind).from_json(data)
 
     async def _query(self, check: checks.Query) -> tuple[Any, ...]:
         kind, found = self._queried[check.kind_id], []

@@ -48,18 +48,36 @@ async def locate(client: Client, kind: Kind[Any]) -> Resource:
     declared = kind.resource
     if declared.group in ("", "apps") and not kind.guessed:
         return declared
-    builder = DiscoveryBuilder()
     try:
-        builder.add(await client.get(api_path(declared.group, declared.version), seconds=8))
+        found = await _served(client, declared, declared.version)
+        for version in await _versions(client, declared.group) if kind.add_on and not found else ():
+            found = found or await _served(client, declared, version)
     except (KeyError, TypeError, AttributeError) as error:
         raise ApiError(502, f"{declared.api_version} gives no discovery document") from error
     except ApiError as error:
         if error.status == 403:
             return declared
         raise
-    if served := builder.build(complete=False).find(declared.group, declared.kind):
-        return served.resource
+    if found:
+        return found
     raise ApiError(404, f"{declared.api_version} does not serve {declared.kind}")
+
+
+async def _served(client: Client, declared: Resource, version: str) -> Resource | None:
+    builder = DiscoveryBuilder()
+    try:
+        builder.add(await client.get(api_path(declared.group, version), seconds=8))
+    except ApiError as error:
+        if error.status != 404:
+            raise
+    served = builder.build(complete=False).find(declared.group, declared.kind)
+    return served.resource if served else None
+
+
+async def _versions(client: Client, group: str) -> list[str]:
+    """The best first."""
+    document = await client.get(f"/apis/{group}", seconds=8)
+    return [each["version"] for each in document["versions"]]
 
 
 def decoded(decoder: Decoder[T], raw: msgspec.Raw) -> T:

@@ -44,6 +44,7 @@ class Watcher:
         self.error: ApiError | None = None
         self.lists = 0
         self.events = 0
+        self.objects_heard = False  # the watch has carried more than bookmarks
         self._client = client
         self._state = state
         self._watch_seconds = watch_seconds
@@ -53,9 +54,13 @@ class Watcher:
         self._last_served: float | None = None
         self._nudged = asyncio.Event()
 
+    @property
+    def _refused(self) -> bool:
+        return self.kind.add_on and self.error is not None and self.error.status == 403
+
     def nudge(self) -> None:
         """The cluster's APIs have changed, so a kind that was missing may be there now."""
-        if self.error:
+        if self.error and not self._refused:
             self._failures = 0
             self._nudged.set()
 
@@ -80,8 +85,9 @@ class Watcher:
             # Also after a watch that ended at once without an error, which must not become a busy loop.
             self._failures += 1
             longest = 60 if self._state.tables[self.kind.id].sight == NOT_INSTALLED else 15
+            pause = backoff(self._failures, 600, 30) if self._refused else backoff(self._failures, longest)
             with suppress(TimeoutError):
-                async with asyncio.timeout(backoff(self._failures, longest)):
+                async with asyncio.timeout(pause):
                     await self._nudged.wait()
             self._nudged.clear()
 
@@ -139,6 +145,7 @@ class Watcher:
         if event.type == "DELETED":
             self._state.remove(self.kind.id, obj.metadata.namespace, obj.metadata.name)
         elif event.type != "BOOKMARK":
+            self.objects_heard = True
             self._state.put(self.kind.id, obj)
 
     def _heard(self) -> None:
