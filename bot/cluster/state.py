@@ -107,6 +107,7 @@ class ClusterState:
         # objects, and an answer has no kind either.
         self.changes: Subscribers[[str, Object | None, Object | None, list[Hashable]]] = Subscribers()
         self.questions: Subscribers[[Check]] = Subscribers()  # told of a check that has no answer yet
+        self._custom_model: type | None = None
         self._sharing = Sharing()
 
     def table(self, kind_id: str, namespace: str | None = None) -> Table[Any]:
@@ -115,6 +116,11 @@ class ClusterState:
 
     def look_for(self, custom: CustomKinds[Any]) -> None:
         """A state that holds all it ever will adds its custom kinds now. A live one gets them from a source."""
+        self._custom_model = custom.model
+
+    def custom_kind(self, kind_id: str) -> Kind[Any] | None:
+        table = self.tables.get(kind_id)
+        return table.kind if table is not None and table.kind.model is self._custom_model else None
 
     def discover(self, kind: Kind[Any]) -> None:
         self.unread.pop(kind.id, None)

@@ -183,15 +183,14 @@ class View:
         return cast("Sequence[T] | Unknown", self._ask(checks.Query(kind.id, namespace)))
 
     def custom_kind(self, kind_id: str) -> Kind[Any] | None:
-        """A kind that was found by discovery, for `get` and `peek`. Its cache holds only what looks failing."""
+        """A custom kind that no playbook judges, for `get` and `peek`. Its cache may hold only what looks failing."""
         self._reading.keys.add((kind_id,))
-        return self._state.tables[kind_id].kind if kind_id in self._state.discovered else None
+        return self._state.custom_kind(kind_id)
 
     def custom_groups(self, kind: str) -> Sequence[str]:
         """The groups in which a kind of that name has been found so far."""
-        return sorted(
-            each.partition(".")[2] for each in self._state.discovered if each.startswith(f"{kind}.")
-        )
+        named = (each for each in self._state.tables if each.startswith(f"{kind}."))
+        return sorted(each.partition(".")[2] for each in named)
 
     def peek(self, kind: Kind[T], name: str, namespace: str = "") -> T | Unknown | None:
         """Reads one object that the cache does not keep. None if there is none."""

@@ -184,10 +184,11 @@ class Engine:
             self.work.tell()
 
     def _triggers_of(self, kind_id: str) -> list[tuple[Playbook, Trigger[Any]]]:
-        if kind_id not in self.state.discovered:
+        custom, kind = self.library.custom, self.state.custom_kind(kind_id)
+        if custom is None or kind is None:
             return self._triggers.get(kind_id, [])
-        every = Trigger(self.state.tables[kind_id].kind, lambda obj: obj.ref)
-        return [(playbook, every) for playbook in self.library.playbooks.values() if playbook.custom]
+        kept = Trigger(kind, lambda obj: obj.ref if custom.keep(obj) else None)
+        return [(playbook, kept) for playbook in self.library.playbooks.values() if playbook.custom]
 
     def _kinds_out_of_sight(self) -> frozenset[str]:
         return frozenset(id for id, table in self.state.tables.items() if table.sight.state == "blind")

@@ -6,12 +6,13 @@ from bot.model.words import count, listing
 
 def blind_gaps(engine: Engine) -> list[str]:
     """What exists, or may exist, and cannot be read."""
-    by_reason: dict[str, list[str]] = {}
+    # Add-ons come last and apart: most clusters have few of them, and they would crowd out the rest.
+    by_reason: dict[tuple[bool, str], list[str]] = {}
     for kind_id, table in engine.state.tables.items():
         if table.sight.state == "blind":
-            by_reason.setdefault(table.sight.reason, []).append(kind_id)
+            by_reason.setdefault((table.kind.add_on, table.sight.reason), []).append(kind_id)
     gaps = []
-    for reason, kind_ids in by_reason.items():
+    for (_, reason), kind_ids in sorted(by_reason.items(), key=lambda each: each[0][0]):
         kinds = sorted(engine.state.tables[kind_id].kind.resource.kind for kind_id in kind_ids)
         readers = {name for kind_id in kind_ids for name in engine.library.readers_of(kind_id)}
         gaps.append(_gap(listing(kinds, 40), reason, readers))
@@ -24,8 +25,10 @@ def coverage_gaps(engine: Engine) -> list[str]:
     """What is expected to be missing: kinds not installed or not granted, and namespaces outside a dump."""
     tables = engine.state.tables.values()
     gaps = []
-    if absent := sorted(t.kind.resource.kind for t in tables if t.sight.state == "not-installed"):
-        gaps.append(f"Not installed, so not checked: {listing(absent, 40)}")
+    if absent := sorted(
+        (t.kind.add_on, t.kind.resource.kind) for t in tables if t.sight.state == "not-installed"
+    ):
+        gaps.append(f"Not installed, so not checked: {listing((kind for _, kind in absent), 60)}")
     unread: dict[str, set[str]] = {}
     for kind_id, reason in engine.state.unread.items():
         unread.setdefault(reason, set()).add(kind_id.partition(".")[2])

@@ -45,6 +45,7 @@ class Library:
         self._structs = {kind.id: (kind.model, "the bot itself") for kind in self.kinds.values()}
         for playbook in playbooks:
             self._add(playbook)
+        self._extend_custom()
 
     def hold(self, finding: Finding, tuning: Tuning) -> timedelta:
         return tuning.overridden(self.codes[finding.code].hold if finding.hold is None else finding.hold)
@@ -75,6 +76,18 @@ class Library:
             self.kinds[kind.id] = _merged(self.kinds.get(kind.id, kind), kind, playbook)
         self.queried.update(queried_kinds(playbook))
         self.reads[playbook.name] = frozenset([*declared_kinds(playbook), *(k.id for k in _ALWAYS_READ)])
+
+    def _extend_custom(self) -> None:
+        """A custom kind that playbooks only look up has nobody to judge it, so it counts as a discovered one."""
+        playbook = next((each for each in self.playbooks.values() if each.custom), None)
+        if playbook is None or (custom := playbook.custom) is None:
+            return
+        judged = {trigger.kind.id for each in self.playbooks.values() for trigger in each.triggers}
+        for kind in list(self.kinds.values()):
+            plain = kind.model is ManagedObject and kind.id not in judged
+            if plain and custom.covers(kind.resource.group, kind.resource.plural):
+                self.kinds[kind.id] = dataclasses.replace(kind, model=custom.model)
+                self.reads[playbook.name] |= {kind.id}
 
     def _add_code(self, code: Code, playbook: Playbook) -> None:
         """A user's playbook may add findings to a built-in code, so that a release which takes it breaks nothing."""

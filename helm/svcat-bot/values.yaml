@@ -48,8 +48,8 @@ rbac:
   create: true
   # Narrows a fix to some namespaces, as in `bump-probe: [shop, billing]`.
   fixNamespaces: {}
-  # Further things to read, as in `- {apiGroups: [cert-manager.io], resources: ["*"]}`. They let the bot name
-  # the objects that hold up a namespace.
+  # Further things to read, as in `- {apiGroups: [postgresql.cnpg.io, kafka.strimzi.io]}`. The bot then reports
+  # their custom resources when they fail, and names those that hold up a namespace.
   extraRead: []
   # The API groups whose objects clear-namespace may delete, and remove-finalizers may patch.
   clearGroups: []

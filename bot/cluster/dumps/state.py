@@ -31,6 +31,7 @@ class DumpState(ClusterState):
         self._load(watched)
 
     def look_for(self, custom: CustomKinds[Any]) -> None:
+        super().look_for(custom)
         self._dump.read_kinds(custom.covers)
         found: dict[str, Kind[Any]] = {}
         for ref, (resource, _) in self._dump.objects.items():
@@ -64,6 +65,8 @@ class DumpState(ClusterState):
             return Sight("blind", _NOT_IN_DUMP)
         if dump.insights and kind.id == POD.id:
             return Sight("blind", "an Insights archive holds only some pods")
+        if dump.insights and self.custom_kind(kind.id):
+            return Sight("blind", "an Insights archive holds only samples of them, without their events")
         if kind.id in dump.collected_everywhere or not (kind.resource.namespaced or kind.id == NAMESPACE.id):
             return SEEN
         return Sight("seen", namespaces=frozenset(dump.namespaces))
