@@ -52,6 +52,7 @@ class Sharing:
         spec.node_name, spec.restart_policy = intern(spec.node_name), intern(spec.restart_policy)
         spec.service_account_name = intern(spec.service_account_name)
         spec.priority_class_name = intern(spec.priority_class_name)
+        spec.scheduler_name = intern(spec.scheduler_name)
         spec.volumes = tuple([volume for volume in spec.volumes if volume.persistent_volume_claim])
         if like and (spec.containers, spec.init_containers) == (like.containers, like.init_containers):
             spec.containers, spec.init_containers = like.containers, like.init_containers

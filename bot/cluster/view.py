@@ -172,9 +172,9 @@ class View:
             self.gap(check.topic, f"{types} cannot be listed: {contents.unlisted[0][1]}")
         return contents
 
-    def whole(self, obj: ManagedObject) -> dict[str, Any] | Unknown:
+    def whole(self, obj: Object) -> dict[str, Any] | Unknown:
         """The object with every field but its status, for a patch that needs more than the cache keeps."""
-        stamp = f"{obj.metadata.uid}/{obj.metadata.generation}"
+        stamp = f"{obj.metadata.uid}/{obj.metadata.generation if isinstance(obj, ManagedObject) else 0}"
         check = checks.Fetch(obj.resource, obj.namespace, obj.name, stamp)
         return cast("dict[str, Any] | Unknown", self._ask(check))
 

@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 from typing import NamedTuple
 
-from bot.playbook import CLUSTER_VERSION, Node, Pod, View
+from bot.playbook import CLUSTER_VERSION, NODE, Index, Node, Pod, View
 
 MACHINE_CONFIG = "machineconfiguration.openshift.io/"
 _REMOVAL_TAINTS = (
@@ -33,6 +33,15 @@ def is_down(node: Node) -> bool:
 
 def is_silent(node: Node) -> bool:
     return node.status.condition("Ready").status == "Unknown"
+
+
+def shortages(node: Node) -> list[str]:
+    """The pressure conditions that hold, unless the kubelet has since gone silent."""
+    found = [each.type for each in node.status.conditions if each.true and each.type.endswith("Pressure")]
+    return [] if is_silent(node) else found
+
+
+UNDER_PRESSURE = Index(NODE, lambda node: [True] if shortages(node) else [])
 
 
 def is_control_plane(node: Node) -> bool:

@@ -58,15 +58,24 @@ def evicted_from(view: View, node: Node) -> list[Pod]:
 
     def is_recent(pod: Pod) -> bool:
         ended = latest(each.last_transition_time for each in pod.status.conditions)
+        if ended is None and "had condition" in pod.status.message:
+            ended = pod.metadata.creation_timestamp  # it was turned away at once
         return since is None or ended is None or ended >= since - _STATUS_LAG
 
     pods = view.lookup(PODS_BY_NODE, node.name)
     # The same reason is given to a pod that outgrew its own storage limit, which is no fault of the node.
-    return [p for p in pods if p.status.reason == "Evicted" and "exceed" not in _cause(p) and is_recent(p)]
+    return [
+        p for p in pods if _was_evicted(p) and "exceed" not in _said(p).partition(". ")[0] and is_recent(p)
+    ]
 
 
-def _cause(pod: Pod) -> str:
-    return pod.status.message.partition(". ")[0]
+def _was_evicted(pod: Pod) -> bool:
+    """A pod that stops cleanly when it is evicted ends as Succeeded, and only a condition tells."""
+    return pod.status.reason == "Evicted" or (pod.finished and "low on resource" in _said(pod))
+
+
+def _said(pod: Pod) -> str:
+    return pod.status.message or pod.status.condition("DisruptionTarget").message
 
 
 def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
@@ -77,7 +86,7 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
     evidence = [quote(each) for each in conditions]
     if evicted := evicted_from(view, node):
         evidence.append(f"It evicted {count(len(evicted), 'pod')}: {listing(pod.name for pod in evicted)}")
-        evidence += [f"{p.name}: {shorten(p.status.message, 300)}" for p in evicted[:1] if p.status.message]
+        evidence += [f"{p.name}: {shorten(_said(p), 300)}" for p in evicted[:1] if _said(p)]
     yield Finding(
         code=PRESSURE.name,
         subject=ref,

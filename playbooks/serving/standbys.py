@@ -3,9 +3,9 @@
 import re
 
 from bot.playbook import Container, ContainerStatus, Pod, View
+from playbooks.common.pod_states import running_unready, warnings, was_ready
 from playbooks.common.run_logs import current_run
-from playbooks.serving.logs import is_error
-from playbooks.serving.pods import running_unready, warnings, was_ready
+from playbooks.common.running_logs import is_error
 from playbooks.serving.shortfall import Shortfall
 
 _ROLE_LABEL = re.compile(r"(?:role|state|status|mode)=(?:standby|passive|backup)|(?:active|leader)=false")

@@ -6,11 +6,9 @@ from bot.playbook import (
     DAEMON_SET,
     DEPLOYMENT,
     EVENT,
-    NAMESPACE,
     NODE,
     POD,
     STATEFUL_SET,
-    WORKLOAD_KINDS,
     Code,
     Finding,
     Index,
@@ -22,27 +20,16 @@ from bot.playbook import (
     Workload,
     commands,
     count,
-    latest,
     parent_of,
     top_owner,
 )
-from playbooks.common.dependencies import DEPENDENCY_KINDS
-from playbooks.common.nodes import is_down, is_network_plugin
-from playbooks.common.quoting import one_line, quote
-from playbooks.common.run_logs import current_run
-from playbooks.common.withholding import probe_message
-from playbooks.serving.logs import excerpt
-from playbooks.serving.pods import is_ready, running_unready, state_of, unready_since, warnings
-from playbooks.serving.shortfall import (
-    OUTAGE,
-    Shortfall,
-    hold_of,
-    is_starting,
-    nodes_lost_at,
-    shortfall_of,
-    since_of,
-)
+from playbooks.common.dependencies import LACKED_KINDS
+from playbooks.common.pod_states import is_ready, state_of, unready_since
+from playbooks.serving.explanations import explain, state_and_warnings, suspects
+from playbooks.serving.patience import being_removed
+from playbooks.serving.shortfall import Shortfall, shortfall_of
 from playbooks.serving.standbys import only_standbys
+from playbooks.serving.timing import OUTAGE, hold_of, is_starting, since_of
 
 WORKLOAD_UNAVAILABLE = Code(
     "workload-unavailable",
@@ -79,8 +66,7 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
     subject = top_owner(view, ref)
     if _is_passing(view, ref, subject):
         return
-    namespace = view.get(NAMESPACE, ref.namespace)
-    short = None if namespace and namespace.deleting else shortfall_of(view, subject)
+    short = None if being_removed(view, ref.namespace) else shortfall_of(view, subject)
     if short and not is_starting(view, short) and not only_standbys(view, short):
         yield _finding(view, short)
 
@@ -95,50 +81,30 @@ def _is_passing(view: View, ref: Ref, subject: Ref) -> bool:
 
 
 def _finding(view: View, short: Shortfall) -> Finding:
-    subject, pod = short.subject, next(iter(short.unready), None)
-    unready = running_unready(pod)[:1] if pod else []
+    subject, pod, cause = short.subject, next(iter(short.unready), None), explain(view, short)
     state = (
         f"has {short.serving} of {count(short.wanted, 'pod')} ready" if short.serving else "has no ready pod"
     )
+    unknown = f": {pod.name} is {state_of(pod)}" if pod else ""
     return Finding(
         code=WORKLOAD_UNAVAILABLE.name,
         subject=subject,
         severity="warning" if short.serving or subject.kind == "Pod" else "critical",
-        title=f"{subject.name} {state}",
-        summary=f"{subject} {state}.",
-        since=latest((since_of(short), nodes_lost_at(view, short))),
-        hold=hold_of(view, short),
-        evidence=tuple(_evidence(view, short)),
-        excerpts=tuple(
-            found
-            for _, status in unready
-            if pod
-            for found in excerpt(pod, status.name, [line.text for line in current_run(view, pod, status)])
+        title=f"{subject.name} {cause.headline if cause else state}",
+        summary=f"{subject} {state}{f': {cause.why}' if cause else unknown}.",
+        since=since_of(view, short),
+        hold=hold_of(view, short, certain=bool(cause and cause.certain)),
+        evidence=(*(cause.evidence if cause else ()), *state_and_warnings(view, short, cause is not None)),
+        excerpts=cause.excerpts if cause else (),
+        commands=(
+            commands.describe(view, pod.ref if pod else subject),
+            *([commands.logs(view, pod, cause.container)] if pod and cause and cause.container else []),
         ),
-        commands=(commands.describe(view, pod.ref if pod else subject),),
-        advice="Start from the pod's state and warnings.",
+        advice=cause.advice if cause else "Start from the pods' states and warnings.",
         no_fix="A new pod would likely fail in the same way, and replacing this one would destroy the evidence.",
-        blames=_down_nodes(view, short),
+        lacks=cause.lacks if cause else (),
+        blames=suspects(view, short),
     )
-
-
-def _down_nodes(view: View, short: Shortfall) -> tuple[Ref, ...]:
-    """Only if they explain every unready pod. A network plugin is the cause of its node's state."""
-    nodes = [view.get(NODE, pod.spec.node_name) for pod in short.unready if not is_network_plugin(pod)]
-    down = [node.ref for node in nodes if node and is_down(node)]
-    return tuple(dict.fromkeys(down)) if len(down) == len(nodes) else ()
-
-
-def _evidence(view: View, short: Shortfall) -> Iterator[str]:
-    for pod in short.unready[:2]:
-        yield f"Pod {pod.name} is not ready ({state_of(pod)})"
-    for pod in short.unready[:1]:
-        by_reason = {event.reason: event for event in reversed(warnings(view, pod))}
-        for event in list(by_reason.values())[-3:]:
-            yield one_line(f"{event.reason}: {probe_message(event.message, pod)}")
-    if short.workload and not short.unready:
-        yield f"{short.workload.existing} of {count(short.wanted, 'pod')} exist"
-        yield from (quote(each) for each in short.workload.status.conditions if each.false)
 
 
 UNAVAILABLE = Playbook(
@@ -149,6 +115,6 @@ UNAVAILABLE = Playbook(
         *(Trigger(kind, _select_workload) for kind in (DEPLOYMENT, STATEFUL_SET, DAEMON_SET)),
     ),
     diagnose=_diagnose,
-    reads=(*WORKLOAD_KINDS, *DEPENDENCY_KINDS, EVENT, NODE),
+    reads=(*LACKED_KINDS, EVENT, NODE),
     checks=("logs",),
 )

@@ -2,7 +2,15 @@
 
 from msgspec import field
 
-from bot.playbook import POD, Index, ManagedObject, ObjectReference, Shape, define
+from bot.playbook import POD, Index, ManagedObject, ObjectReference, Selector, Shape, define
+
+
+class Storage(Shape):
+    storage: str | int | float | None = None
+
+
+class ClaimResources(Shape):
+    requests: Storage = field(default_factory=Storage)
 
 
 class ClaimSpec(Shape):
@@ -11,6 +19,9 @@ class ClaimSpec(Shape):
     volume_name: str = ""
     data_source: ObjectReference | None = None
     data_source_ref: ObjectReference | None = None
+    resources: ClaimResources = field(default_factory=ClaimResources)
+    selector: Selector | None = None
+    volume_mode: str = "Filesystem"
 
 
 class ClaimStatus(Shape):

@@ -2,10 +2,11 @@
 
 from playbooks.workloads.cron_jobs import CRON_JOBS
 from playbooks.workloads.jobs import JOBS
+from playbooks.workloads.quotas import QUOTAS
 from playbooks.workloads.refused import REFUSED
 from playbooks.workloads.registries import REGISTRIES
 from playbooks.workloads.rollouts import ROLLOUTS
 from playbooks.workloads.starting import STARTING
 from playbooks.workloads.terminating import TERMINATING
 
-PLAYBOOKS = (STARTING, REGISTRIES, REFUSED, ROLLOUTS, TERMINATING, JOBS, CRON_JOBS)
+PLAYBOOKS = (STARTING, REGISTRIES, REFUSED, QUOTAS, ROLLOUTS, TERMINATING, JOBS, CRON_JOBS)

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from bot.playbook import Code, Finding, Pod, Ref, View, commands, earliest, listing
+from msgspec.structs import replace
+
+from bot.playbook import Code, Finding, Link, Pod, Ref, View, commands, earliest, listing, working
+from playbooks.common.start_failures import limits_evidence, start_failure
 from playbooks.workloads import reporting
 
 CONFIG_MISSING = Code(
@@ -97,17 +100,18 @@ def config_missing_finding(view: View, subject: Ref, found: Sequence[Obstacle]) 
 
 def not_created_finding(view: View, subject: Ref, found: Sequence[Obstacle]) -> Finding:
     advice = (text for pattern, text in _ADVICE.items() if re.search(pattern, found[0].message))
-    return _finding(
+    why, known = start_failure(found[0].pod, found[0].message) or ("", "")
+    finding = _finding(
         view,
         subject,
         found,
         CONTAINER_NOT_CREATED,
         title=f"{subject.name} cannot create its container",
-        summary=f"The kubelet cannot create a container of {subject}.",
-        advice=next(
-            advice, "Start from the message. If the spec is right, read the runtime's log on the node."
-        ),
+        summary=f"The kubelet cannot create a container of {subject}{f': {why}' if why else ''}.",
+        advice=known
+        or next(advice, "Start from the message. If the spec is right, read the runtime's log on the node."),
     )
+    return replace(finding, evidence=(*finding.evidence, *limits_evidence(found[0].pod, why)))
 
 
 def _finding(
@@ -128,4 +132,9 @@ def _finding(
         advice=advice,
         no_fix="Only the workload's owner knows what its configuration should be.",
         stage="starting",
+        lacks=tuple(
+            Link(working(Ref(each.kind, subject.namespace, each.name)), f"It waits for {each}.")
+            for each in dict.fromkeys(each.missing for each in found)
+            if each and each.name
+        ),
     )

@@ -109,8 +109,11 @@ def image_pull_finding(view: View, subject: Ref, pulls: Sequence[FailedPull]) ->
 
 
 def _registry_lacked(pull: FailedPull) -> tuple[Link, ...]:
-    """A pull whose answer has expired may be the registry's too, but nothing shows it."""
+    host = registry_of(pull.image)
+    if pull.cause in pull_causes.SAYS_NOTHING:
+        return (
+            Link(working(external(host)), f"It cannot pull from {host} either, and shows no other cause."),
+        )
     if pull.cause not in pull_causes.OF_THE_REGISTRY or pull.served_by:
         return ()
-    host = registry_of(pull.image)
     return (Link(working(external(host)), f"It pulls from {host}, and gets the same answer."),)

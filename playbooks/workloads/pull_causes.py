@@ -75,7 +75,7 @@ NO_SUCH_TAG = PullFailure(
     "Correct the tag, or push the image.",
 )
 TOO_SLOW = PullFailure(
-    r"context (canceled|deadline exceeded)|unexpected EOF",
+    r"context (canceled|deadline exceeded)|\bEOF\b",
     "the download does not finish",
     "Check the node's bandwidth to the registry, and the runtime's pull timeout if the image is large.",
 )
@@ -88,7 +88,8 @@ UNRECOGNISED = PullFailure(
     "", "the pull fails", "Start from the runtime's error, and try the pull on the node."
 )
 
-OF_THE_REGISTRY = (REGISTRY_DOWN, RATE_LIMIT, UNTRUSTED)
+OF_THE_REGISTRY = (REGISTRY_DOWN, RATE_LIMIT, UNTRUSTED, TOO_SLOW)
+SAYS_NOTHING = (UNEXPLAINED, UNRECOGNISED)
 
 # An error wraps others: a failed login can be a dead network, and a wrong platform ends in "not found".
 _IN_ORDER = (
@@ -105,6 +106,8 @@ def cause_in(message: str) -> PullFailure | None:
 
 def registry_of(image: str) -> str:
     host, slash, _ = image.partition("/")
+    if host in ("index.docker.io", "registry-1.docker.io"):
+        return "docker.io"
     return host if slash and ("." in host or ":" in host or host == "localhost") else "docker.io"
 
 

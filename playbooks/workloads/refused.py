@@ -25,11 +25,13 @@ from bot.playbook import (
     commands,
     earliest,
     latest,
+    listing,
     pods_of,
     top_owner,
 )
 from playbooks.common.backends_calls import WEBHOOK_KINDS, failed_webhooks, webhook_owners
 from playbooks.workloads import reporting
+from playbooks.workloads.quotas import requested_in, same_quota
 from playbooks.workloads.refusal_causes import explain, gist
 
 PODS_REFUSED = Code(
@@ -69,6 +71,8 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
         return
     subject = top_owner(view, ref)
     words, advice = explain(message)
+    if over := listing(requested_in(message)):
+        words += f" ({over})"
     counts = [f"{ref} has {maker.existing} of {maker.desired} pods"] if isinstance(maker, Workload) else []
     yield Finding(
         code=PODS_REFUSED.name,
@@ -82,6 +86,7 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
         commands=(commands.describe(view, ref),),
         advice=advice,
         no_fix="The bot never loosens a quota or a security policy, and never guesses at a pod's spec.",
+        shares=same_quota(ref.namespace, message, since),
         blames=tuple(owner.ref for name in failed_webhooks(message) for owner in webhook_owners(view, name)),
     )
 

@@ -24,7 +24,7 @@ from bot.playbook import (
 )
 from playbooks.workloads import reporting
 from playbooks.workloads.image_pull import PULL_REASONS, FailedPull, failed_pulls
-from playbooks.workloads.pull_causes import OF_THE_REGISTRY, registry_of
+from playbooks.workloads.pull_causes import OF_THE_REGISTRY, SAYS_NOTHING, registry_of
 
 REGISTRY_FAILING = Code(
     "registry-failing",
@@ -43,13 +43,16 @@ def _waiting_on(pod: Pod) -> list[str]:
 _WAITING_ON = Index(POD, _waiting_on)
 
 
+def failing_at(view: View, registry: str) -> list[FailedPull]:
+    """The pulls that the registry fails, then those whose answer is lost. Empty without any of the first."""
+    pods = view.lookup(_WAITING_ON, registry)
+    pulls = [pull for pod in pods for pull in failed_pulls(view, pod) if registry_of(pull.image) == registry]
+    shown = [pull for pull in pulls if pull.cause in OF_THE_REGISTRY]
+    return [*shown, *(pull for pull in pulls if pull.cause in SAYS_NOTHING)] if shown else []
+
+
 def _diagnose(view: View, registry: Ref) -> Iterator[Finding]:
-    pulls = [
-        pull
-        for pod in view.lookup(_WAITING_ON, registry.name)
-        for pull in failed_pulls(view, pod)
-        if pull.cause in OF_THE_REGISTRY and registry_of(pull.image) == registry.name
-    ]
+    pulls = failing_at(view, registry.name)
     workloads = sorted({workload_of(view, pull.pod) for pull in pulls})
     if len(workloads) > 1:
         yield _finding(view, registry, pulls, workloads)

@@ -8,6 +8,7 @@ from playbooks.workloads import pull_causes, reporting
 from playbooks.workloads.configuration import Missing, obstacles
 from playbooks.workloads.image_pull import FailedPull, failed_pulls
 from playbooks.workloads.pull_causes import registry_of, repository_of
+from playbooks.workloads.registries import failing_at
 from playbooks.workloads.revisions import crashing
 from playbooks.workloads.unschedulable import Unplaced, unplaced
 
@@ -24,6 +25,9 @@ _PLACEMENT = ("nodeSelector", "affinity", "tolerations", "topologySpreadConstrai
 def caused_by_change(view: View, pod: Pod, old: Spec, new: Spec) -> bool:
     """`old` and `new` are the two revisions' pod specs."""
     if pulls := failed_pulls(view, pod):
+        vague = (registry_of(pull.image) for pull in pulls if pull.cause in pull_causes.SAYS_NOTHING)
+        if any(failing_at(view, registry) for registry in vague):
+            return False
         return all(_pull_changed(pull, old, new) for pull in pulls)
     if found := obstacles(view, pod):
         return all(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from bot.playbook import REPLICA_SETS_BY_OWNER, Pod, View, Workload, pods_of
+from playbooks.common.unready import why_unready
 from playbooks.workloads.configuration import obstacles
 from playbooks.workloads.image_pull import failed_pulls
 
@@ -53,5 +54,12 @@ def failing(view: View, revision: Revision) -> list[Pod]:
     if any(steady(view, pod) for pod in revision.pods):
         return []
     return [
-        pod for pod in revision.pods if crashing(view, pod) or failed_pulls(view, pod) or obstacles(view, pod)
+        pod
+        for pod in revision.pods
+        if crashing(view, pod) or failed_pulls(view, pod) or obstacles(view, pod) or _cannot_pass(view, pod)
     ]
+
+
+def _cannot_pass(view: View, pod: Pod) -> bool:
+    cause = why_unready(view, pod) if view.older_than(pod.metadata.creation_timestamp, _RECOVERED) else None
+    return cause is not None and cause.certain

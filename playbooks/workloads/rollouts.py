@@ -10,7 +10,6 @@ from bot.playbook import (
     EVENT,
     NODE,
     STATEFUL_SET,
-    WORKLOAD_KINDS,
     Code,
     Finding,
     NoFix,
@@ -27,7 +26,8 @@ from bot.playbook import (
     latest,
     pods_of,
 )
-from playbooks.common.dependencies import DEPENDENCY_KINDS
+from playbooks.common.dependencies import LACKED_KINDS
+from playbooks.common.unready import why_unready
 from playbooks.common.withholding import probe_message
 from playbooks.workloads import reporting
 from playbooks.workloads.revisions import Revision, failing, revisions_of
@@ -155,16 +155,24 @@ def _finding(
     ref = workload.ref
     down = reporting.down_nodes(view, waiting)
     on_down_nodes = all(pod.spec.node_name in down for pod in waiting)
+    cause = why_unready(view, waiting[0]) if waiting and not down and not waiting[0].restarts else None
+    because = f": {cause.why}" if cause else ""
     return Finding(
         code=ROLLOUT_STUCK.name,
         subject=ref,
         severity=reporting.severity_of(view, ref),
         title=f"The rollout of {ref.name} is stuck",
         summary=f"The rollout of {ref} is stuck with {workload.updated} of {count(workload.desired, 'pod')} "
-        f"updated, and {workload.ready} ready in all.",
+        f"updated, and {workload.ready} ready in all{because}.",
         since=since,
         hold=reporting.hold_for(view, ref, hold),
-        evidence=(*evidence, *(_state_of(view, pod) for pod in waiting[:2])),
+        evidence=(
+            *evidence,
+            *(_state_of(view, pod) for pod in waiting[:2]),
+            *(cause.evidence if cause else ()),
+        ),
+        excerpts=cause.excerpts if cause else (),
+        lacks=cause.lacks if cause else (),
         commands=(
             commands.command(
                 view, "rollout", "history", f"{ref.kind.lower()}/{ref.name}", namespace=ref.namespace
@@ -192,7 +200,7 @@ ROLLOUTS = Playbook(
     codes=(ROLLOUT_STUCK,),
     triggers=tuple(Trigger(kind, _rolling) for kind in (DEPLOYMENT, STATEFUL_SET, DAEMON_SET)),
     diagnose=_diagnose,
-    reads=(*WORKLOAD_KINDS, *DEPENDENCY_KINDS, EVENT, NODE),
+    reads=(*LACKED_KINDS, EVENT, NODE),
     checks=("logs",),
     fixes=(ROLL_BACK_DEPLOYMENT,),
 )

@@ -10,6 +10,8 @@ from bot.playbook import (
     Code,
     Finding,
     Index,
+    Link,
+    Need,
     Node,
     Pod,
     Ref,
@@ -20,8 +22,9 @@ from bot.playbook import (
     pods_of,
     shorten,
 )
-from playbooks.common.nodes import is_down
+from playbooks.common.nodes import UNDER_PRESSURE, is_down
 from playbooks.workloads import reporting
+from playbooks.workloads.exclusions import Exclusion, exclusion_of
 from playbooks.workloads.scheduler_reasons import Reason, reasons_in, verdict_of
 
 UNSCHEDULABLE = Code(
@@ -32,6 +35,9 @@ UNSCHEDULABLE = Code(
     depth=15,
 )
 
+_BY_NODE = ("selector", "taint", "cordon", "node-trouble")
+_NO_CAPACITY = Link(Need("capacity"), "No node fits its pod, and none is added.")
+_COUNTED = re.compile(r"0/(\d+) nodes are available")
 _NAMED_CLAIM = re.compile(r'persistentvolumeclaim "(.+?)"')
 
 
@@ -74,6 +80,11 @@ def unschedulable_findings(view: View, subject: Ref, found: Sequence[Unplaced]) 
     if any(reason.topic == "neighbours" for reason in reasons) and _sibling_is_leaving(view, subject):
         return
     why = listing(dict.fromkeys(reason.words for reason in reasons), 3) or "the scheduler gives no reason"
+    advice = " ".join(dict.fromkeys(_advice(view, reason) for reason in reasons[:2]))
+    exclusion = _exclusion(view, lead)
+    # The nodes may have changed since, so the scheduler must agree that none got past these filters.
+    if exclusion and exclusion.why and all(reason.topic in _BY_NODE for reason in reasons):
+        why, advice = exclusion.why, exclusion.advice or _advice_on(view, exclusion, reasons) or advice
     # Placeholders that keep spare capacity are meant to wait.
     expendable = all(pod.spec.priority < 0 for pod in pods)
     yield Finding(
@@ -85,6 +96,7 @@ def unschedulable_findings(view: View, subject: Ref, found: Sequence[Unplaced]) 
         since=earliest(each.since for each in found),
         hold=reporting.hold_for(view, subject),
         evidence=(
+            *(exclusion.evidence if exclusion else ()),
             *(reporting.quoted(str(reason)) for reason in reasons[:6] if reason.nodes),
             *(_requests(lead.pod) if any(reason.topic == "room" for reason in reasons) else ()),
             *([reporting.quoted(verdict_of(lead.message))] if lead.message else []),
@@ -94,12 +106,29 @@ def unschedulable_findings(view: View, subject: Ref, found: Sequence[Unplaced]) 
             commands.describe(view, lead.pod.ref),
             commands.command(view, "get", "nodes", "-o", "wide"),
         ),
-        advice=" ".join(dict.fromkeys(_advice(view, reason) for reason in reasons[:2]))
-        or "Read the pod's events.",
+        advice=advice or "Read the pod's events.",
         no_fix="Whether to add capacity or change what the pod asks for is its owner's decision.",
         stage="starting",
-        blames=() if expendable else tuple(dict.fromkeys(_suspects(view, found))),
+        blames=() if expendable else tuple(dict.fromkeys(_suspects(view, found, exclusion))),
+        lacks=() if expendable or _needs_a_claim(reasons) else (_NO_CAPACITY,),
     )
+
+
+def _needs_a_claim(reasons: Sequence[Reason]) -> bool:
+    return any(reason.topic == "claim" for reason in reasons)
+
+
+def _exclusion(view: View, lead: Unplaced) -> Exclusion | None:
+    if not any(reason.topic in _BY_NODE for reason in lead.reasons):
+        return None
+    counted = _COUNTED.search(lead.message)
+    return exclusion_of(view, lead.pod, int(counted[1]) if counted else None)
+
+
+def _advice_on(view: View, exclusion: Exclusion, reasons: Sequence[Reason]) -> str:
+    if exclusion.troubled:
+        return "Bring those nodes back to health. Do not tolerate the taints that they carry meanwhile."
+    return next((_advice(view, reason) for reason in reasons if reason.topic == exclusion.topic), "")
 
 
 def _advice(view: View, reason: Reason) -> str:
@@ -130,13 +159,15 @@ def _requests(pod: Pod) -> Iterator[str]:
                 yield f"{container.name} requests {words}"
 
 
-def _suspects(view: View, found: Sequence[Unplaced]) -> Iterator[Ref]:
+def _suspects(view: View, found: Sequence[Unplaced], exclusion: Exclusion | None) -> Iterator[Ref]:
     for each in found:
         if any(reason.topic == "claim" for reason in each.reasons):
             for name in _NAMED_CLAIM.findall(each.message) or each.pod.spec.claims:
                 yield Ref("PersistentVolumeClaim", each.pod.namespace, name)
+    usable = {node.name for node in exclusion.troubled} if exclusion else None
     for reason in found[0].reasons:
-        yield from (node.ref for node in _nodes_behind(view, reason)[:10])
+        nodes = [node for node in _nodes_behind(view, reason) if usable is None or node.name in usable]
+        yield from (node.ref for node in nodes[:10])
 
 
 def _nodes_behind(view: View, reason: Reason) -> Sequence[Node]:
@@ -151,8 +182,8 @@ def _nodes_behind(view: View, reason: Reason) -> Sequence[Node]:
                 return view.lookup(_TROUBLED_NODES, condition)
         return view.lookup(_TROUBLED_NODES, "NotReady")
     if reason.topic == "taint" and "{" not in reason.clause:
-        # Some versions do not name the taint, and a node that is down always carries one.
-        return view.lookup(_TROUBLED_NODES, "NotReady")
+        # Some versions do not name the taint, and a node that is down or under pressure always carries one.
+        return [*view.lookup(_TROUBLED_NODES, "NotReady"), *view.lookup(UNDER_PRESSURE, True)]
     if reason.topic == "cordon":
         return [node for node in view.lookup(_TROUBLED_NODES, "NotReady") if node.spec.unschedulable]
     return ()

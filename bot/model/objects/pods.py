@@ -77,6 +77,7 @@ class PodSpec(Shape):
     priority_class_name: str = ""
     resources: Resources | None = None  # of the pod as a whole
     overhead: Quantities | None = None
+    scheduler_name: str = "default-scheduler"
 
     @property
     def claims(self) -> list[str]:

@@ -4,7 +4,7 @@ read:
   resources: [events, namespaces, nodes, persistentvolumeclaims, pods, replicationcontrollers, services]
   verbs: [get, list, watch]
 - apiGroups: ['']
-  resources: [limitranges, resourcequotas]
+  resources: [limitranges, persistentvolumes, resourcequotas]
   verbs: [list]
 - apiGroups: ['']
   resources: [pods/log]
