@@ -65,13 +65,16 @@ def _allowance(probe: Probe | None) -> timedelta:
     return timedelta(seconds=seconds)
 
 
-def time_to_start(container: Container, status: ContainerStatus) -> timedelta:
+def _time_to_start(view: View, pod: Pod, container: Container, status: ContainerStatus) -> timedelta:
     """What its probes allow. A long delay of the liveness probe is the older way to say so."""
-    first = _allowance(container.startup_probe)
-    if container.startup_probe and not status.started:
-        return first
+    ready = container.readiness_probe
+    if container.startup_probe:
+        # Nothing records when the startup probe passed, but readiness is probed only after that.
+        failures = sum(e.times for e in warnings(view, pod, "Unhealthy") if e.message.startswith("Readiness"))
+        past_it = status.started and ready and failures > ready.failure_threshold
+        return _allowance(ready) if past_it else _allowance(container.startup_probe) + _allowance(ready)
     delay = container.liveness_probe.initial_delay_seconds if container.liveness_probe else 0
-    return max(first, _allowance(container.readiness_probe), timedelta(seconds=delay))
+    return max(_allowance(ready), timedelta(seconds=delay))
 
 
 def within_probes(view: View, pod: Pod) -> bool:
@@ -81,7 +84,7 @@ def within_probes(view: View, pod: Pod) -> bool:
         start = started_at(status)
         lost_since = start and since and since - start > _STATUS_LAG
         first_try = status.restart_count == 0 or (start and since and start - since < _SHORT_RUN)
-        if first_try and not lost_since and view.within(start, time_to_start(container, status)):
+        if first_try and not lost_since and view.within(start, _time_to_start(view, pod, container, status)):
             return True
     return False
 

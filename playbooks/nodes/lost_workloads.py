@@ -72,6 +72,7 @@ def _finding(view: View, node: Node, subject: Ref, lost: Sequence[Pod]) -> Findi
         title=f"{subject.name} lost pods on node {node.name}",
         summary=f"{subject} lost {count(len(lost), 'pod')} on node {node.name}, which is {state}.",
         since=down_since(node) if down else pressed_since(node),
+        sudden=down,
         evidence=tuple(evidence),
         commands=(commands.command(view, "get", "pods", "-o", "wide", namespace=subject.namespace),),
         advice=advice,

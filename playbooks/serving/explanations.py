@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.playbook import NODE, PODS_BY_NODE, Pod, Ref, View, count, parent_of
-from playbooks.common.nodes import is_down, is_network_plugin, is_silent
+from playbooks.common.nodes import is_down, is_network_plugin
 from playbooks.common.pod_states import state_of, warnings
 from playbooks.common.quoting import one_line, quote
 from playbooks.common.start_failures import limits_evidence, start_failure
@@ -19,9 +19,6 @@ def explain(view: View, short: Shortfall) -> Explanation | None:
     if not short.unready:
         return _no_pods(short)
     pod = short.unready[0]
-    node = view.get(NODE, pod.spec.node_name)
-    if node and is_silent(node):
-        return None
     return _cannot_start(pod) or why_unready(view, pod)
 
 

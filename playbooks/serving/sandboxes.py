@@ -30,7 +30,7 @@ from bot.playbook import (
     working,
     workload_of,
 )
-from playbooks.common.nodes import is_network_plugin
+from playbooks.common.nodes import is_network_plugin, is_silent
 from playbooks.common.pod_states import unready_since, warnings
 from playbooks.common.start_failures import limits_evidence
 from playbooks.serving.patience import being_removed, excused_for
@@ -94,8 +94,9 @@ def _diagnose(view: View, node: Ref) -> Iterator[Finding]:
     for workload in dict.fromkeys(each.workload for each in victims):
         yield _of_workload(view, node, [each for each in victims if each.workload == workload])
     shared = sorted((v for v in victims if v.cause.lies_in != "pod"), key=lambda v: v.cause.lies_in != "node")
-    if not shared:
-        return
+    machine = view.get(NODE, node.name)
+    if not shared or (machine and is_silent(machine)):
+        return  # what a silent node last said must not explain what fails there now
     on_node = view.lookup(PODS_BY_NODE, node.name) if shared[0].cause.network else ()
     plugins = [pod for pod in on_node if is_network_plugin(pod) and not pod.ready and not pod.finished]
     if plugins or shared[0].cause.lies_in == "node" or len({each.workload for each in shared}) > 1:

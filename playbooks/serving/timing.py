@@ -18,16 +18,22 @@ OUTAGE = timedelta(minutes=2)  # with the group wait, a card within three
 _COMING_UP = timedelta(minutes=5)
 _FIRST_START = timedelta(minutes=10)
 _PARTIAL = timedelta(minutes=15)
+_WHILE_STARTING = ("Unhealthy", "ProbeError", "FailedScheduling", "FailedAttachVolume")
 _STOPPING = timedelta(seconds=30)  # past the grace period
 
 
 def since_of(view: View, short: Shortfall) -> datetime | None:
     """A fault that is older than the loss of its node keeps its own date, if warnings show it."""
     since, lost = _by_pods(short), _nodes_lost_at(view, short)
-    older = lost and any(
-        e.first_seen and e.first_seen < lost for pod in short.unready[:1] for e in view.events(pod)
-    )
+    created = short.workload.metadata.creation_timestamp if short.workload else None
+    since = since or (created if view.within(created, _FIRST_START) else None)
+    older = lost and any(_failed_before(view, pod, lost) for pod in short.unready[:1])
     return since if older else latest((since, lost))
+
+
+def _failed_before(view: View, pod: Pod, moment: datetime) -> bool:
+    warned = earliest(event.first_seen for event in view.events(pod))
+    return pod.status.phase == "Pending" or bool(warned and warned < moment)
 
 
 def _by_pods(short: Shortfall) -> datetime | None:
@@ -54,7 +60,10 @@ def _has_served(short: Shortfall) -> bool:
     replaced = made is None or made - created > _FIRST_START
     if workload.resource.kind == "Deployment":
         completed = workload.status.condition("Progressing").reason == "NewReplicaSetAvailable"
-        return completed and (replaced or not any(pod.restarts for pod in short.unready))
+        available = workload.status.condition("Available")
+        lost = available.last_transition_time if available.false else None
+        was_available = completed or bool(lost and lost - created > _FIRST_START)
+        return was_available and (replaced or not any(pod.restarts for pod in short.unready))
     return replaced and made is not None
 
 
@@ -100,19 +109,23 @@ def _usual_hold(view: View, short: Shortfall) -> timedelta:
         return _PARTIAL
     if short.subject.kind == "Pod" and not all(map(bound_to_node, short.unready)):
         return _FIRST_START  # often somebody's experiment
-    if not _has_served(short) or _in_rollout(short):
+    if not _has_served(short) or _in_rollout(view, short):
         return _FIRST_START
     return (
         _COMING_UP if short.unready and all(_is_coming_up(view, short, p) for p in short.unready) else OUTAGE
     )
 
 
-def _in_rollout(short: Shortfall) -> bool:
+def _in_rollout(view: View, short: Shortfall) -> bool:
+    """One that stops the old pod first, and whose new pods show no fault."""
     workload = short.workload
     if workload is None or any(pod.restarts or was_ready(pod) for pod in short.unready):
         return False
+    if any(e.reason not in _WHILE_STARTING for pod in short.unready[:1] for e in warnings(view, pod)):
+        return False
     status = workload.status
-    return status.current_revision != status.update_revision
+    under_way = status.condition("Progressing").reason in ("NewReplicaSetCreated", "ReplicaSetUpdated")
+    return bool(short.unready) and (under_way or status.current_revision != status.update_revision)
 
 
 def _is_coming_up(view: View, short: Shortfall, pod: Pod) -> bool:

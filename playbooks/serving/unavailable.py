@@ -6,6 +6,7 @@ from bot.playbook import (
     DAEMON_SET,
     DEPLOYMENT,
     EVENT,
+    LEASE,
     NODE,
     POD,
     STATEFUL_SET,
@@ -25,10 +26,10 @@ from bot.playbook import (
 )
 from playbooks.common.dependencies import LACKED_KINDS
 from playbooks.common.pod_states import is_ready, state_of, unready_since
+from playbooks.common.standbys import only_standbys
 from playbooks.serving.explanations import explain, state_and_warnings, suspects
 from playbooks.serving.patience import being_removed
 from playbooks.serving.shortfall import Shortfall, shortfall_of
-from playbooks.serving.standbys import only_standbys
 from playbooks.serving.timing import OUTAGE, hold_of, is_starting, since_of
 
 WORKLOAD_UNAVAILABLE = Code(
@@ -42,6 +43,8 @@ WORKLOAD_UNAVAILABLE = Code(
 
 
 def _should_serve(pod: Pod) -> bool:
+    if pod.namespace.startswith("openshift-") and pod.metadata.labels.get("app") == "guard":
+        return False  # it only mirrors a static pod's readiness
     return pod.spec.restart_policy == "Always" and not (pod.finished or pod.deleting or _is_job(pod))
 
 
@@ -67,7 +70,11 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
     if _is_passing(view, ref, subject):
         return
     short = None if being_removed(view, ref.namespace) else shortfall_of(view, subject)
-    if short and not is_starting(view, short) and not only_standbys(view, short):
+    if (
+        short
+        and not is_starting(view, short)
+        and not only_standbys(view, subject, short.ready, short.unready)
+    ):
         yield _finding(view, short)
 
 
@@ -116,5 +123,6 @@ UNAVAILABLE = Playbook(
     ),
     diagnose=_diagnose,
     reads=(*LACKED_KINDS, EVENT, NODE),
+    queries=(LEASE,),
     checks=("logs",),
 )

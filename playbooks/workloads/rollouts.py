@@ -8,6 +8,7 @@ from bot.playbook import (
     DAEMON_SET,
     DEPLOYMENT,
     EVENT,
+    LEASE,
     NODE,
     STATEFUL_SET,
     Code,
@@ -27,6 +28,7 @@ from bot.playbook import (
     pods_of,
 )
 from playbooks.common.dependencies import LACKED_KINDS
+from playbooks.common.standbys import only_standbys
 from playbooks.common.unready import why_unready
 from playbooks.common.withholding import probe_message
 from playbooks.workloads import reporting
@@ -87,6 +89,8 @@ def _deployment(view: View, deployment: Workload) -> Iterator[Finding]:
     broken = failing(view, revisions[0]) if len(revisions) > 1 else []
     if not (progressing.false or broken):
         return
+    if deployment.updated == deployment.existing and _has_standbys(view, deployment):
+        return  # it can never count as complete
     starts = [pod.metadata.creation_timestamp for pod in broken]
     evidence = list(_new_images(revisions))
     if progressing.false:
@@ -104,6 +108,12 @@ def _deployment(view: View, deployment: Workload) -> Iterator[Finding]:
     pods = revisions[0].pods if revisions else pods_of(view, deployment.ref)
     waiting = broken or [pod for pod in pods if not pod.ready and not pod.finished]
     yield _finding(view, deployment, waiting, earliest(starts), evidence, **fix)
+
+
+def _has_standbys(view: View, deployment: Workload) -> bool:
+    pods = [pod for pod in pods_of(view, deployment.ref) if not pod.finished and not pod.deleting]
+    ready, unready = [pod for pod in pods if pod.ready], [pod for pod in pods if not pod.ready]
+    return only_standbys(view, deployment.ref, ready, unready)
 
 
 def _new_images(revisions: Sequence[Revision]) -> Iterator[str]:
@@ -201,6 +211,7 @@ ROLLOUTS = Playbook(
     triggers=tuple(Trigger(kind, _rolling) for kind in (DEPLOYMENT, STATEFUL_SET, DAEMON_SET)),
     diagnose=_diagnose,
     reads=(*LACKED_KINDS, EVENT, NODE),
+    queries=(LEASE,),
     checks=("logs",),
     fixes=(ROLL_BACK_DEPLOYMENT,),
 )

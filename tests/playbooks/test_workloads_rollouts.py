@@ -232,3 +232,24 @@ def test_an_update_that_is_held_on_purpose_is_not_stuck(strategy):
             pod_by_pod("StatefulSet", HALF_WAY, ago(hours=1), "r1", updateStrategy=strategy)
         ).codes
     )
+
+
+def test_no_rollback_while_the_registry_fails_others():
+    objects = rollout(waits("ImagePullBackOff", 'Back-off pulling image "registry.example.com/web:2"'))
+    other = workload(
+        "cart", "shop", ready=False, status=waits("ErrImagePull", "unexpected status: 502 Bad Gateway")
+    )
+    assert diagnose(objects).steps == ROLLED_BACK
+
+    found = diagnose(objects, other)
+    assert (found.alerts, found.steps) == (["registry-failing External/registry.example.com"], [])
+
+
+def test_a_probe_that_cannot_pass_need_not_sit_out_the_deadline():
+    probed = {**NEW, "readinessProbe": {"httpGet": {"port": 8080}}}
+    objects = rollout(RUNNING, probed, timed_out=False)
+    answer = "Readiness probe failed: HTTP probe failed with statuscode: {}"
+
+    assert not diagnose(objects, event(objects[-1], "Unhealthy", answer.format(503))).alerts
+    stuck = diagnose(objects, event(objects[-1], "Unhealthy", answer.format(404))).only("rollout-stuck")
+    assert "cannot pass" in stuck.summary
