@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.playbook import (
+    API_SERVICE,
     MUTATING_WEBHOOKS,
     NAME_RESOLUTION,
     SERVICE,
@@ -30,6 +31,9 @@ _SERVICE = re.compile(r"(?<![a-z0-9-])([a-z0-9-]{1,63})\.([a-z0-9-]{1,63})(?:\.s
 _UNREACHABLE = re.compile(
     r"(?i)refused|timeout|timed out|deadline|no route|no endpoints|unavailable|\b50[23]\b|EOF"
 )
+_UNSERVED_API = re.compile(
+    r"(?<![\w.-])([a-z0-9.-]{1,253})/(v\d\w*): (?:the server is currently unable|stale Group)"
+)
 _RESOLVER_FAILS = re.compile(r"lookup \S+ on \S+:53: .{0,80}(?:i/o timeout|connection refused|no route)")
 _NO_SECRET = re.compile(r"""(?i)\bsecrets? \\*["'](?:([a-z0-9-]+)/)?([a-z0-9.-]+)\\*["'] not found""")
 # What differs between two reports of one error: ids, times, and the local end of a connection.
@@ -49,6 +53,9 @@ def lacks_in(view: View, message: str, namespace: str) -> Iterator[Link]:
     for name in _WEBHOOK.findall(message)[:3]:
         for configuration in (each for index in _BY_HOOK for each in view.lookup(index, name)):
             yield Link(working(configuration.ref), f"Its error is a failed call to webhook {name}.")
+    for group, version in _UNSERVED_API.findall(message)[:3]:
+        api = API_SERVICE.ref(f"{version}.{group}")
+        yield Link(working(api), f"Its error says that {api} does not answer.")
     if _RESOLVER_FAILS.search(message):
         yield Link(NAME_RESOLUTION, "Its error says that the cluster's DNS does not answer.")
     for name, home in dict.fromkeys(_SERVICE.findall(message)[:3] if _UNREACHABLE.search(message) else ()):

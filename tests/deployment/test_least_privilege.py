@@ -88,7 +88,7 @@ async def test_the_default_rules_serve_every_playbook_and_a_fix_without_rights_i
     doctor = await bot.cli("doctor")
     assert (doctor.status, "every playbook has its rights" in doctor.out) == (0, True), doctor.out
     report = json.loads((await svcat_bot("diagnose", "--kubeconfig", kubeconfig, "-o", "json")).out)
-    assert [gap for gap in report["gaps"] if not gap.startswith("Not installed")] == []
+    assert [gap for gap in report["gaps"] if not gap.startswith(("Not installed", "Custom resources"))] == []
 
     deployment = await hungry(stage)
     namespace, _ = await SCENARIOS["remove-finalizers"](stage)

@@ -87,6 +87,15 @@ async def test_a_kind_comes_fails_recovers_and_goes(stage, plane):
         await until(lambda: not failing(monitor, group), "its findings to go", 20)
 
 
+async def test_the_service_posts_the_message_and_then_the_recovery(stage, bot, channel):
+    group = f"{unique('db')}.example.com"
+    await stage.definition(group, "Store")
+    obj = await put(stage, group, unique("orders"))
+    card = await channel.card(obj["metadata"]["name"], "the bucket is gone")
+    await stage.admin.set_status(obj, conditions=[{"type": "Ready", "status": "True"}])
+    await channel.shows(card, "Resolved")
+
+
 async def test_warnings_alone_are_enough(stage, plane):
     group = f"{unique('db')}.example.com"
     await stage.definition(group, "Store")
@@ -138,7 +147,7 @@ async def test_watches_are_bounded_and_go_to_kinds_with_objects(stage, plane, mo
     await grant(stage, user, "apiextensions.k8s.io", group)
     async with monitoring(await kubeconfig_of(stage, plane, user)) as monitor:
         await until(lambda: monitor.state.discovered == {f"Attic.{group}"}, "one watch", 20)
-        assert "over 2 objects" in monitor.state.unread[f"Heap.{group}"]
+        assert monitor.state.unread[f"Heap.{group}"] == custom_survey.TOO_MANY
         obj = await put(stage, group, "late")
         await until(lambda: failing(monitor, group) == {"late"}, "a finding", 20)
         assert monitor.state.discovered == {f"Store.{group}"}

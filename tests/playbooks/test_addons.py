@@ -7,6 +7,7 @@ import pytest
 from bot.diagnosis.loading import load_library
 from bot.diagnosis.offline import diagnose_files
 from bot.model.tuning import Tuning
+from tests.support import extensions
 from tests.support.addons import crashing, not_ready, pending, resource, without_secret
 from tests.support.diagnosing import diagnose
 from tests.support.objects import NOW, ago, condition, event, workload
@@ -250,6 +251,15 @@ def test_flux_objects_that_rest_or_are_under_way_are_quiet():
         depending("apps", "base"),
         flux("HelmRepository", "registry", type="oci"),
     )
+
+
+def test_an_api_that_the_error_names_is_the_cause():
+    api = extensions.failing_check("connection refused")
+    unserved = f"{api['spec']['group']}/{api['spec']['version']}: the server is currently unable to handle the request"
+    release = flux(
+        "HelmRelease", "cart", not_ready("UpgradeFailed", f"could not get apiVersions: {unserved}")
+    )
+    assert roots(release, api) == [f"APIService/{api['metadata']['name']}"]
 
 
 def claim(name, *conditions, age=12):

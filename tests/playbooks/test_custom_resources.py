@@ -66,6 +66,11 @@ QUIET = {
     "optional": store(READY, condition("MeshReady", False, "NotInstalled", "failed to find the CRD")),
     "not set up": store(condition("Unavailable", True, "Unavailable", "backup target URL is empty")),
     "a capability": store(condition("MetricsSupported", False, "NoAdapter", "There is no adapter")),
+    "waits for its first user": store(not_ready(""), phase="WaitForFirstConsumer"),
+    "not wanted": store(BROKEN, spec={"desiredState": "Inactive"}),
+    "cannot move": store(
+        condition("LiveMigratable", False, "LocalDisks", "cannot migrate with a local disk")
+    ),
     "no errors": store(condition("NoErrors", True), state="NoError", error=""),
     "an old failure": store(condition("Failed", True, "Error", WHY, ago(days=9)), READY),
     "the last try": store(phase="Enabled", lastBackupStatus="Failed", history=[{"conditions": [BROKEN]}]),

@@ -11,6 +11,7 @@ from bot.model.refs import Resource
 
 FORBIDDEN = "the bot may not read them"
 MOST_OBJECTS = 5000
+TOO_MANY = f"a kind has over {MOST_OBJECTS:,} objects"
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
 
@@ -51,7 +52,7 @@ async def survey(client: Client, resource: Resource, *verbs: str) -> Survey:
         return Survey(obstacle="they cannot be listed", passing=True)
     except (KeyError, TypeError, ValueError, AttributeError):
         return Survey(obstacle="they cannot be listed", passing=True)
-    return Survey(objects, f"a kind has over {MOST_OBJECTS:,} objects" if objects > MOST_OBJECTS else "")
+    return Survey(objects, TOO_MANY if objects > MOST_OBJECTS else "")
 
 
 async def _may(client: Client, resource: Resource, verb: str) -> bool:

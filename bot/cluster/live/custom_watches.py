@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.backoff import backoff
 from bot.cluster.live.client import Client
-from bot.cluster.live.custom_survey import FORBIDDEN, Survey, defined_kinds, survey
+from bot.cluster.live.custom_survey import FORBIDDEN, MOST_OBJECTS, TOO_MANY, Survey, defined_kinds, survey
 from bot.cluster.live.watcher import Watcher
 from bot.cluster.state import NOT_LISTED_YET, ClusterState, Sight
 from bot.model.custom_kinds import CustomKinds
@@ -95,6 +95,8 @@ class CustomWatches:
                 self._stop(entry, FORBIDDEN)
             elif watcher.events - entry.counted[1] > MOST_EVENTS_A_MINUTE:
                 self._stop(entry, "a kind changes too often")
+            elif len(self._state.tables[entry.kind.id]) > MOST_OBJECTS:
+                self._stop(entry, TOO_MANY)
             elif now - entry.counted[0] >= 60:
                 entry.counted = now, watcher.events
 

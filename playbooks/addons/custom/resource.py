@@ -44,6 +44,7 @@ class Spec(Shape):
     replicas: Any = None
     run_strategy: Any = None
     management_state: Any = None
+    desired_state: Any = None
     # What it makes, or stands for.
     secret_name: Any = None
     destination: Any = None
@@ -56,7 +57,8 @@ class Spec(Shape):
             each is True for each in (self.suspend, self.suspended, self.paused, self.pause, self.shutdown)
         )
         off = self.enabled is False or self.running is False or self.replicas == 0
-        return on or off or self.run_strategy == "Halted" or self.management_state in ("Removed", "Unmanaged")
+        wishes = (self.run_strategy, self.management_state, self.desired_state)
+        return on or off or any(SWITCHED_OFF.search(spaced(text(each))) for each in wishes)
 
 
 class Verdict(Struct, frozen=True, gc=False):

@@ -36,6 +36,7 @@ BAD_WHEN_TRUE = re.compile(
 NOT_BAD_WHEN_FALSE = _any(
     r"degraded fail\w* errors? errored stalled unhealthy invalid irreconcilable unavailable not unreachable pressure"
     " warning upgradeable active paused suspended fallback reconciling terminating deleting"
+    " supported enabled capable migratable"
 )
 ERROR = _any(
     r"(?<!no_)(?<!without_)(?:fail(?:ed|ing|ure|s)?|err|errors?|errored|exception) cannot can't unable could_not couldn't"
@@ -52,7 +53,7 @@ GOOD_STATE = re.compile(
 )
 HEALTHY = re.compile(r"(?<!not )\bhealthy\b")
 UNDER_WAY = _any(
-    r"progress\w* pending creating provisioning initiali[sz]\w+ init reconciling waiting awaiting updating upgrading"
+    r"progress\w* pending creating provisioning initiali[sz]\w+ init reconciling wait(?:ing)? awaiting updating upgrading"
     r" installing deploying starting scaling rolling restarting applying restoring migrating requested queued"
     r" bootstrap\w* setting_up syncing issuing importing cloning scheduling resizing failing_over"
 )
