@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
+from msgspec.structs import replace
+
 from bot.playbook import (
     POD,
     Code,
@@ -92,14 +94,16 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
         and view.within(event.last_seen, _RECENT)
     )
     if events:
-        yield _refused(view, subject, pods, events, explains=not _NOT_FOR_LACK_OF_NODES.search(scheduler))
+        yield from _refused(
+            view, subject, pods, events, explains=not _NOT_FOR_LACK_OF_NODES.search(scheduler)
+        )
     elif _WANTS_ROOM.search(scheduler):
         yield from _not_running(view, subject, pods)
 
 
 def _refused(
     view: View, subject: Ref, pods: Sequence[Pod], events: Sequence[Event], explains: bool
-) -> Finding:
+) -> Iterator[Finding]:
     causes = (
         (e, words, advice) for sign, words, advice in _CAUSES for e in events if re.search(sign, e.message)
     )
@@ -110,9 +114,9 @@ def _refused(
     named = _POOL.search(event.message) if at_fault else None
     pool = view.get(NODE_POOL, named[1]) if named else None
     reason = f"It waits for a node, and none is added: {cause}."
-    return Finding(
+    found = Finding(
         code=SCALE_UP_FAILING.name,
-        subject=pool.ref if pool else subject,
+        subject=subject,
         # Where no new node would fit the pod, the fault is in the pod, and this only adds the autoscaler's words.
         severity="warning" if at_fault else "info",
         title=f"No node is added for {subject.name}: {cause or 'the autoscaler sees no use in one'}",
@@ -124,11 +128,17 @@ def _refused(
         no_fix="More nodes cost money, and their limits are set at the provider or in the autoscaler's settings.",
         stage="starting",
         blames=() if at_fault else (subject,),
-        denies=(Link(CAPACITY, reason), *([Link(working(subject), reason)] if pool else []))
-        if at_fault
-        else (),
+        lacks=(Link(CAPACITY, reason),) if at_fault else (),
+        # It denies no capacity to others: a pod that this limit holds back has such an event of its own.
         shares=(Link(Need("scale-up", cause), reason),) if at_fault else (),
     )
+    if pool is None:
+        yield found
+        return
+    yield replace(found, lacks=(Link(working(pool.ref), reason),))
+    title = f"NodePool {pool.name} is at its limits"
+    summary = f"{title}, so no node is added for pods that wait."
+    yield replace(found, subject=pool.ref, title=title, summary=summary, lacks=(), shares=())
 
 
 def _not_running(view: View, subject: Ref, pods: Sequence[Pod]) -> Iterator[Finding]:

@@ -62,7 +62,7 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
 def _trouble(view: View, obj: FluxObject) -> Trouble | None:
     failure, warnings = obj.failure, recent_warnings(view, obj)
     if failure is None and not obj.ready.false and sum(each.times for each in warnings) > 1:
-        # Caught in mid-retry, by a version that keeps no sign of the last failure.
+        # Caught in mid-retry, when the status keeps no sign of the last failure.
         last = warnings[0]
         failure = ObservedCondition("Ready", obj.ready.status, last.reason, last.message, last.first_seen)
         if view.older_than(last.last_seen, timedelta(minutes=10)):

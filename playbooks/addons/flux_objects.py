@@ -38,7 +38,7 @@ class FluxObject(AddOnObject):
 
     @property
     def failure(self) -> ObservedCondition | None:
-        """Ready turns Unknown at each retry, while the condition that failed stays."""
+        """Ready turns Unknown at each retry, so the other conditions are asked too."""
         ready = self.ready
         if ready.true or self.spec.suspend or self.deleting:
             return None

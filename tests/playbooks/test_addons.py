@@ -43,7 +43,6 @@ def broken_issuer():
     )
 
 
-@pytest.mark.xfail(reason="workloads do not say yet what they lack")
 def test_a_certificate_speaks_with_its_challenges_words_and_explains_who_waits():
     found = diagnose(
         challenged("web", "wrong status code '404', expected '200'"), without_secret("cart", "web")
@@ -119,7 +118,6 @@ def external_secret(name, error=""):
     return [obj, event(obj, "UpdateFailed", error or "an error that has passed")]
 
 
-@pytest.mark.xfail(reason="workloads do not say yet what they lack")
 def test_a_store_explains_its_secrets_and_their_workloads():
     store = resource(
         ESO, "SecretStore", "vault", "shop", not_ready("InvalidProviderConfig", "unable to create client")
@@ -242,6 +240,14 @@ def test_a_health_check_leads_through_the_release_to_its_workload():
     assert "Kustomization shop/apps" in found.text
 
 
+def test_in_mid_retry_the_warnings_tell():
+    retrying = flux(
+        "Kustomization", "apps", condition("Ready", "Unknown", "Progressing", since=ago(minutes=1))
+    )
+    assert roots(retrying, event(retrying, "HealthCheckFailed", "health check failed after 5m0s", count=9))
+    assert not roots(retrying, event(retrying, "HealthCheckFailed", "failed", count=9, last=ago(minutes=25)))
+
+
 def test_flux_objects_that_rest_or_are_under_way_are_quiet():
     failed = not_ready("UpgradeFailed", "Helm upgrade failed")
     assert not roots(
@@ -267,7 +273,6 @@ def claim(name, *conditions, age=12):
     return resource("karpenter.sh/v1", "NodeClaim", name, None, *conditions, meta=meta)
 
 
-@pytest.mark.xfail(reason="workloads do not say yet what they lack")
 def test_a_node_class_explains_its_pool_and_the_pods_that_wait():
     subnets = condition("SubnetsReady", False, "SubnetsNotFound", "SubnetSelector did not match any Subnets")
     named = {"template": {"spec": {"nodeClassRef": {"kind": "EC2NodeClass", "name": "default"}}}}
@@ -284,7 +289,6 @@ def test_a_node_class_explains_its_pool_and_the_pods_that_wait():
     assert "did not match any Subnets" in found.text
 
 
-@pytest.mark.xfail(reason="workloads do not say yet what they lack")
 def test_claims_that_never_join_are_one_incident():
     steps = (
         condition("Launched", True),
@@ -310,13 +314,17 @@ def test_a_node_group_at_its_maximum_is_one_incident():
     assert found.alerts == ["scale-up-failing Deployment/shop/a"]
 
 
+def test_a_limit_does_not_explain_a_pod_that_waits_for_another_reason():
+    selective = pending("b", "0/3 nodes are available: 3 node(s) didn't match Pod's node affinity/selector.")
+    assert len(roots(refused("a", "1 max node group size reached"), selective)) == 2
+
+
 def test_a_pod_that_no_new_node_would_fit_is_its_own_fault():
     found = diagnose(refused("cart", "2 Insufficient cpu"))
     assert found.alerts == ["unschedulable Deployment/shop/cart"]
     assert "didn't trigger scale-up" in found.text
 
 
-@pytest.mark.xfail(reason="workloads do not say yet what they lack")
 def test_a_pools_limit_and_an_autoscaler_that_is_down():
     cart = pending("cart")
     said = 'Failed to schedule pod, all available instance types exceed limits for nodepool: "general"'

@@ -132,7 +132,6 @@ def test_its_children_are_one_incident_with_it():
     assert diagnose(parent, children).alerts == ["custom-resource-failing Shard/shop/a"]
 
 
-@pytest.mark.xfail(reason="workloads do not say yet what they lack")
 def test_it_explains_who_waits_for_its_secret():
     sealed = store(
         condition("Synced", False, "", "no key could decrypt secret"), kind="SealedSecret", name="db"
