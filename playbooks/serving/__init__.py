@@ -1,9 +1,8 @@
 """Workloads that should serve and do not, whatever the reason."""
 
 from playbooks.serving.evictions import EVICTIONS
-from playbooks.serving.hooks import HOOKS
 from playbooks.serving.sandboxes import SANDBOXES
 from playbooks.serving.schedulers import SCHEDULERS
 from playbooks.serving.unavailable import UNAVAILABLE
 
-PLAYBOOKS = (UNAVAILABLE, SANDBOXES, EVICTIONS, HOOKS, SCHEDULERS)
+PLAYBOOKS = (UNAVAILABLE, SANDBOXES, EVICTIONS, SCHEDULERS)

@@ -19,7 +19,7 @@ def explain(view: View, short: Shortfall) -> Explanation | None:
     if not short.unready:
         return _no_pods(short)
     pod = short.unready[0]
-    return _cannot_start(pod) or why_unready(view, pod)
+    return _cannot_start(pod) or _failed_hook(view, pod) or why_unready(view, pod)
 
 
 def _no_pods(short: Shortfall) -> Explanation | None:
@@ -49,6 +49,19 @@ def _cannot_start(pod: Pod) -> Explanation | None:
                 (one_line(f"{last.reason}: {without_commands(last.message)}"), *limits_evidence(pod, why)),
             )
     return None
+
+
+def _failed_hook(view: View, pod: Pod) -> Explanation | None:
+    """A container shows as running only once its hook has returned."""
+    if not warnings(view, pod, "FailedPostStartHook") or all(
+        s.state.running for s in pod.status.container_statuses
+    ):
+        return None
+    return Explanation(
+        "fails in its postStart hook",
+        "its postStart hook fails, so the kubelet kills the container",
+        "The hook starts together with the container's command, so it must wait for whatever it needs of that.",
+    )
 
 
 def state_and_warnings(view: View, short: Shortfall, explained: bool) -> Iterator[str]:

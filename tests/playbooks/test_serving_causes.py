@@ -111,11 +111,11 @@ def test_a_stateful_sets_evictions_show_only_in_events():
     assert diagnose(objects, events).alerts == ["eviction-loop StatefulSet/shop/db"]
 
 
-def test_a_failed_hook_explains_the_restarts_until_it_passes():
-    status = {"restartCount": 5, "state": {"waiting": {"reason": "CrashLoopBackOff"}}}
+def test_a_failed_hook_is_named_until_it_passes():
+    status = {"state": {"waiting": {"reason": "PostStartHookError"}}}
     failing, well = workload("web", "shop", ready=False, status=status), workload("web", "shop")
     failed = event(well[-1], "FailedPostStartHook", "PostStartHook failed", container="web")
-    assert diagnose(failing, failed).alerts == ["hook-failed Deployment/shop/web"]
+    assert "its postStart hook fails" in diagnose(failing, failed).findings[0].summary
     assert not diagnose(well, failed).findings
 
 
