@@ -1,8 +1,21 @@
 """The log of a container's last run."""
 
+from datetime import timedelta
+
 from bot.playbook import ContainerStatus, LogLine, Pod, Unknown, View
 
 _NO_LOG = ("unable to retrieve container logs", "failed to try resolving symlinks")
+_BEFORE_THE_END = timedelta(minutes=15)
+
+
+def last_lines(view: View, pod: Pod, status: ContainerStatus) -> list[str]:
+    """What the last run said towards its end, then its termination message."""
+    end = status.state.terminated or status.last_state.terminated
+    running = status.state.running
+    ended = (end.finished_at if end else None) or (running.started_at if running else None)
+    log = ended_run(view, pod, status)
+    lines = [line.text for line in log if not (line.time and ended and line.time < ended - _BEFORE_THE_END)]
+    return [*lines, *(end.message.splitlines() if end else ())]
 
 
 def ended_run(view: View, pod: Pod, status: ContainerStatus) -> list[LogLine]:

@@ -1,11 +1,15 @@
 """A container that ends by itself, again and again."""
 
-import re
+from collections.abc import Sequence
 from datetime import timedelta
 
-from bot.playbook import Code, Finding
-from playbooks.common.dependencies import blame_on
-from playbooks.restarts.dependencies import dependency_evidence, failing_dependencies
+from bot.playbook import Code, Event, Excerpt, Finding, Link, Need, shorten
+from playbooks.common.dependencies import Obstacle
+from playbooks.common.failed_calls import FATAL, is_mild
+from playbooks.common.probe_failures import events_about
+from playbooks.common.withholding import without_commands
+from playbooks.restarts.causes import FINISHES, HOOK, Cause, cause_of
+from playbooks.restarts.dependencies import obstacle_of
 from playbooks.restarts.last_words import last_words
 from playbooks.restarts.loop import Loop
 from playbooks.restarts.restarting import Restarting
@@ -19,6 +23,8 @@ CRASH_LOOP = Code(
     depth=30,
 )
 
+_AT_ONCE = timedelta(seconds=15)
+_EVENT_LAG = timedelta(hours=1)
 _EXIT_CODES = {
     0: "Exit code 0: the command finishes, or goes into the background, but is expected to keep running",
     126: "Exit code 126: the command cannot be executed",
@@ -30,49 +36,82 @@ _EXIT_CODES = {
     139: "Exit code 139 (SIGSEGV): the program made a bad memory access",
     143: "Exit code 143 (SIGTERM): it was told to stop, but nothing shows by what",
 }
-_ADVICE = {
-    r"exec format error": "The image or script is not built for this node's CPU architecture.",
-    r"OutOfMemoryError|heap out of memory": (
-        "The runtime's own heap ran out. Raise its size, keeping it well below the container's memory limit."
-    ),
-    r"unknown (command|flag|option)|flag provided but not defined|unrecognized (option|argument)": (
-        "The program rejects its command line. Compare command and args with this image's version."
-    ),
-    r"executable file not found|command not found": "Correct the container's command, or its image.",
-    r"is forbidden|cannot (get|list|watch|create) ": "An API refuses one of its calls. Start from that line.",
-    r"permission denied|read-only file system|operation not permitted": (
-        "Compare the pod's security context with the owner and mode of what it opens."
-    ),
-    r"address already in use": "Another process in the pod, or on the node's network, holds its port.",
-    r"no space left on device": (
-        "Enlarge the volume that it writes to. Never make room by deleting a database's files or write-ahead log."
-    ),
-    r"x509: |certificate verify failed": "A certificate is not trusted or has expired. Check its CA bundle.",
-    r"no such host|connection refused|i/o timeout|no route to host|ECONNREFUSED": (
-        "It cannot reach something that it depends on. Check the address in its log first."
-    ),
-}
 
 
 def crash_finding(loop: Loop) -> Finding:
-    lead = loop.lead
+    lead, name = loop.lead, loop.subject.name
     excerpts = last_words(loop.view, lead)
-    failing = failing_dependencies(loop, lead)
-    said = "\n".join(line for excerpt in excerpts for line in excerpt.lines)
-    advice = next((text for pattern, text in _ADVICE.items() if re.search(pattern, said, re.IGNORECASE)), "")
-    exit_code = f" with code {lead.last.exit_code}" if lead.last else ""
-    blocks = ", so the pod's other containers never start" if lead.is_init and not lead.is_sidecar else ""
+    hook = _failed_hook(loop)
+    hindered = obstacle_of(loop.view, lead)
+    cause = HOOK if hook else _cause(lead, excerpts, hindered)
+    if cause and not hook:
+        hindered = None
+    ending = "fails to start" if lead.never_started else "keeps exiting"
+    ending += f" with code {lead.last.exit_code}" if lead.last and not (lead.never_started or hook) else ""
+    if cause:
+        title, why, advice = f"{name} {cause.headline}", f" because {cause.reason}.", cause.advice
+    elif hindered:
+        title, why, advice = f"{name} {hindered.words}", f". {hindered.sentence}.", hindered.advice
+    else:
+        title, why, advice = f"{name} keeps crashing", ".", _general_advice(lead)
+    blocks = " The pod's other containers never start." if lead.is_init and not lead.is_sidecar else ""
+    if hook:
+        message = shorten(" ".join(without_commands(hook.message).split()), 500)
+        excerpts = (Excerpt(lead.pod.namespace, f"{lead.pod.name} {hook.reason}", (message,)), *excerpts)
     return loop.finding(
         CRASH_LOOP.name,
-        title=f"{loop.subject.name} keeps crashing",
-        summary=f"{loop.who} keeps exiting{exit_code}{blocks}.",
-        evidence=[*dependency_evidence(failing), *_meaning(lead)],
-        dependencies=blame_on(failing),
+        title=title,
+        summary=f"{loop.who} {ending}{why}{blocks}",
+        evidence=[*([hindered.sentence] if hindered else []), *([] if hook else _meaning(lead))],
+        lacks=hindered.links if hindered else (),
+        shares=_awaits_retry(hindered),
         excerpts=excerpts,
         node_at_fault=lead.lost_by_node,
-        advice=advice or _general_advice(lead),
+        own_fault=cause is not None and cause.own,
+        advice=advice,
         no_fix="The kubelet already restarts it, and one more restart would change nothing.",
     )
+
+
+def _cause(lead: Restarting, excerpts: Sequence[Excerpt], hindered: Obstacle | None) -> Cause | None:
+    if lead.lost_by_node:
+        return None
+    said = [line for excerpt in excerpts for line in excerpt.lines]
+    if hindered:
+        # A failed call is wrapped in all sorts of words, so only another fatal line outweighs it.
+        calls = {line.strip() for line in hindered.error.lines}
+        if hindered.culprits or any(FATAL.search(line) for line in calls):
+            return None
+        said = [line for line in said[-1:] if line not in calls and FATAL.search(line)]
+    code = lead.last.exit_code if lead.last else None
+    found = cause_of([line for line in said if not is_mild(line)], code, never_started=lead.never_started)
+    return found or (
+        FINISHES if code == 0 and not hindered and not _may_have_been_stopped(lead, said) else None
+    )
+
+
+def _may_have_been_stopped(lead: Restarting, said: Sequence[str]) -> bool:
+    if (lead.survived or timedelta(0)) > _AT_ONCE:
+        return True
+    return any(word in line.lower() for line in said for word in ("sigterm", "signal", "shutting down"))
+
+
+def _failed_hook(loop: Loop) -> Event | None:
+    lead = loop.lead
+    started = lead.last.started_at if lead.last else None
+    for event in events_about(loop.view, lead.pod, lead.name):
+        old = started and event.last_seen and event.last_seen < started - _EVENT_LAG
+        if event.reason == "FailedPostStartHook" and not old:
+            return event
+    return None
+
+
+def _awaits_retry(hindered: Obstacle | None) -> tuple[Link, ...]:
+    """Callers that still back off when their Service is back are one incident until they have tried again."""
+    backend = hindered.destination.backend if hindered and hindered.destination else None
+    if backend is None or not backend.just_up:
+        return ()
+    return (Link(Need("retry", backend.ref.slashed), f"It too has yet to get through to {backend.ref}."),)
 
 
 def _meaning(lead: Restarting) -> list[str]:
@@ -82,8 +121,6 @@ def _meaning(lead: Restarting) -> list[str]:
 
 
 def _general_advice(lead: Restarting) -> str:
-    if lead.lost_by_node or (lead.last and lead.last.exit_code in (137, 143)):
+    if lead.lost_by_node or (lead.last and lead.last.exit_code in (0, 137, 143)):
         return "Look in the pod's events, and in the node's kubelet and kernel logs, for what stopped it."
-    if lead.last and lead.last.exit_code == 0:
-        return "Run the program in the foreground, or use a Job if it is meant to finish."
     return "Read the log of its last run, and compare image, arguments and settings with what last worked."

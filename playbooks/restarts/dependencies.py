@@ -1,30 +1,38 @@
 """What a restarting container could not reach, and whether that is in trouble itself."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 
-from bot.playbook import Unknown, Workload
-from playbooks.common.dependencies import Dependency, configured_addresses, dependencies_down, dependency_at
+from bot.playbook import View
+from playbooks.common.dependencies import Dependency, Obstacle, dependencies_down, dependency_at, obstacle
 from playbooks.common.failed_calls import LOOPBACK as LOOPBACK  # for playbooks of earlier releases
-from playbooks.common.failed_calls import Address, FailedCalls, failed_calls
-from playbooks.common.run_logs import ended_run
+from playbooks.common.failed_calls import FailedCalls, failed_calls
+from playbooks.common.run_logs import last_lines
+from playbooks.common.settings import addresses_of
 from playbooks.restarts.loop import Loop
 from playbooks.restarts.restarting import Restarting
 
-_BEFORE_THE_END = timedelta(minutes=15)
 _LAST_LINES = 8
+
+
+def obstacle_of(view: View, member: Restarting) -> Obstacle | None:
+    return (
+        None
+        if member.never_started
+        else obstacle(view, member.pod, last_lines(view, member.pod, member.status))
+    )
 
 
 def failing_dependencies(loop: Loop, member: Restarting) -> list[Dependency]:
     """The log only names a host. That it is down comes from its pods."""
     calls = _failed_calls(loop, member)
-    addresses = calls.addresses or (_configured(loop) if calls else [])
+    addresses = calls.addresses or (addresses_of(loop.view, loop.subject) if calls else [])
     return dependencies_down(loop.view, addresses, loop.subject)
 
 
 def named_in_settings_and_down(loop: Loop) -> list[Dependency]:
     """A Service with no pods at all may be a setting that is no longer used."""
-    return [each for each in dependencies_down(loop.view, _configured(loop), loop.subject) if each.workloads]
+    down = dependencies_down(loop.view, addresses_of(loop.view, loop.subject), loop.subject)
+    return [each for each in down if each.workloads]
 
 
 def ended_cut_off(loop: Loop, member: Restarting) -> bool:
@@ -43,17 +51,7 @@ def dependency_evidence(failing: Sequence[Dependency]) -> list[str]:
 
 
 def _failed_calls(loop: Loop, member: Restarting, last: int | None = None) -> FailedCalls:
-    log, ended = ended_run(loop.view, member.pod, member.status), member.ended
-    lines = [line.text for line in log if not (line.time and ended and line.time < ended - _BEFORE_THE_END)]
-    return failed_calls([*lines, *(member.last.message.splitlines() if member.last else ())], last)
-
-
-def _configured(loop: Loop) -> list[Address]:
-    workload = loop.view.resolve(loop.subject)
-    whole = loop.view.whole(workload) if isinstance(workload, Workload) else {}
-    if isinstance(whole, Unknown):
-        return []
-    return configured_addresses(whole.get("spec", {}).get("template", {}).get("spec", {}))
+    return failed_calls(last_lines(loop.view, member.pod, member.status), last)
 
 
 def cannot_reach(line: str) -> bool:

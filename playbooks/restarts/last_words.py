@@ -2,7 +2,7 @@
 
 from bot.playbook import Excerpt, View
 from playbooks.common.last_words import telling as telling
-from playbooks.common.run_logs import ended_run
+from playbooks.common.run_logs import current_run, ended_run
 from playbooks.common.withholding import without_commands
 from playbooks.restarts.restarting import Restarting
 
@@ -17,4 +17,6 @@ def last_words(view: View, found: Restarting) -> tuple[Excerpt, ...]:
 
 
 def last_log(view: View, found: Restarting) -> list[str]:
-    return [line.text for line in ended_run(view, found.pod, found.status)]
+    """Of the first run, while that lasts."""
+    first = found.last is None and not found.status.restart_count
+    return [line.text for line in (current_run if first else ended_run)(view, found.pod, found.status)]

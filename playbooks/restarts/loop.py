@@ -20,6 +20,8 @@ from bot.playbook import (
     span,
 )
 from playbooks.common.nodes import is_down
+from playbooks.common.recovery import unready_since
+from playbooks.restarts.onset import onset
 from playbooks.restarts.restarting import LOOP_RESTARTS, Restarting
 
 
@@ -69,29 +71,34 @@ class Loop:
         evidence: Sequence[str],
         began: datetime | None = None,
         node_at_fault: bool = False,
+        own_fault: bool = False,
         dependencies: Sequence[Ref] = (),
+        hold: timedelta | None = None,
         **details: Any,
     ) -> Finding:
         served = any(self._served(member) for member in self.members)
         ends = [member.ended for member in self.members]
-        on_node = self._node_evidence()
+        on_node = [] if own_fault else self._node_evidence()
         lead = self.lead
         nodes = self.nodes[:5] if (on_node or node_at_fault) and not self._may_break_node() else []
         return Finding(
             code=code,
             subject=self.subject,
             severity=self._severity(),
-            since=earliest([began, *ends, *map(_unready_since, self.members)] if served else ends),
-            hold=timedelta(0) if served else None,
+            since=earliest([began, *self._onsets()] if served else [*ends, began if hold else None]),
+            hold=timedelta(0) if served else hold,
             evidence=(*evidence, *map(self._history, self.one_per_container), *on_node),
             commands=(
-                commands.logs(self.view, lead.pod, lead.name, previous=True),
+                commands.logs(self.view, lead.pod, lead.name, previous=lead.last is not None),
                 commands.describe(self.view, lead.pod.ref),
             ),
             stage="running",
             blames=(*map(NODE.ref, nodes), *dependencies),
             **details,
         )
+
+    def _onsets(self) -> list[datetime | None]:
+        return [onset(self.view, member) for member in self.members]
 
     def _may_break_node(self) -> bool:
         """A crashing network plugin makes its node report itself not ready, so the blame runs the other way."""
@@ -106,7 +113,7 @@ class Loop:
     def _served(self, member: Restarting) -> bool:
         if member.lost_by_node:
             # Every container backs off once after a reboot, whatever its count.
-            return self.view.held(_unready_since(member), timedelta(minutes=15))
+            return self.view.held(unready_since(member.pod), timedelta(minutes=15))
         return member.status.restart_count >= LOOP_RESTARTS
 
     def _severity(self) -> Severity:
@@ -136,8 +143,3 @@ class Loop:
         if len(self.nodes) == 1 and len(elsewhere) > 1 and all(pod.ready for pod in elsewhere):
             return [f"Only on node {self.nodes[0]}; the {len(elsewhere)} pods on other nodes are ready"]
         return []
-
-
-def _unready_since(member: Restarting) -> datetime | None:
-    ready = member.pod.status.condition("Ready")
-    return ready.last_transition_time if ready.false else None

@@ -7,7 +7,6 @@ from bot.playbook import (
     LIMIT_RANGE,
     NODE,
     POD,
-    WORKLOAD_KINDS,
     Finding,
     Index,
     Playbook,
@@ -19,14 +18,16 @@ from bot.playbook import (
     pods_of,
     top_owner,
 )
-from playbooks.common.dependencies import DEPENDENCY_KINDS
+from playbooks.common.dependencies import LACKED_KINDS
 from playbooks.restarts.crash import CRASH_LOOP, crash_finding
+from playbooks.restarts.first_failures import probed_pod, wrong_from_the_start
 from playbooks.restarts.loop import Loop
 from playbooks.restarts.out_of_memory import OOM_KILLED, out_of_memory_finding, ran_out_of_memory
 from playbooks.restarts.probe_fixes import ADD_STARTUP_PROBE, BUMP_PROBE, SPLIT_PROBES
 from playbooks.restarts.probe_kills import ProbeKill, probe_kill
 from playbooks.restarts.probe_loop import PROBE_RESTART_LOOP, probe_finding
 from playbooks.restarts.raise_memory_limit import RAISE_MEMORY_LIMIT
+from playbooks.restarts.recovered import recovered
 from playbooks.restarts.restarting import Restarting, has_restarted, one_off, restarting_in
 
 _RESTARTED = Index(POD, lambda pod: [parent_of(pod)] if has_restarted(pod) else [])
@@ -37,8 +38,11 @@ def _select(pod: Pod) -> Ref | None:
 
 
 def _diagnose(view: View, parent: Ref) -> Iterator[Finding]:
+    probed = view.get(POD, parent.name, parent.namespace) if parent.kind_id == POD.id else None
+    early = list(wrong_from_the_start(view, probed)) if probed else []
     # Most restarts are old. Those must not make every sibling's change re-run this.
-    if not any(any(restarting_in(view, pod)) for pod in view.lookup(_RESTARTED, parent, parent.namespace)):
+    restarted = view.lookup(_RESTARTED, parent, parent.namespace)
+    if not early and not any(any(restarting_in(view, pod)) for pod in restarted):
         return
     subject = top_owner(view, parent)
     pods = [pod for pod in pods_of(view, subject) if not pod.finished and not pod.deleting]
@@ -51,9 +55,10 @@ def _diagnose(view: View, parent: Ref) -> Iterator[Finding]:
         if ran_out_of_memory(member):
             starved.append(member)
         elif kill := probe_kill(view, member):
-            killed.append(kill)
-        elif not one_off(view, member):
+            killed += [] if recovered(view, member, kill) else [kill]
+        elif not one_off(view, member) and not recovered(view, member, None):
             crashed.append(member)
+    killed = killed or early
 
     if starved:
         yield out_of_memory_finding(Loop(view, subject, pods, starved))
@@ -75,9 +80,9 @@ def _precedence(member: Restarting) -> tuple[bool, float, str]:
 RESTARTS = Playbook(
     "restarts",
     codes=(OOM_KILLED, PROBE_RESTART_LOOP, CRASH_LOOP),
-    triggers=(Trigger(POD, _select),),
+    triggers=(Trigger(POD, _select), Trigger(EVENT, probed_pod)),
     diagnose=_diagnose,
-    reads=(*WORKLOAD_KINDS, *DEPENDENCY_KINDS, EVENT, NODE),
+    reads=(*LACKED_KINDS, EVENT, NODE),
     queries=(LIMIT_RANGE,),
     checks=("logs",),
     fixes=(BUMP_PROBE, ADD_STARTUP_PROBE, SPLIT_PROBES, RAISE_MEMORY_LIMIT),

@@ -102,14 +102,18 @@ def probe_kill(view: View, member: Restarting) -> ProbeKill | None:
         return max(shown, key=lambda kill: (kill.killing is not None, recency(kill.killing or kill.failure)))
     # With no events to go by, a run that was stopped just when the probe would give up speaks for itself.
     first = suspects[1] if member.container.startup_probe else suspects[0]
-    # The BackOff event is renewed so often that it can be the only one left.
     signalled = member.last is not None and member.last.exit_code != 0
-    if any(event.reason != "BackOff" or not signalled for event in every):
+    if any(not signalled or not _says_nothing_of_kills(event) for event in every):
         return None
     if first.probe is None or not _was_stopped(member):
         return None
     on_time = _lasted_until_probe(member, first.probe, with_grace=True)
     return first if on_time and _killed_at_first_chance(member, first.probe) else None
+
+
+def _says_nothing_of_kills(event: Event) -> bool:
+    """These are renewed so often that they can be the only ones left."""
+    return event.reason == "BackOff" or event.message.startswith("Readiness probe")
 
 
 def _shown_by_events(kill: ProbeKill) -> bool:
@@ -120,8 +124,12 @@ def _shown_by_events(kill: ProbeKill) -> bool:
     early_by = started - event.last_seen if started and event.last_seen else timedelta(0)
     if kill.killing and early_by <= timedelta(seconds=_SLACK):
         return True
-    if kill.probe is None or early_by > _EVENT_LAG or not _lasted_until_probe(member, kill.probe):
+    if kill.probe is None or not _lasted_until_probe(member, kill.probe):
         return False
+    if early_by > _EVENT_LAG:
+        kills = event.times if kill.killing else event.times // kill.probe.failure_threshold
+        most = 2 * kills >= member.status.restart_count
+        return (most and kill.at_first_chance) or (_was_stopped(member) and (most or kill.at_first_chance))
     if kill.killing:
         return _was_stopped(member) or 2 * event.times >= member.status.restart_count
     # Probes also fail on a container that is dying by itself, which then exits with its own error.

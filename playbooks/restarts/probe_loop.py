@@ -16,6 +16,7 @@ from playbooks.restarts.dependencies import (
     ended_cut_off,
     failing_dependencies,
     named_in_settings_and_down,
+    obstacle_of,
 )
 from playbooks.restarts.last_words import last_log, last_words
 from playbooks.restarts.loop import Loop
@@ -32,6 +33,7 @@ PROBE_RESTART_LOOP = Code(
     clear=timedelta(minutes=10),
     depth=25,
 )
+_WRONG_PROBE_HOLD = timedelta(minutes=2)
 _DENIED = re.compile(r"User \S+ cannot \w+ ")
 
 
@@ -46,14 +48,23 @@ def probe_finding(loop: Loop, kills: Sequence[ProbeKill]) -> Finding:
         output = (shorten(" ".join(probe_message(failure.message, kill.member.pod).split()), 500),)
         excerpts = (Excerpt(loop.subject.namespace, f"{kill.member.name} probe", output), *excerpts)
     event = kill.killing or kill.failure
+    hindered = None if _misdirection(loop, kill) else obstacle_of(loop.view, kill.member)
+    if hindered and not (hindered.culprits or ended_cut_off(loop, kill.member) or kill.before_ready):
+        hindered = None
+    if hindered and not failing and (hindered.culprits or ended_cut_off(loop, kill.member)):
+        title, cause = f"{loop.subject.name} {hindered.words}", f"{cause}. {hindered.sentence}"
+    verb = "being killed by" if kill.member.last else "failing"
     probably = "probably " if kill.inferred else ""
     return loop.finding(
         PROBE_RESTART_LOOP.name,
         title=title,
-        summary=f"{loop.who} is {probably}being killed by its {kill.kind} probe{cause}.",
+        summary=f"{loop.who} is {probably}{verb} its {kill.kind} probe{cause}.",
         began=event.first_seen if event else None,
         evidence=[*dependency_evidence(failing), *_evidence(kill)],
         dependencies=blame_on(failing),
+        lacks=hindered.links if hindered else (),
+        hold=_WRONG_PROBE_HOLD if _misdirection(loop, kill) else None,
+        own_fault=bool(_misdirection(loop, kill)),
         excerpts=excerpts,
         advice=advice,
         plans=plans,
@@ -97,7 +108,14 @@ def _obstacle(loop: Loop, kill: ProbeKill, failing: Sequence[Dependency]) -> tup
     title = f"{name} cannot reach a dependency"
     if failing:
         down = listing(blame_on(failing))
-        return title, f" while it cannot reach {down}", f"Mend {down} first."
+        return (
+            f"{name} cannot reach {failing[0].ref.name}",
+            f" while it cannot reach {down}",
+            f"Mend {down} first.",
+        )
+    hindered = obstacle_of(loop.view, kill.member)
+    if hindered and (hindered.culprits or (hindered.error.trouble.answered and kill.before_ready)):
+        return f"{name} {hindered.words}", "", hindered.advice
     if ended_cut_off(loop, kill.member) and not _misdirection(loop, kill):
         advice = "Check what its log says that it cannot reach, first."
         if kill.before_ready:
@@ -122,7 +140,8 @@ def _story(loop: Loop, kill: ProbeKill) -> tuple[str, str, str]:
     name, container = loop.subject.name, kill.member.container
     if reason := _misdirection(loop, kill):
         advice = "Give the probe a port, protocol, path or command that the container really serves."
-        return f"{name} is killed by a wrong probe", f", which looks wrong: {reason}", advice
+        verb = "is killed by" if kill.member.last else "has"
+        return f"{name} {verb} a wrong probe", f", which looks wrong: {reason}", advice
     if kill.while_starting:
         advice = (
             "Give it longer to start, with a startup probe (startupProbe) that allows for its slowest start. "

@@ -8,6 +8,7 @@ from bot.playbook import (
     Fix,
     NoFix,
     Plan,
+    Pod,
     Unknown,
     View,
     as_quantity,
@@ -35,6 +36,11 @@ def memory_limit(container: Container) -> str | int | float | None:
     return container.resources.limits.memory if container.resources.limits else None
 
 
+def pod_memory_limit(pod: Pod) -> str | int | float | None:
+    resources = pod.spec.resources
+    return resources.limits.memory if resources and resources.limits else None
+
+
 def raise_memory_limit(loop: Loop) -> Plan:
     template = template_of(loop)
     changes = [_raised(template, member) for member in loop.one_per_container]
@@ -52,6 +58,8 @@ def raise_memory_limit(loop: Loop) -> Plan:
 def _raised(template: Template, member: Restarting) -> Change:
     declared = memory_limit(template.container(member))
     limit, in_force = in_bytes(declared), in_bytes(memory_limit(member.container))
+    if shared := pod_memory_limit(member.pod):
+        raise NoFix(f"The pod's containers share a limit of {shared}, which may be the one that is reached.")
     if not in_force:
         raise NoFix(f"There is no memory limit on {member.name} to raise.")
     if not limit:

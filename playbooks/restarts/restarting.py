@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from bot.playbook import NODE, Container, ContainerStatus, Pod, Terminated, View
+from playbooks.common.recovery import LOOP_RESTARTS as LOOP_RESTARTS
+from playbooks.common.recovery import RECENT, last_end, run_length
 
-LOOP_RESTARTS = 3
-_RECENT = timedelta(minutes=15)
 _STABLE_RUN = timedelta(days=1)
 _REBOOT = timedelta(minutes=10)
 _BETWEEN_RUNS = ("CrashLoopBackOff", "RunContainerError")
@@ -50,10 +50,11 @@ class Restarting:
 
     @property
     def survived(self) -> timedelta | None:
-        # A container that never started is dated 1970.
-        if self.last and self.last.started_at and self.last.finished_at and self.last.started_at.year > 1970:
-            return max(self.last.finished_at - self.last.started_at, timedelta(0))
-        return None
+        return run_length(self.last)
+
+    @property
+    def never_started(self) -> bool:
+        return self.last is not None and self.last.reason in ("StartError", "ContainerCannotRun")
 
     @property
     def lost_by_node(self) -> bool:
@@ -71,7 +72,7 @@ def has_restarted(pod: Pod) -> bool:
 def restarting_in(view: View, pod: Pod) -> Iterator[Restarting]:
     for status in pod.statuses:
         container = pod.spec.container(status.name) or Container(status.name)
-        found = Restarting(pod, status, container, status.state.terminated or status.last_state.terminated)
+        found = Restarting(pod, status, container, last_end(status))
         if _backing_off(status) or (status.restart_count >= LOOP_RESTARTS and _still_failing(view, found)):
             yield found
 
@@ -103,4 +104,4 @@ def _still_failing(view: View, found: Restarting) -> bool:
     runs_once = not found.is_sidecar and (found.is_init or found.pod.spec.restart_policy != "Always")
     if runs_once and state.terminated and state.terminated.exit_code == 0:
         return False
-    return view.within(found.ended, _RECENT)
+    return view.within(found.ended, RECENT)

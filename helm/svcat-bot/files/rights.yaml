@@ -82,7 +82,7 @@ read:
   resources: [machineconfigpools]
   verbs: [get, list, watch]
 - apiGroups: [networking.k8s.io]
-  resources: [ingressclasses, ingresses]
+  resources: [ingressclasses, ingresses, networkpolicies]
   verbs: [get, list, watch]
 - apiGroups: [olm.operatorframework.io]
   resources: [clusterextensions]

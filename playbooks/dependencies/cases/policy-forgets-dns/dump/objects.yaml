@@ -1,0 +1,109 @@
+apiVersion: v1
+kind: Service
+metadata: {name: kube-dns, namespace: kube-system}
+spec:
+  selector: {app: coredns}
+  ports:
+  - {port: 53, protocol: UDP}
+  clusterIP: 192.0.2.253
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: coredns, generation: 1, namespace: kube-system}
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app: coredns}
+  template:
+    metadata:
+      labels: {app: coredns}
+    spec:
+      containers:
+      - name: coredns
+        image: registry.example.com/coredns:1
+        ports:
+        - {name: main, containerPort: 53}
+status: {observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: coredns-5d8f-0
+  labels: {app: coredns, pod-template-hash: 5d8f}
+  ownerReferences:
+  - {apiVersion: apps/v1, kind: ReplicaSet, name: coredns-5d8f, controller: true}
+  namespace: kube-system
+spec:
+  containers:
+  - name: coredns
+    image: registry.example.com/coredns:1
+    ports:
+    - {name: main, containerPort: 53, protocol: UDP}
+  nodeName: node-a
+status:
+  phase: Running
+  conditions:
+  - {type: Ready, status: 'True', reason: '', message: '', lastTransitionTime: '2026-03-10T11:00:00Z'}
+  containerStatuses:
+  - name: coredns
+    ready: true
+    state:
+      running: {startedAt: '2026-03-10T02:00:00Z'}
+  podIP: 203.0.113.5
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: fence, namespace: shop}
+spec:
+  podSelector: {}
+  policyTypes: [Egress]
+  egress:
+  - ports:
+    - {port: 5432}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: api, generation: 1, namespace: shop}
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app: api}
+  template:
+    metadata:
+      labels: {app: api}
+    spec:
+      containers:
+      - name: api
+        image: registry.example.com/api:1
+        readinessProbe:
+          httpGet: {path: /ready, port: 8080}
+status: {observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 0}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: api-5d8f-0
+  labels: {app: api, pod-template-hash: 5d8f}
+  ownerReferences:
+  - {apiVersion: apps/v1, kind: ReplicaSet, name: api-5d8f, controller: true}
+  namespace: shop
+spec:
+  containers:
+  - name: api
+    image: registry.example.com/api:1
+    readinessProbe:
+      httpGet: {path: /ready, port: 8080}
+  nodeName: node-a
+status:
+  phase: Running
+  conditions:
+  - {type: Ready, status: 'False', reason: '', message: '', lastTransitionTime: '2026-03-10T11:00:00Z'}
+  containerStatuses:
+  - name: api
+    ready: false
+    state:
+      waiting: {reason: CrashLoopBackOff}
+    restartCount: 6
+    lastState:
+      terminated: {exitCode: 1, reason: Error, startedAt: '2026-03-10T11:57:55Z', finishedAt: '2026-03-10T11:58:00Z'}
+  podIP: 198.51.100.1
