@@ -159,8 +159,10 @@ _GATEWAY_API = "gateway.networking.k8s.io/v1"
 
 INGRESS = define("networking.k8s.io/v1", "Ingress", Ingress)
 INGRESS_CLASS = define("networking.k8s.io/v1", "IngressClass", IngressClass, namespaced=False)
-ROUTE = define("route.openshift.io/v1", "Route", Route)
-GATEWAY = define(_GATEWAY_API, "Gateway", Gateway)
-GATEWAY_CLASS = define(_GATEWAY_API, "GatewayClass", ManagedObject, namespaced=False)
-GATEWAY_ROUTES = tuple(define(_GATEWAY_API, kind, GatewayRoute) for kind in ("HTTPRoute", "GRPCRoute"))
+ROUTE = define("route.openshift.io/v1", "Route", Route, add_on=True)
+GATEWAY = define(_GATEWAY_API, "Gateway", Gateway, add_on=True)
+GATEWAY_CLASS = define(_GATEWAY_API, "GatewayClass", ManagedObject, namespaced=False, add_on=True)
+GATEWAY_ROUTES = tuple(
+    define(_GATEWAY_API, kind, GatewayRoute, add_on=True) for kind in ("HTTPRoute", "GRPCRoute")
+)
 ROUTE_KINDS: tuple[Kind[Any], ...] = (INGRESS, ROUTE, *GATEWAY_ROUTES)

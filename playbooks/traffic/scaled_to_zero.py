@@ -37,8 +37,10 @@ _AUTOSCALER = define(
     ManagedObject,
     fields=frozenset({_TARGET, ("spec", "minReplicas")}),
 )
-_SCALED_OBJECT = define("keda.sh/v1alpha1", "ScaledObject", ManagedObject, fields=frozenset({_TARGET}))
-_SLEEP_SCHEDULE = define("kube-green.com/v1alpha1", "SleepInfo", ManagedObject)
+_SCALED_OBJECT = define(
+    "keda.sh/v1alpha1", "ScaledObject", ManagedObject, fields=frozenset({_TARGET}), add_on=True
+)
+_SLEEP_SCHEDULE = define("kube-green.com/v1alpha1", "SleepInfo", ManagedObject, add_on=True)
 SCALER_KINDS: tuple[Kind[Any], ...] = (_AUTOSCALER, _SCALED_OBJECT, _SLEEP_SCHEDULE)
 
 # In the key of a label or an annotation, or in a field manager's name. Whatever scales down notes the way back.
@@ -86,6 +88,7 @@ def _is_automatic(view: View, workload: Workload, demand: Demand) -> bool:
     marks += [each.manager for each in workload.metadata.managed_fields]
     return bool(
         workload.controller
+        or view.fails_to_see(_AUTOSCALER, home)
         or any(map(_AUTOMATIC.search, marks))
         or _aimed_at(view, _SCALED_OBJECT, workload)
         or any(map(_scales_to_zero, _aimed_at(view, _AUTOSCALER, workload)))

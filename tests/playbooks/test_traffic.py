@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.diagnosing import diagnose
-from tests.support.objects import ago, event, make, namespace, workload
+from tests.support.objects import ago, condition, event, make, namespace, workload
 from tests.support.traffic import CRASHING, ingress, labelled, service
 
 HTTP = {"ports": [{"name": "http", "containerPort": 8080}]}
@@ -309,3 +309,12 @@ def test_a_service_with_endpoints_is_judged_by_one_of_its_pods():
         objects = web(container=HTTP), service(ports=[{"port": 80, "targetPort": target}]), slices
         assert len(diagnose(*objects, live=True).alerts) == alerts
     assert diagnose(service(), slices, ingress(), workload("other", "shop")).alerts == []
+
+
+def test_reading_a_scaler_does_not_hide_its_own_failure():
+    failing = scaler("keda.sh/v1alpha1", "ScaledObject")
+    failing["status"] = {
+        "conditions": [condition("Ready", False, "ScaledObjectCheckFailed", "error parsing")]
+    }
+    found = diagnose(web(replicas=0), service(), ingress(), failing)
+    assert [alert.split()[1] for alert in found.alerts] == ["ScaledObject/shop/web"]
