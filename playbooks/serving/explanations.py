@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.playbook import NODE, PODS_BY_NODE, Pod, Ref, View, count, parent_of
-from playbooks.common.nodes import is_down, is_network_plugin
+from playbooks.common.nodes import UNDER_PRESSURE, is_down, is_network_plugin
 from playbooks.common.pod_states import state_of, warnings
 from playbooks.common.quoting import one_line, quote
 from playbooks.common.start_failures import limits_evidence, start_failure
@@ -97,4 +97,7 @@ def suspects(view: View, short: Shortfall) -> tuple[Ref, ...]:
         for pod in short.just_gone
         if not short.unready and pod.status.reason == "Evicted" and "The node " in pod.status.message
     ]
+    if short.subject.kind == "DaemonSet" and not short.unready:
+        # It tolerates pressure, so its pods there are made, turned away and deleted, and leave no trace.
+        evicting += [node.ref for node in view.lookup(UNDER_PRESSURE, True)[:5]]
     return tuple(dict.fromkeys([*(down if len(down) == len(nodes) else ()), *plugins, *evicting]))

@@ -205,3 +205,11 @@ def test_a_pod_that_waits_for_the_lease_is_a_standby():
     assert not diagnose(objects, logs=log_of(objects[-1], waits)).findings
     assert diagnose(objects, lease, logs=log_of(objects[-1], f"{waits}ERROR cannot load config\n")).alerts
     assert diagnose(objects).alerts
+
+
+def test_a_daemon_that_a_node_under_pressure_turns_away_is_its_effect():
+    pressed = node("node-b")
+    pressed["status"]["conditions"].append(condition("DiskPressure", True))
+    daemon, serving, _ = workload("logs", "shop", kind="DaemonSet", replicas=2)
+    daemon["status"] |= {"numberReady": 1, "currentNumberScheduled": 1}
+    assert diagnose(pressed, daemon, serving, live=True).alerts == ["node-pressure Node/node-b"]
