@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.playbook import Container, ContainerStatus, Excerpt, Link, Pod, View, shorten
-from playbooks.common.dependencies import lacked
+from playbooks.common.obstacles import obstacle
 from playbooks.common.pod_states import running_unready, was_ready, within_probes
 from playbooks.common.probe_failures import Failures, Outcome, events_about, failures_of
 from playbooks.common.probes import described, port_of, target
@@ -65,6 +65,7 @@ def why_unready(view: View, pod: Pod) -> Explanation | None:
 
 def _of_container(view: View, pod: Pod, container: Container, status: ContainerStatus) -> Explanation:
     log = [line.text for line in current_run(view, pod, status)]
+    hindered = obstacle(view, pod, log)
     is_init = any(each is status for each in pod.status.init_container_statuses)
     if is_init and container.restart_policy != "Always":
         found = Explanation(
@@ -73,19 +74,23 @@ def _of_container(view: View, pod: Pod, container: Container, status: ContainerS
             "Read its log for what it waits for. If it migrates or restores data, let it finish.",
         )
     else:
-        found = _of_probe(view, pod, container, status, log)
-    lacks = () if found.certain else lacked(view, pod, container, log)
+        # A server that waits for its database may not have opened the probe's port or path yet.
+        found = _of_probe(view, pod, container, status, log, excused=bool(hindered and hindered.culprits))
+    found = replace(found, excerpts=excerpt(pod, container.name, log), container=container.name)
+    if hindered is None or found.certain:
+        return found
     return replace(
         found,
-        evidence=(*found.evidence, *dict.fromkeys(link.reason for link in lacks)),
-        excerpts=excerpt(pod, container.name, log),
-        lacks=lacks,
-        container=container.name,
+        headline=hindered.words,
+        why=f"{found.why}. {hindered.sentence}",
+        advice=hindered.advice,
+        evidence=(*found.evidence, hindered.sentence),
+        lacks=hindered.links,
     )
 
 
 def _of_probe(
-    view: View, pod: Pod, container: Container, status: ContainerStatus, log: Sequence[str]
+    view: View, pod: Pod, container: Container, status: ContainerStatus, log: Sequence[str], excused: bool
 ) -> Explanation:
     starting = container.startup_probe is not None and status.started is False
     kind, probe = (
@@ -103,7 +108,7 @@ def _of_probe(
     )
     served = was_ready(pod)
     failing = FailingProbe(pod, container, probe, failures, never_passed=not served, passed_for_long=served)
-    if not served and not within_probes(view, pod) and (wrong := _wrong(failing, log)):
+    if not (served or excused or within_probes(view, pod)) and (wrong := _wrong(failing, log)):
         return Explanation(
             f"has a {kind} probe that cannot pass",
             f"the {kind} probe of container {container.name} cannot pass, since {wrong}",

@@ -189,7 +189,7 @@ def _finding(
             ),
             commands.describe(view, waiting[0].ref if waiting else ref),
         ),
-        advice=advice,
+        advice=cause.advice if cause and advice is _ADVICE and cause.lacks else advice,
         blames=(*map(NODE.ref, down if on_down_nodes else ()), *blames),
         **fix,
     )

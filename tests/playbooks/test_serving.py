@@ -213,3 +213,11 @@ def test_a_daemon_that_a_node_under_pressure_turns_away_is_its_effect():
     daemon, serving, _ = workload("logs", "shop", kind="DaemonSet", replicas=2)
     daemon["status"] |= {"numberReady": 1, "currentNumberScheduled": 1}
     assert diagnose(pressed, daemon, serving, live=True).alerts == ["node-pressure Node/node-b"]
+
+
+def test_unready_clients_of_one_outside_host_are_one_incident():
+    clients = [lost(name, since=ago(minutes=6)) for name in ("web", "cart")]
+    line = "ERROR dial tcp db.example.net:5432: i/o timeout\n"
+    found = diagnose(clients, logs={**log_of(clients[0][-1], line), **log_of(clients[1][-1], line)})
+    assert len(found.alerts) == 1
+    assert "web cannot reach db.example.net" in found.text
