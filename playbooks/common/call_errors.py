@@ -45,7 +45,7 @@ _NAME = r"""\\?["'`]?([\w.@-]+)"""
 _ANSWERS = {
     Trouble.LOGIN: rf"(?:authentication failed|Access denied|Login failed|no pg_hba\.conf entry).{{0,60}}? user {_NAME}"
     r"|WRONGPASS|NOAUTH|ERR invalid password|ACCESS_REFUSED|SaslAuthenticationException|ORA-01017"
-    r"|(?:Mongo\w+|OperationFailure|SASL|SCRAM).{0,80}Authentication ?failed",
+    r"|\b(?:Mongo\w{0,20}Error|MongoSecurityException|OperationFailure|SASL|SCRAM).{0,80}Authentication ?failed",
     Trouble.NO_DATABASE: rf"database {_NAME}\\?[\"'`]? does not exist|(?:Unknown|Cannot open) database \\?[\"']([\w-]+)",
     Trouble.CERTIFICATE: r"x509: certificate|certificate verify failed|PKIX path|CERT_HAS_EXPIRED|ERR_TLS_CERT"
     r"|Error: (?:certificate has expired|self.signed certificate|unable to verify the first certificate)",
@@ -103,7 +103,7 @@ class CallError:
         return any(re.search(words, line, re.IGNORECASE) for line in self.lines)
 
 
-@lru_cache(maxsize=256)  # several playbooks ask about one log, and again at every change to its pod
+@lru_cache(maxsize=512)  # several playbooks ask about one log, and again at every change to its pod
 def call_error(log: tuple[str, ...]) -> CallError | None:
     """The failed call that the program did not get past, unless it then died of something else."""
     end = [line for line in log if line.strip() and not STACK_FRAME.match(line)][-_NEAR_THE_END:]

@@ -26,7 +26,7 @@ _NO_ANSWER = (
     r"|server ?selection ?(?:timeout|error)|NoBrokersAvailable|run out of available brokers"
     r"|(?:obtain|acquire|acquiring) (?:a |JDBC )?connection|Connection is not available"
     r"|(?:Get|Post|Put|Head) \S*https?://\S+ (?:context deadline exceeded|net/http: request canceled)"
-    r"|dial tcp \S+ (?:connect: )?(?:operation (?:was canceled|timed out)|.*deadline exceeded)"
+    r"|dial tcp \S+ (?:connect: )?(?:operation (?:was canceled|timed out)|context deadline exceeded)"
     r"|UND_ERR_CONNECT_TIMEOUT|Timeout connecting to|NoRouteToHostException|pool timed out"
     r"|:\d+ - no response|waiting (?:\d+ seconds )?for \S+:\d{2,5}\b|Timed out after \d+ ms while waiting"
     r"|timeout occurr?ed after \d+ms selecting a server|Timed out waiting for a node assignment"
@@ -88,7 +88,7 @@ _BAD_SETTING = re.compile(
 )
 
 _HOST = r"(?P<host>[a-z][a-z0-9.-]{0,252}|\d{1,3}(?:\.\d{1,3}){3})"
-_PORT = r"(?P<port>\d{2,5})\b(?![^\s/,]*@)"
+_PORT = r"(?P<port>\d{2,5})\b(?![^\s/,]{0,64}@)"
 _QUOTE = r"\\?[\"'`]?"
 _ADDRESSES = tuple(
     re.compile(pattern)

@@ -98,6 +98,10 @@ class Obstacle:
     @property
     def links(self) -> tuple[Link, ...]:
         links = [*self.culprits, *([Link(self.need, self.sentence)] if self.need else [])]
+        backend = self.destination.backend if self.destination else None
+        if backend and backend.just_up and not (self.lookup or self.error.trouble.answered):
+            reason = f"It has yet to get through to {backend.ref}, which has only just come up"
+            links += [Link(working(ref), reason) for ref in backend.workloads]
         return tuple({link.need: link for link in links}.values())
 
 

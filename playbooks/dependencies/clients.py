@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from bot.playbook import (
+    NODE,
     POD,
     ContainerStatus,
     Excerpt,
     Index,
     Job,
     Link,
+    Need,
     Pod,
     Ref,
     Severity,
@@ -23,9 +25,12 @@ from bot.playbook import (
     working,
     workload_of,
 )
+from playbooks.common.cluster_network import DNS_CACHE, NETWORK_PLUGIN, SERVICE_PROXY, agents_on
+from playbooks.common.nodes import is_silent
 from playbooks.common.obstacles import Obstacle, obstacle
 from playbooks.common.recovery import LOOP_RESTARTS, RECENT, in_doubt, last_end, run_length, unready_since
 from playbooks.common.run_logs import current_run, last_lines
+from playbooks.common.services import served_by
 
 _MOST_WORKLOADS = 100  # each costs a log
 _MOST_PODS = 2
@@ -71,13 +76,19 @@ def failing_clients(view: View) -> list[Client]:
     """One for each workload."""
     by_workload: dict[Ref, list[Pod]] = {}
     for pod in view.lookup(_FAILING, True):
-        if any(_failing_containers(view, pod)):
+        if any(_failing_containers(view, pod)) and not _on_lost_node(view, pod):
             by_workload.setdefault(workload_of(view, pod), []).append(pod)
     newest = sorted(by_workload, key=lambda ref: _created(by_workload[ref][0]), reverse=True)[
         :_MOST_WORKLOADS
     ]
     found = (next(_clients(view, subject, by_workload[subject]), None) for subject in sorted(newest))
     return [each for each in found if each]
+
+
+def _on_lost_node(view: View, pod: Pod) -> bool:
+    """Its status is stale, and its log cannot be read."""
+    node = view.get(NODE, pod.spec.node_name)
+    return node is not None and is_silent(node)
 
 
 def _clients(view: View, subject: Ref, pods: Sequence[Pod]) -> Iterator[Client]:
@@ -178,6 +189,21 @@ class Clients:
     def effects(self) -> tuple[Link, ...]:
         """For findings about them that do not read the log themselves, such as a failed Job's."""
         return tuple(Link(working(each.subject), each.obstacle.sentence) for each in self.members)
+
+    @property
+    def passage(self) -> tuple[Link, ...]:
+        """Denied by a policy. Clients still back off once that is mended, and must not open a new incident."""
+        needs = (Need("passage", each.subject.slashed) for each in self.members)
+        return tuple(Link(need, "Its callers were blocked by that policy.") for need in needs)
+
+    @property
+    def agents_just_back(self) -> tuple[Ref, ...]:
+        """For the same reason."""
+        nodes = sorted({each.pod.spec.node_name for each in self.members})
+        roles = (DNS_CACHE, SERVICE_PROXY, NETWORK_PLUGIN)
+        agents = [pod for node in nodes for role in roles for pod in agents_on(self.view, node, role)]
+        back = (pod for pod in agents if served_by(self.view, pod.ref, [pod]).just_up)
+        return tuple(dict.fromkeys(workload_of(self.view, pod) for pod in back))
 
     @property
     def only_node(self) -> str:

@@ -135,7 +135,8 @@ def lookups_fail(clients: Clients) -> Finding:
         advice="Read the DNS server's log for an upstream or an API server that it cannot reach. "
         "If it is quiet, check the network from these pods' nodes to its pods.",
         no_fix="Nothing shows that restarting DNS would help, and it would drop the lookups that still work.",
-        lacks=tuple(link for need, link in causes.items() if need != working(subject)),
+        lacks=(*causes.values(), *clients.passage),
+        blames=(*((*dns.workloads, dns.ref) if dns else ()), *clients.agents_just_back),
         denies=(*_DENIES, *clients.effects),
     )
 

@@ -54,7 +54,7 @@ DEPENDENCIES = Playbook(
     ),
     triggers=(Trigger(POD, lambda pod: _EVERY_CLIENT if may_be_failing(pod) else None),),
     diagnose=_diagnose,
-    reads=LACKED_KINDS,
+    reads=(*LACKED_KINDS, NODE),
     checks=("logs",),
 )
 DNS = Playbook(

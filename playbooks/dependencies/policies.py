@@ -49,7 +49,7 @@ def _finding(clients: Clients, policy: Ref, block: Block) -> Finding:
         advice=f"If the call is meant to be allowed, add an {way} rule for just that peer and {port}. "
         + _hint(lead.obstacle.lookup, destination is not None and destination.ref == API_SERVER),
         no_fix="Only the policy's owner knows whether this traffic is meant to pass.",
-        denies=clients.effects,
+        denies=(*clients.effects, *clients.passage),
     )
 
 

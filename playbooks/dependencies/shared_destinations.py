@@ -79,6 +79,7 @@ def _finding(clients: Clients) -> Finding:
     trouble = min(troubles, key=lambda each: (each is Trouble.UNAVAILABLE, -troubles.count(each)))
     workloads = count(len(clients.members), "workload")
     needs = {each.obstacle.need: each.obstacle.sentence for each in clients.members}
+    behind = called.backend.workloads if called.backend else ()
     causes = {link.need: link for each in clients.members for link in each.obstacle.culprits}
     return Finding(
         code=REJECTS.name if trouble.answered else UNREACHABLE.name,
@@ -93,7 +94,8 @@ def _finding(clients: Clients) -> Finding:
         commands=(commands.logs(view, clients.lead.pod, clients.lead.container),),
         advice=advice_for(trouble, called),
         no_fix="The fault is not in these workloads, and restarting them would change nothing.",
-        lacks=tuple(link for need, link in causes.items() if need != working(called.ref)),
+        lacks=(*causes.values(), *clients.passage),
+        blames=() if trouble.answered else (called.ref, *behind, *clients.agents_just_back),
         denies=(*(Link(need, reason) for need, reason in needs.items() if need), *clients.effects),
     )
 
