@@ -10,6 +10,7 @@ from playbooks.common.dependencies import (
     configured_addresses,
     dependencies_down,
     dependency_at,
+    obstacle,
 )
 from playbooks.common.failed_calls import Address, FailedCalls, ends_in_own_fault, failed_calls
 from playbooks.common.run_logs import current_run, ended_run
@@ -68,6 +69,24 @@ def outside_fault(view: View, subject: Ref, log: Sequence[str], old: Spec, new: 
     return OutsideFault(
         "cannot reach something that they depend on, and no address for it is seen to have changed"
     )
+
+
+def cut_off(view: View, pod: Pod, old: Spec, new: Spec) -> OutsideFault | None:
+    """By DNS, its node's network or a policy. `old` and `new` are the two revisions' pod templates."""
+    for log in failing_logs(view, pod):
+        found = obstacle(view, pod, log)
+        if not (found and found.culprits) or (
+            not found.lookup and found.destination and found.destination.down
+        ):
+            continue
+        if not found.block or _as_policies_see(old) == _as_policies_see(new):
+            return OutsideFault(f"{found.words}, for a fault outside this revision")
+    return None
+
+
+def _as_policies_see(template: Spec) -> tuple[dict[str, str], list[Address]]:
+    labels = template.get("metadata", {}).get("labels", {})
+    return labels | {"pod-template-hash": ""}, configured_addresses(template["spec"])
 
 
 def _down(verb: str, down: Sequence[Dependency]) -> OutsideFault:

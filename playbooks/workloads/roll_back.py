@@ -21,7 +21,7 @@ from bot.playbook import (
 )
 from playbooks.workloads import reporting
 from playbooks.workloads.migrations import migrations
-from playbooks.workloads.outside_faults import failing_logs, outside_fault
+from playbooks.workloads.outside_faults import cut_off, failing_logs, outside_fault
 from playbooks.workloads.revision_faults import caused_by_change
 from playbooks.workloads.revisions import Revision, failing, steady
 
@@ -64,6 +64,9 @@ def roll_back(view: View, deployment: Workload, revisions: Sequence[Revision]) -
     logs = [log for pod in pods[:_PODS_READ] for log in failing_logs(view, pod)]
     for log in logs:
         if fault := outside_fault(view, deployment.ref, log, wanted["spec"], current["spec"]):
+            raise NotItsFault(f"The new pods {fault.words}. A rollback cannot mend that.", fault.blames)
+    for pod in pods[:_PODS_READ]:
+        if fault := cut_off(view, pod, wanted, current):
             raise NotItsFault(f"The new pods {fault.words}. A rollback cannot mend that.", fault.blames)
     undone = [each for each in revisions if each.number > good.number]
     warnings, losses = _data_at_risk(view, deployment, undone, good, current["spec"])

@@ -2,8 +2,10 @@
 
 import pytest
 
+from tests.playbooks.test_network_policies import TIMEOUT, policy
 from tests.playbooks.test_restarts import LIVENESS, ended, killed, web
 from tests.playbooks.test_restarts_causes import last_run
+from tests.playbooks.test_shared_dependencies import dns
 from tests.playbooks.test_workloads_rollouts import CRASHING, NEW, NO_TAG, OLD, ROLLED_BACK, RUNNING, rollout
 from tests.support.diagnosing import diagnose
 from tests.support.objects import ago, condition, service, workload
@@ -65,6 +67,14 @@ def test_no_rollback_while_the_database_is_down(log, address, status):
         pytest.param(NO_ADDRESS, [], "", None, id="no address"),
         pytest.param(f"{BY_NAME}: too many clients", database(down=False), "orders", None, id="overloaded"),
         pytest.param("Error: getaddrinfo EAI_AGAIN orders", database(down=False), "orders", None, id="DNS"),
+        pytest.param(
+            "UnknownHostException: orders",
+            [database(down=False), dns(down=True)],
+            "orders",
+            None,
+            id="no DNS",
+        ),
+        pytest.param(TIMEOUT, [database(down=False), policy("Egress")], "orders", None, id="a policy"),
     ],
 )
 def test_no_rollback_for_a_fault_elsewhere(log, others, old, new):
