@@ -45,9 +45,9 @@ async def database_down(admin, namespace):
     await deployments(client_of(address, 5432), ("cart", "mail"))(admin, namespace)
 
 
-def service(selector, target_port=PORT):
+def service(selector, target_port=PORT, **container):
     async def stage(admin, namespace):
-        await deployments(app())(admin, namespace)
+        await deployments(app(**container))(admin, namespace)
         spec = {"selector": selector, "ports": [{"port": 80, "targetPort": target_port}]}
         await admin.create(manifest("Service", "web", namespace, spec=spec))
 
@@ -92,6 +92,7 @@ OUTAGES = {
     "over-quota": Outage(over_quota, ("quota", "small")),
     "service-misses": Outage(service({"app": "webb"}), ("webb",), "Service/{}/web"),
     "no-such-port": Outage(service({"app": "web"}, "http"), ("http",), "Service/{}/web"),
+    "wrong-port": Outage(service({"app": "web"}, PORT + 1), (str(PORT + 1), str(PORT)), "Service/{}/web"),
     "database-down": Outage(database_down, ("No space left",), "StatefulSet/{}/postgres", BOTH),
     "outside-host": Outage(
         deployments(client_of(NODE_ADDRESS, 3306), ("cart", "mail")),
@@ -105,6 +106,6 @@ OUTAGES = {
         f"External/localhost:{CLOSED_PORT}",
         BOTH,
     ),
-    "undeclared-port": Outage(service({"app": "web"}, PORT + 1), root=None),
+    "undeclared-port": Outage(service({"app": "web"}, ports=[{"containerPort": 9090}]), root=None),
     "restarts-at-its-start": Outage(deployments(FAILS_THRICE, **STATE), root=None),
 }

@@ -24,10 +24,13 @@ def pod_network(folder: Path, **limits: str) -> Path:
     addresses = {"type": "host-local", "ranges": ranges, "routes": [{"dst": "0.0.0.0/0"}]}
     bridge = {"type": "bridge", "bridge": "cni0", "isGateway": True, "ipam": addresses}
     network = {"cniVersion": "1.0.0", "name": "pods", "plugins": [bridge]}
-    # Moved into place, so that containerd never reads half of it.
+    # Moved into place, so that containerd never reads half of it. It then takes a write for it to notice.
     target = folder / "cni" / "pods.conflist"
     target.parent.mkdir(exist_ok=True)
-    return _written(folder / target.name, json.dumps(network)).replace(target)
+    _written(folder / target.name, json.dumps(network)).replace(target)
+    with target.open("a") as file:
+        file.write("\n")
+    return target
 
 
 def containerd(folder: Path, cni_plugins: Path) -> Path:
@@ -77,6 +80,7 @@ def kubelet(folder: Path) -> Path:
         "evictionHard": {"nodefs.available": "10%"},
         # Many pods start at once, and a throttled pull would be a fault that nobody staged.
         "registryPullQPS": 0,
+        "volumeStatsAggPeriod": "10s",  # by default, a volume that outgrows its limit shows only after minutes
     }
     return _written(folder / "kubelet.json", json.dumps(settings))
 
