@@ -21,6 +21,7 @@ _SETTINGS = {
     "hold": "4s",
     "group_wait": "3s",
     "remind_after": "3m",
+    "limits": {"cards_per_minute": 12},
     "approvers": [_ON_CALL_GROUP],
     "cli_approvers": ["svcat-bot"],
     "log_namespaces": ["*"],

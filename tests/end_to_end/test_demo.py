@@ -66,6 +66,12 @@ async def use_the_page(page, screenshots):
     for words in FOUNDING:
         await expect(card(words)).to_have_count(1)
 
+    await expect(card("Service storefront")).to_contain_text("store-front")
+    for client in ("invoices", "ledger"):
+        await expect(card("postgres")).to_contain_text(client)
+    await card("postgres").evaluate("card => card.scrollIntoView()")
+    await page.screenshot(path=screenshots / "database.png")
+
     await page.select_option("#user", label="colleague (no approver)")
     await card("stale status").get_by_role("button", name="Approve").click()
     await expect(page.locator("article.private")).to_contain_text("not an approver")
