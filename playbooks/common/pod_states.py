@@ -96,6 +96,7 @@ def warnings(view: View, pod: Pod, *reasons: str) -> list[Event]:
         for event in view.events(pod)
         if event.type != "Normal"
         and (not reasons or event.reason in reasons)
+        and not (event.reason == "FailedScheduling" and pod.spec.node_name)
         and not view.older_than(event.last_seen, _STILL_CURRENT)
     ]
     return sorted(found, key=lambda event: -event.last_seen.timestamp() if event.last_seen else 0)

@@ -41,5 +41,8 @@ def in_doubt(view: View, status: ContainerStatus) -> bool:
 
 
 def unready_since(pod: Pod) -> datetime | None:
+    """A pod that waits for a node has no Ready condition yet."""
     ready = pod.status.condition("Ready")
+    if not ready.status and pod.status.phase == "Pending":
+        return pod.metadata.creation_timestamp
     return ready.last_transition_time if ready.false else None

@@ -18,19 +18,19 @@ from playbooks.common.wrong_probes import FailingProbe, misdirection
 _STATUS_CODE = re.compile(r"statuscode: (\d+)")
 _OUTCOMES = {
     Outcome.CLOSED: (
-        "nothing listens there",
+        "and the connection is refused",
         "See in its log whether it is still starting, or listens on another port or on localhost only.",
     ),
     Outcome.SLOW: (
-        "it gets no answer in time",
+        "which gets no answer in time",
         "See whether it hangs, is short of CPU, or waits for something that its check calls.",
     ),
     Outcome.UNROUTABLE: (
-        "the kubelet has no route to the pod",
+        "since the kubelet has no route to the pod",
         "Look at the network plugin on the pod's node.",
     ),
     Outcome.DROPPED: (
-        "the connection is closed without an answer",
+        "and the connection is closed without an answer",
         "See whether the port expects TLS, or a proxy stands before a server that is down.",
     ),
 }
@@ -137,6 +137,6 @@ def _wrong(failing: FailingProbe, log: Sequence[str]) -> str:
 def _answer_in_words(failures: Failures) -> tuple[str, str]:
     if failures.usual in _OUTCOMES:
         words, advice = _OUTCOMES[failures.usual]
-        return f", where {words}", advice
+        return f", {words}", advice
     code = _STATUS_CODE.search(failures.telling.message) if failures.telling else None
     return f", with HTTP {code[1]}" if code else "", _READ_THE_LOG

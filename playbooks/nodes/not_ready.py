@@ -58,7 +58,12 @@ def _diagnose(view: View, complaint: Ref) -> Iterator[Finding]:
     for alike in ([n for n in nodes if n.name in excused], [n for n in nodes if n.name not in excused]):
         for outage in _outages(alike):
             for node in outage:
-                yield _finding(view, node, outage if len(outage) >= _FEWEST_IN_OUTAGE else [node])
+                yield _finding(view, node, outage if _has_one_cause(outage) else [node])
+
+
+def _has_one_cause(outage: Sequence[Node]) -> bool:
+    """Two machines may fail by chance, but all nodes have their network plugin from one installation."""
+    return len(outage) >= _FEWEST_IN_OUTAGE or complaint_of(outage[0]) is NO_NETWORK
 
 
 def _outages(nodes: Sequence[Node]) -> list[list[Node]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.playbook import NODE, PODS_BY_NODE, Pod, Ref, View, count, parent_of
-from playbooks.common.nodes import UNDER_PRESSURE, is_down, is_network_plugin
+from playbooks.common.nodes import UNDER_PRESSURE, is_down, is_network_plugin, is_silent
 from playbooks.common.pod_states import state_of, warnings
 from playbooks.common.quoting import one_line, quote
 from playbooks.common.start_failures import limits_evidence, start_failure
@@ -62,6 +62,16 @@ def _failed_hook(view: View, pod: Pod) -> Explanation | None:
         "its postStart hook fails, so the kubelet kills the container",
         "The hook starts together with the container's command, so it must wait for whatever it needs of that.",
     )
+
+
+def state_in_words(view: View, pod: Pod) -> str:
+    """To follow the pod's name."""
+    node, state = view.get(NODE, pod.spec.node_name), state_of(pod)
+    if node and is_silent(node):
+        return f"is on node {node.name}, which does not report"
+    if state == "Running":
+        return "runs, but is not ready"
+    return f"is {state}" if state in ("Pending", "not started") else f"is in the state {state}"
 
 
 def state_and_warnings(view: View, short: Shortfall, explained: bool) -> Iterator[str]:

@@ -83,8 +83,11 @@ def _is_excused(view: View, pod: Pod) -> bool:
 
 
 def _is_stale_glimpse(view: View, pod: Pod) -> bool:
-    """A dump's files need not be of one moment, so a lone pod with nothing wrong may just have been starting."""
+    """Pods go with their node. So an old pod whose node a dump does not list was recorded at an earlier
+    moment than the rest, and if it shows nothing wrong it may just have been starting then."""
     if view.omits_nothing or pod.status.phase != "Pending" or view.events(pod):
+        return False
+    if not pod.spec.node_name or not view.missing(NODE, pod.spec.node_name):
         return False
     untouched = state_of(pod) in ("Pending", "ContainerCreating") and not running_unready(pod)
     return untouched and view.older_than(began(pod), _OTHER_MOMENT)

@@ -11,6 +11,7 @@ from bot.playbook import (
 )
 from playbooks.common.nodes import bound_to_node, is_silent
 from playbooks.common.pod_states import began, unready_since, warnings, was_ready, within_probes
+from playbooks.common.scalers import wakes_on_demand
 from playbooks.serving.patience import excused_for
 from playbooks.serving.shortfall import Shortfall
 
@@ -109,11 +110,28 @@ def _usual_hold(view: View, short: Shortfall) -> timedelta:
         return _PARTIAL
     if short.subject.kind == "Pod" and not all(map(bound_to_node, short.unready)):
         return _FIRST_START  # often somebody's experiment
-    if not _has_served(short) or _in_rollout(view, short):
+    if not _has_served(short) or _in_rollout(view, short) or _starts_afresh(view, short):
         return _FIRST_START
     return (
         _COMING_UP if short.unready and all(_is_coming_up(view, short, p) for p in short.unready) else OUTAGE
     )
+
+
+def _starts_afresh(view: View, short: Shortfall) -> bool:
+    """Its pods replace none: it wakes from zero, or is a daemon whose only nodes are new."""
+    if not short.unready or any(map(was_ready, short.just_gone)):
+        return False
+    if any(pod.restarts or was_ready(pod) for pod in short.unready):
+        return False
+    if all(bound_to_node(pod) and _came_with_node(view, pod) for pod in short.unready):
+        return True
+    return short.workload is not None and wakes_on_demand(view, short.workload)
+
+
+def _came_with_node(view: View, pod: Pod) -> bool:
+    node, made = view.get(NODE, pod.spec.node_name), began(pod)
+    joined = node.metadata.creation_timestamp if node else None
+    return bool(joined and made and made - joined < _COMING_UP)
 
 
 def _in_rollout(view: View, short: Shortfall) -> bool:

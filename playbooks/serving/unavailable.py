@@ -25,9 +25,10 @@ from bot.playbook import (
     top_owner,
 )
 from playbooks.common.dependencies import LACKED_KINDS
-from playbooks.common.pod_states import is_ready, state_of, unready_since
+from playbooks.common.pod_states import is_ready, unready_since
+from playbooks.common.scalers import AUTOSCALER, SCALED_OBJECT
 from playbooks.common.standbys import only_standbys
-from playbooks.serving.explanations import explain, state_and_warnings, suspects
+from playbooks.serving.explanations import explain, state_and_warnings, state_in_words, suspects
 from playbooks.serving.patience import being_removed
 from playbooks.serving.shortfall import Shortfall, shortfall_of
 from playbooks.serving.timing import OUTAGE, hold_of, is_starting, since_of
@@ -92,7 +93,7 @@ def _finding(view: View, short: Shortfall) -> Finding:
     state = (
         f"has {short.serving} of {count(short.wanted, 'pod')} ready" if short.serving else "has no ready pod"
     )
-    unknown = f": {pod.name} is {state_of(pod)}" if pod else ""
+    unknown = f": {pod.name} {state_in_words(view, pod)}" if pod else ""
     return Finding(
         code=WORKLOAD_UNAVAILABLE.name,
         subject=subject,
@@ -122,7 +123,7 @@ UNAVAILABLE = Playbook(
         *(Trigger(kind, _select_workload) for kind in (DEPLOYMENT, STATEFUL_SET, DAEMON_SET)),
     ),
     diagnose=_diagnose,
-    reads=(*LACKED_KINDS, EVENT, NODE),
+    reads=(*LACKED_KINDS, EVENT, NODE, AUTOSCALER, SCALED_OBJECT),
     queries=(LEASE,),
     checks=("logs",),
 )

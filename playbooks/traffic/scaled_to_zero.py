@@ -18,6 +18,7 @@ from bot.playbook import (
     define,
     working,
 )
+from playbooks.common.scalers import AUTOSCALER, SCALED_OBJECT, aimed_at, wakes_on_demand
 from playbooks.traffic.demand import Demand
 from playbooks.traffic.signs import HOLD, start_among
 
@@ -30,18 +31,8 @@ SCALED_TO_ZERO = Code(
     depth=14,
 )
 
-_TARGET = ("spec", "scaleTargetRef")
-_AUTOSCALER = define(
-    "autoscaling/v2",
-    "HorizontalPodAutoscaler",
-    ManagedObject,
-    fields=frozenset({_TARGET, ("spec", "minReplicas")}),
-)
-_SCALED_OBJECT = define(
-    "keda.sh/v1alpha1", "ScaledObject", ManagedObject, fields=frozenset({_TARGET}), add_on=True
-)
 _SLEEP_SCHEDULE = define("kube-green.com/v1alpha1", "SleepInfo", ManagedObject, add_on=True)
-SCALER_KINDS: tuple[Kind[Any], ...] = (_AUTOSCALER, _SCALED_OBJECT, _SLEEP_SCHEDULE)
+SCALER_KINDS: tuple[Kind[Any], ...] = (AUTOSCALER, SCALED_OBJECT, _SLEEP_SCHEDULE)
 
 # In the key of a label or an annotation, or in a field manager's name. Whatever scales down notes the way back.
 _AUTOMATIC = re.compile(
@@ -68,7 +59,7 @@ def check(view: View, workloads: Sequence[Workload], demand: Demand) -> Finding 
         evidence=(
             "It asks for 0 replicas, and no autoscaler or schedule is seen that would bring it back",
             *(f"Its replicas were set by {manager}" for manager in scalers[:1]),
-            *(f"{each.ref} does not scale up from zero" for each in _aimed_at(view, _AUTOSCALER, workload)),
+            *(f"{each.ref} does not scale up from zero" for each in aimed_at(view, AUTOSCALER, workload)),
             f"{service.ref} selects it",
             *demand.evidence,
         ),
@@ -88,28 +79,9 @@ def _is_automatic(view: View, workload: Workload, demand: Demand) -> bool:
     marks += [each.manager for each in workload.metadata.managed_fields]
     return bool(
         workload.controller
-        or view.fails_to_see(_AUTOSCALER, home)
+        or view.fails_to_see(AUTOSCALER, home)
         or any(map(_AUTOMATIC.search, marks))
-        or _aimed_at(view, _SCALED_OBJECT, workload)
-        or any(map(_scales_to_zero, _aimed_at(view, _AUTOSCALER, workload)))
+        or wakes_on_demand(view, workload)
         or view.list(_SLEEP_SCHEDULE, home)
         or any(_SCALING_JOB.search(job.name) and not job.spec.suspend for job in view.list(CRON_JOB, home))
     )
-
-
-def _spec(scaler: ManagedObject) -> dict[str, Any]:
-    spec: dict[str, Any] = (scaler.fields or {}).get("spec", {})
-    return spec
-
-
-def _aimed_at(view: View, kind: Kind[ManagedObject], workload: Workload) -> list[ManagedObject]:
-    def aims(target: dict[str, Any]) -> bool:
-        return (target.get("kind", "Deployment"), target.get("name")) == (workload.ref.kind, workload.name)
-
-    return [
-        each for each in view.list(kind, workload.namespace) if aims(_spec(each).get("scaleTargetRef", {}))
-    ]
-
-
-def _scales_to_zero(autoscaler: ManagedObject) -> bool:
-    return _spec(autoscaler).get("minReplicas") == 0 or autoscaler.name.startswith("keda-hpa-")

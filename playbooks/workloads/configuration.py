@@ -29,9 +29,10 @@ _STILL_RETRYING = timedelta(minutes=30)  # the kubelet thins out repeated events
 _OBJECT = re.compile(r'\b(?P<kind>configmap|secret)s? "(?P<name>[^"]+)" not found', re.IGNORECASE)
 _KEY = re.compile(r"find key (?P<key>\S+) in (?P<kind>ConfigMap|Secret) [^/\s]+/(?P<name>[\w.-]+)")
 _VOLUME_KEY = re.compile(r"references non-existent (?P<kind>config|secret) key:? ?(?P<key>[\w.-]*)")
+_NON_ROOT = r"runAsNonRoot|non-root policy"
 _ADVICE = {
     r"non-numeric user": "Set a numeric runAsUser, since the kubelet cannot tell whether a named user is root.",
-    r"runAsNonRoot|non-root policy": "Set runAsUser to an ID other than 0, or use an image that is not root's.",
+    _NON_ROOT: "Set runAsUser to an ID other than 0, or use an image that is not root's.",
     r"no command specified|executable file .*not found": "Correct the container's command, or its image.",
     r"subPath": "Check that the subPath exists in its volume, and that the volume is healthy.",
 }
@@ -101,6 +102,8 @@ def config_missing_finding(view: View, subject: Ref, found: Sequence[Obstacle]) 
 def not_created_finding(view: View, subject: Ref, found: Sequence[Obstacle]) -> Finding:
     advice = (text for pattern, text in _ADVICE.items() if re.search(pattern, found[0].message))
     why, known = start_failure(found[0].pod, found[0].message) or ("", "")
+    if not why and re.search(_NON_ROOT, found[0].message):
+        why = "it must not run as root, and its user is root or may be"
     finding = _finding(
         view,
         subject,

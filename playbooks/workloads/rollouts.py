@@ -29,7 +29,7 @@ from bot.playbook import (
 )
 from playbooks.common.dependencies import LACKED_KINDS
 from playbooks.common.standbys import only_standbys
-from playbooks.common.unready import why_unready
+from playbooks.common.unready import Explanation, why_unready
 from playbooks.common.withholding import probe_message
 from playbooks.workloads import reporting
 from playbooks.workloads.revisions import Revision, failing, revisions_of
@@ -45,10 +45,8 @@ ROLLOUT_STUCK = Code(
 _ONE_STEP = timedelta(minutes=5)
 _WITHOUT_DEADLINE = timedelta(minutes=15)
 _UNDER_WAY = ("NewReplicaSetCreated", "FoundNewReplicaSet", "ReplicaSetUpdated")
-_ADVICE = (
-    "See why the waiting pod is not ready, then correct the template. "
-    "Go back to an older version only if it can work with the data as it is now."
-)
+_GOING_BACK = "Go back to an older version only if it can work with the data as it is now."
+_ADVICE = f"See why the waiting pod is not ready, then correct the template. {_GOING_BACK}"
 _NOT_ITS_FAULT = (
     "Mend what the new pods cannot reach, and keep the old ones running. The rollout then goes on."
 )
@@ -166,20 +164,23 @@ def _finding(
     down = reporting.down_nodes(view, waiting)
     on_down_nodes = all(pod.spec.node_name in down for pod in waiting)
     cause = why_unready(view, waiting[0]) if waiting and not down and not waiting[0].restarts else None
+    states = [_state_of(view, pod) for pod in waiting[:2]]
     because = f": {cause.why}" if cause else ""
     return Finding(
         code=ROLLOUT_STUCK.name,
         subject=ref,
         severity=reporting.severity_of(view, ref),
-        title=f"The rollout of {ref.name} is stuck",
+        title=f"{ref.name} {cause.headline}, so its rollout is stuck"
+        if cause
+        else f"The rollout of {ref.name} is stuck",
         summary=f"The rollout of {ref} is stuck with {workload.updated} of {count(workload.desired, 'pod')} "
         f"updated, and {workload.ready} ready in all{because}.",
         since=since,
         hold=reporting.hold_for(view, ref, hold),
         evidence=(
             *evidence,
-            *(_state_of(view, pod) for pod in waiting[:2]),
-            *(cause.evidence if cause else ()),
+            *states,
+            *(line for line in (cause.evidence if cause else ()) if line not in states[0]),
         ),
         excerpts=cause.excerpts if cause else (),
         lacks=cause.lacks if cause else (),
@@ -189,10 +190,14 @@ def _finding(
             ),
             commands.describe(view, waiting[0].ref if waiting else ref),
         ),
-        advice=cause.advice if cause and advice is _ADVICE and cause.lacks else advice,
+        advice=_advice_for(cause) if cause and advice is _ADVICE else advice,
         blames=(*map(NODE.ref, down if on_down_nodes else ()), *blames),
         **fix,
     )
+
+
+def _advice_for(cause: Explanation) -> str:
+    return cause.advice if cause.lacks else f"{cause.advice} {_GOING_BACK}"
 
 
 def _state_of(view: View, pod: Pod) -> str:

@@ -1,5 +1,6 @@
 """Pods that are still there long after their grace period."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
@@ -11,6 +12,8 @@ from bot.playbook import (
     Code,
     Finding,
     Index,
+    Link,
+    Need,
     Playbook,
     Pod,
     Ref,
@@ -33,6 +36,7 @@ POD_STUCK_TERMINATING = Code(
     depth=60,
 )
 
+_IDENTIFIERS = re.compile(r'[0-9a-f-]{12,}|"KillContainer" for "[^"]*"')
 _LEAVING = Index(POD, lambda pod: [parent_of(pod)] if pod.deleting else [])
 # An ordinary stop can overrun by a moment, which must not alert even where the settings shorten every hold.
 _LEAST_SLACK = timedelta(seconds=5)
@@ -53,10 +57,11 @@ def _diagnose(view: View, parent: Ref) -> Iterator[Finding]:
     if not pods:
         return
     down = reporting.down_nodes(view, pods)
-    why, advice = _cause(view, pods, down)
     finalizers = sorted({name for pod in pods for name in pod.metadata.finalizers})
     nodes = sorted({pod.spec.node_name for pod in pods} - {""})
     events = reporting.warnings(view, pods[0], "FailedKillPod", "FailedPreStopHook")
+    failure = next((each.message for each in events if each.reason == "FailedKillPod"), "")
+    why, advice = _cause(view, pods, down, failure)
     blocks = " Its replacement cannot start until it has gone." if subject.kind == "StatefulSet" else ""
     only_clutter = subject.kind in ("Job", "CronJob") and all(pod.finished for pod in pods)
     yield Finding(
@@ -77,10 +82,17 @@ def _diagnose(view: View, parent: Ref) -> Iterator[Finding]:
         advice=advice,
         no_fix="A pod is never force-deleted: its containers may still be running and writing.",
         blames=tuple(map(NODE.ref, down)),
+        shares=(_same_failure(nodes[0], failure),) if failure and len(nodes) == 1 else (),
+        shared_title=f"Pods on node {listing(nodes)} are stuck Terminating",
     )
 
 
-def _cause(view: View, pods: Sequence[Pod], down: Sequence[str]) -> tuple[str, str]:
+def _same_failure(node: str, message: str) -> Link:
+    need = Need("pod-stop", f"{node} {_IDENTIFIERS.sub('', message)}")
+    return Link(need, f"The kubelet of {node} fails to stop it with the same error.")
+
+
+def _cause(view: View, pods: Sequence[Pod], down: Sequence[str], failure: str) -> tuple[str, str]:
     if down:
         return (
             f"node {listing(down, 3)} is down, so no kubelet confirms its end",
@@ -100,6 +112,11 @@ def _cause(view: View, pods: Sequence[Pod], down: Sequence[str]) -> tuple[str, s
         return (
             f"its node {node} no longer exists",
             "The controller manager should collect such pods within a minute. Check that it is running.",
+        )
+    if "failed to destroy network" in failure:
+        return (
+            "the network plugin fails to take down its network",
+            "Mend the network plugin on its node. The kubelet keeps trying.",
         )
     return (
         "the kubelet has not managed to stop it",

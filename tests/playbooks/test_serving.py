@@ -221,3 +221,75 @@ def test_unready_clients_of_one_outside_host_are_one_incident():
     found = diagnose(clients, logs={**log_of(clients[0][-1], line), **log_of(clients[1][-1], line)})
     assert len(found.alerts) == 1
     assert "web cannot reach db.example.net" in found.text
+
+
+def replaced(*, since, **more):
+    """An old workload whose only pod was made at `since`."""
+    objects = never_ready(since=since, **more)
+    objects[0]["metadata"]["creationTimestamp"] = ago(days=3)
+    objects[0]["status"]["conditions"] = [condition("Progressing", True, "NewReplicaSetAvailable")]
+    return objects
+
+
+def creating(pod):
+    pod["status"]["phase"] = "Pending"
+    pod["status"]["containerStatuses"][0]["state"] = {"waiting": {"reason": "ContainerCreating"}}
+    return pod
+
+
+def test_waking_from_zero_is_a_first_start():
+    scaler = make("keda.sh/v1alpha1", "ScaledObject", "web", "shop", spec={"scaleTargetRef": {"name": "web"}})
+    assert diagnose(replaced(since=ago(minutes=7)), scaler).alerts == []
+    assert diagnose(replaced(since=ago(minutes=11)), scaler).alerts == [WEB]
+    assert diagnose(lost(since=ago(minutes=3)), scaler).alerts == [WEB]
+
+
+def test_a_daemon_whose_only_node_is_new_is_at_its_first_start():
+    objects, host = replaced(since=ago(minutes=4), kind="DaemonSet"), node("node-a")
+    host["metadata"]["creationTimestamp"] = ago(days=3)
+    assert diagnose(objects, host).alerts
+    host["metadata"]["creationTimestamp"] = ago(minutes=5)
+    assert diagnose(objects, host).alerts == []
+
+
+def test_a_past_wait_for_a_node_is_no_fault_of_a_pod_that_has_one():
+    objects = replaced(since=ago(minutes=3))
+    waited = event(creating(objects[-1]), "FailedScheduling", "0/3 nodes are available: 3 Insufficient cpu.")
+    assert diagnose(objects, waited).alerts == []
+
+
+def test_a_pod_that_has_been_starting_for_weeks_alerts_unless_its_node_has_since_gone():
+    pod = creating(never_ready(since=ago(days=20))[-1])
+    assert diagnose(pod).alerts
+    assert diagnose(pod, node("node-a")).alerts
+    assert diagnose(pod, node("node-b")).alerts == []
+
+
+def test_a_stuck_rollout_names_its_cause_and_quotes_it_once():
+    objects = never_ready(since=ago(minutes=20))
+    objects[0]["status"]["conditions"] = [condition("Progressing", False, "ProgressDeadlineExceeded")]
+    finding = diagnose(objects, event(objects[-1], "Unhealthy", HTTP_503)).only("rollout-stuck")
+    assert finding.title == "web fails its readiness probe, so its rollout is stuck"
+    assert sum(HTTP_503 in line for line in finding.evidence) == 1
+
+
+def without_network(name, since):
+    host = node(name)
+    host["metadata"]["creationTimestamp"] = since
+    message = "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady"
+    host["status"]["conditions"] = [condition("Ready", False, "KubeletNotReady", message, since=since)]
+    return host
+
+
+def test_a_new_cluster_has_time_to_get_its_network_plugin_and_then_one_incident():
+    def alerts(since):
+        pod = workload("coredns", "kube-system")[-1]
+        pod["metadata"]["creationTimestamp"], pod["spec"]["nodeName"] = since, ""
+        said = "0/2 nodes are available: 2 node(s) had untolerated taint {node.kubernetes.io/not-ready: }."
+        unplaced = condition("PodScheduled", False, "Unschedulable", said, since=since)
+        pod["status"] = {"phase": "Pending", "conditions": [unplaced]}
+        hosts = [without_network(name, since) for name in ("node-a", "node-b")]
+        return diagnose(pod, hosts, service("kube-dns", "kube-system", "coredns")).alerts
+
+    assert alerts(ago(seconds=90)) == []
+    assert alerts(ago(minutes=30)) == ["node-not-ready Node/node-a"]

@@ -258,3 +258,16 @@ def test_a_pod_that_waits_for_room_is_not_the_cause_of_its_siblings_crash():
         "crash-loop Deployment/shop/web",
         "unschedulable Deployment/shop/web",
     ]
+
+
+def test_pods_that_one_kubelet_fails_to_stop_with_one_error_are_one_incident():
+    said = 'error killing pod: failed to destroy network for sandbox "{}": failed to find plugin "bridge"'
+    first, second = terminating("db"), terminating("cache")
+    failed = event(first[-1], "FailedKillPod", said.format("04fa4089ee5661c8"))
+    alike = event(second[-1], "FailedKillPod", said.format("b6dc06b3b4d2e60c"))
+    other = event(second[-1], "FailedKillPod", "error killing pod: context deadline exceeded")
+
+    found = diagnose(first, second, failed, alike)
+    assert len(found.alerts) == 1
+    assert "the network plugin fails to take down its network" in found.text
+    assert len(diagnose(first, second, failed, other).alerts) == 2
