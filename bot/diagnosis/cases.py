@@ -20,6 +20,7 @@ class Expectation(msgspec.Struct, forbid_unknown_fields=True):
     """A reference is `Kind/name` or `Kind/namespace/name`."""
 
     about: str = ""
+    source: str = ""  # the report that it is modelled on
     alerts: int | None = None
     root: str | None = None  # "code reference"
     root_subject: str | list[str] = []  # patterns, of which one matches an alert's root
