@@ -1,4 +1,4 @@
-"""Whether a revision's pods fail only because something that they call is down."""
+"""Whether a revision's pods fail only because something that they call is down, or turns them away."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from playbooks.common.dependencies import (
 from playbooks.common.failed_calls import Address, FailedCalls, ends_in_own_fault, failed_calls
 from playbooks.common.run_logs import current_run, ended_run
 from playbooks.workloads.revision_faults import Spec, references
+from playbooks.workloads.turned_away import turned_away
 
 _DNS_PORT = 53
 _LAST_LINES = 30
@@ -55,6 +56,8 @@ def outside_fault(view: View, subject: Ref, log: Sequence[str], old: Spec, new: 
     if down := dependencies_down(view, calls.addresses, subject):
         shared = [each for each in down if each not in moved_to]
         return _down("cannot reach", shared) if shared else None
+    if words := turned_away(log, old, new):
+        return OutsideFault(f"{words}, and no setting for that is seen to have changed")
     called = [each for each in calls.addresses if each.port != _DNS_PORT]
     if any(_is_new(each, before, after) for each in called):
         return None

@@ -164,3 +164,27 @@ def test_an_end_that_no_dependency_explains_is_rolled_back(end):
 def test_while_its_database_is_down_only_a_plain_defect_is_rolled_back(log, steps):
     assert release(log, database(), old="orders").steps == steps
     assert release(log, database(down=False), old="orders").steps == ROLLED_BACK
+
+
+LOGIN = 'FATAL: password authentication failed for user "shop"'
+
+
+@pytest.mark.parametrize(
+    ("log", "setting", "offered"),
+    [
+        (LOGIN, "CDN_URL", False),
+        (LOGIN, "DB_POOL_SIZE", False),
+        (LOGIN, "DB_USER", True),
+        ('FATAL: database "shop" does not exist', "THEME", False),
+        ('FATAL: database "shop" does not exist', "PGDATABASE", True),
+        ("x509: certificate has expired or is not yet valid", "THEME", False),
+        ("x509: certificate signed by unknown authority", "SSL_CERT_FILE", True),
+        ("Error: InvalidAccessKeyId: no such key in our records", "THEME", False),
+        ("Error: InvalidAccessKeyId: no such key in our records", "AWS_ACCESS_KEY_ID", True),
+        (f"{LOGIN}\nModuleNotFoundError: No module named 'cart'", "THEME", True),
+    ],
+)
+def test_pods_that_are_turned_away_are_rolled_back_only_if_a_setting_for_that_changed(log, setting, offered):
+    objects = rollout(CRASHING, NEW | {"env": [{"name": setting, "value": "new"}]}, OLD)
+    found = diagnose(objects, logs={("shop", "web-h2-a", "web", True): log})
+    assert found.steps == (ROLLED_BACK if offered else [])
