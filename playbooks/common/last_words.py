@@ -9,7 +9,7 @@ from playbooks.common.failed_calls import FATAL, STACK_FRAME
 _MOST_LINES = 5
 _ERROR = re.compile(
     r"^E\d{4} |(?i:error|exception|\b(?:fail(?:ed|ure)?|cannot|unable|denied|refused|invalid|unknown"
-    r"|not found|not defined|no such|missing|forbidden)\b)"
+    r"|not found|not defined|no such|missing|forbidden|(?:not |un)authori[sz]ed|caused by)\b)"
 )
 
 

@@ -24,6 +24,7 @@ _SHELL_TRACE = re.compile(r"(^|probe failed: )\++ .*", re.MULTILINE)
 _SEPARATORS = re.compile(r"""[\s"'`;|&()<>]+""")
 _INNER_SEPARATORS = re.compile(r"[=:/@,?]+")
 _HARMLESS = re.compile(r"localhost|127\.0\.0\.1|https?|--?[a-zA-Z]?|--[a-z-]+|.{0,2}")
+_HOOK_ENDED = re.compile(r"\bcommand '(.*)' exited with \d+: (.*)", re.DOTALL)
 _PROBE = re.compile(r"(?:Liveness|Readiness|Startup) probe (?:failed|errored|warning)\b")
 
 
@@ -40,9 +41,23 @@ def probe_message(message: str, pod: Pod) -> str:
     if start is None or _WITHHELD in message:
         return message
     head, output = message[: start.end()], _SHELL_TRACE.sub(r"\1", message)[start.end() :]
-    words = sorted(_arguments(pod), key=len, reverse=True)
+    return head + _without(_arguments(pod), output)
+
+
+def hook_output(message: str) -> str:
+    """What a failed hook wrote, without the arguments of its command. It belongs in an excerpt."""
+    found = _HOOK_ENDED.search(message)
+    if found is None:
+        return ""
+    output = re.sub(r"\\(.)", lambda each: "\n" if each[1] == "n" else each[1], found[2])
+    output = _SHELL_TRACE.sub("", output.replace(', message: "', "\n").removesuffix('"'))
+    return " ".join(_without(_words_in(found[1].replace("\\", " ")), output).split())
+
+
+def _without(arguments: set[str], output: str) -> str:
+    words = sorted(arguments, key=len, reverse=True)
     repeated = "|".join(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])" for word in words)
-    return head + (re.sub(repeated, _WITHHELD, output) if words else output)
+    return re.sub(repeated, _WITHHELD, output) if words else output
 
 
 def _arguments(pod: Pod) -> set[str]:
@@ -50,8 +65,14 @@ def _arguments(pod: Pod) -> set[str]:
     for container in pod.spec.containers + pod.spec.init_containers:
         for probe in (container.liveness_probe, container.readiness_probe, container.startup_probe):
             command = probe.exec.command if probe and probe.exec else ()
-            for word in _SEPARATORS.split(" ".join(command))[1:]:
-                found |= {word, *_INNER_SEPARATORS.split(word)}
-                if re.match(r"-\w", word):
-                    found.add(word[2:])  # as in -pPASSWORD
+            found |= _words_in(" ".join(command))
+    return found
+
+
+def _words_in(command: str) -> set[str]:
+    found: set[str] = set()
+    for word in _SEPARATORS.split(command)[1:]:
+        found |= {word, *_INNER_SEPARATORS.split(word)}
+        if re.match(r"-\w", word):
+            found.add(word[2:])  # as in -pPASSWORD
     return {word for word in found if not _HARMLESS.fullmatch(word)}

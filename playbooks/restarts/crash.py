@@ -7,7 +7,7 @@ from bot.playbook import Code, Event, Excerpt, Finding, Link, Need, shorten
 from playbooks.common.dependencies import Obstacle
 from playbooks.common.failed_calls import FATAL, is_mild
 from playbooks.common.probe_failures import events_about
-from playbooks.common.withholding import without_commands
+from playbooks.common.withholding import hook_output, without_commands
 from playbooks.restarts.causes import FINISHES, HOOK, Cause, cause_of
 from playbooks.restarts.dependencies import obstacle_of
 from playbooks.restarts.last_words import last_words
@@ -57,7 +57,8 @@ def crash_finding(loop: Loop) -> Finding:
     blocks = " The pod's other containers never start." if lead.is_init and not lead.is_sidecar else ""
     if hook:
         message = shorten(" ".join(without_commands(hook.message).split()), 500)
-        excerpts = (Excerpt(lead.pod.namespace, f"{lead.pod.name} {hook.reason}", (message,)), *excerpts)
+        lines = tuple(filter(None, (message, shorten(hook_output(hook.message), 500))))
+        excerpts = (Excerpt(lead.pod.namespace, f"{lead.pod.name} {hook.reason}", lines), *excerpts)
     return loop.finding(
         CRASH_LOOP.name,
         title=title,

@@ -94,3 +94,11 @@ def test_in_a_pod_that_does_not_stop():
 )
 def test_other_messages_stay_whole(message):
     assert without_commands(message) == message
+
+
+def test_a_hooks_output_is_given_without_its_arguments():
+    objects = web(ended(0))
+    output = f' exited with 1: , message: "+ {COMMAND}\\nno table for \\"{SECRET}\\"\\n"'
+    result = diagnose(objects, event(objects[-1], "FailedPostStartHook", HOOK + output, container="web"))
+    assert "no table for" in said(result)
+    assert SECRET not in said(result)
