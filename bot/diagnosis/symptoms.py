@@ -70,6 +70,8 @@ class Symptoms:
         since = finding.since or first_sight
         if since > now or (old and finding.since and old.finding.since == finding.since):
             since = min(since, first_sight)  # a clock that runs ahead must not put off the alert
+        if finding.restamped and old and old.gone_since is None:
+            since = min(since, old.since)
         if old and served:
             since = min(since, old.since)
             if (old.finding.severity, finding.severity) == ("critical", "warning"):

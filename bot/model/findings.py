@@ -46,6 +46,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # On one subject, a pod that cannot start does not explain another that fails while it runs.
     stage: Literal["", "starting", "running"] = ""
     sudden: bool = False  # `since` is when it really began, so nothing older is its effect
+    restamped: bool = False  # `since` moves on while the fault lasts, so the earliest one seen counts
     plans: tuple[Plan, ...] = ()
     withheld: tuple[WithheldPlan, ...] = ()  # set by the guards: plans that a manager would revert
     hold: timedelta | None = None  # replaces the code's hold; zero means already served

@@ -77,6 +77,7 @@ def _not_compared(view: View, app: Application) -> Trouble | None:
         message=message,
         consequence="Nothing new is deployed, and what runs keeps running.",
         since=errors[0].last_transition_time,
+        restamped=True,  # with each new wording, and an error may hold a port or a temporary path
         evidence=(*(f"{each.type}: {one_line(each.message)}" for each in errors[:3]), _states(app)),
         advice=advice_for(message, _ADVICE, _OTHERWISE),
         blames=[down.workload.ref for down in helpers if down],
@@ -112,6 +113,7 @@ def _not_synced(view: View, app: Application) -> Trouble | None:
         since=(operation.started_at if running else operation.finished_at)
         if failed or running
         else refusal.last_transition_time,
+        restamped=True,
         evidence=(*lines, one_line(own), _states(app)),
         advice=advice_for(message, _ADVICE, _OTHERWISE),
         blames=[*named, *_unhealthy(app)] if _is_local(app) else (),

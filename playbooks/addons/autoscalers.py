@@ -28,8 +28,9 @@ from bot.playbook import (
 )
 from playbooks.addons.controllers import CLUSTER_AUTOSCALER, KARPENTER, controller_down
 from playbooks.addons.karpenter import NODE_POOL
-from playbooks.addons.reporting import CAPACITY, REPORTING_KINDS
+from playbooks.addons.reporting import REPORTING_KINDS
 from playbooks.addons.warnings import newest_first, quoted
+from playbooks.common.capacity import CAPACITY
 from playbooks.common.quoting import one_line
 
 SCALE_UP_FAILING = Code(

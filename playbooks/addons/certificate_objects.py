@@ -22,6 +22,7 @@ class IssuanceStatus(AddOnStatus):
     revision: int = 0
     state: str = ""  # with `reason`, of an Order or a Challenge
     reason: str = ""
+    processing: bool = False
 
 
 class Issuance(AddOnObject):
@@ -36,7 +37,11 @@ class Issuance(AddOnObject):
 
 
 def _is_unfinished(step: Issuance) -> bool:
-    return not step.ready.true and step.status.state != "valid"
+    status = step.status
+    if status.state == "valid":
+        # A challenge that has passed holds up the next for its name until its record is cleaned up.
+        return status.processing and not status.reason.startswith("Successfully")
+    return not step.ready.true
 
 
 def _owners(obj: Object) -> list[Ref]:

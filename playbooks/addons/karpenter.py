@@ -8,8 +8,9 @@ from msgspec import field
 from bot.playbook import NODE, Code, Finding, Index, Link, Need, Playbook, Ref, Shape, Trigger, View, define
 from playbooks.addons.controllers import KARPENTER, controller_down
 from playbooks.addons.objects import AddOnObject, AddOnStatus, Reference
-from playbooks.addons.reporting import CAPACITY, REPORTING_KINDS, Trouble, advice_for, finding
+from playbooks.addons.reporting import REPORTING_KINDS, Trouble, advice_for, finding
 from playbooks.addons.warnings import quoted, recent_warnings
+from playbooks.common.capacity import CAPACITY, nodes_labelled
 from playbooks.common.quoting import quote
 
 PROVISIONING_FAILING = Code(
@@ -35,12 +36,24 @@ _ADVICE = {
 }
 
 
+class _Requirement(Shape):
+    key: str = ""
+    operator: str = ""
+    values: tuple[str, ...] = ()
+
+
+class _Labelled(Shape):
+    labels: dict[str, str] = field(default_factory=dict)
+
+
 class _Spec(Shape):
+    requirements: tuple[_Requirement, ...] = ()
     node_class_ref: Reference | None = None
     template: "_Template | None" = None
 
 
 class _Template(Shape):
+    metadata: _Labelled = field(default_factory=_Labelled)
     spec: _Spec | None = None
 
 
@@ -59,6 +72,18 @@ class Provisioning(AddOnObject):
         named = ((self.spec.template and self.spec.template.spec) or self.spec).node_class_ref
         kind = named.kind or "EC2NodeClass" if named else ""
         return [named.ref(kind, "", _CLASS_GROUPS.get(kind, ""))] if named else []
+
+    @property
+    def node_labels(self) -> list[tuple[str, str]]:
+        """Those that its nodes would have."""
+        template = self.spec.template
+        labels = template.metadata.labels if template else self.metadata.labels
+        required = ((template and template.spec) or self.spec).requirements
+        return [
+            *labels.items(),
+            *((each.key, value) for each in required if each.operator == "In" for value in each.values),
+            *([("karpenter.sh/nodepool", self.name)] if self.ref.kind == "NodePool" else []),
+        ]
 
     @property
     def pool(self) -> str:
@@ -112,7 +137,7 @@ def _of_template(view: View, obj: Provisioning) -> Trouble | None:
         evidence=(*map(quote, false[:4]), *quoted(recent_warnings(view, obj), 1)),
         advice=_advice(f"{cause.type} {message}"),
         blames=obj.node_class,
-        denies=(_no_capacity(obj),),
+        denies=_no_capacity(obj),
         shares=[_same_pool(obj.name)]
         if not obj.ready.false
         else [_same_class(each) for each in obj.node_class],
@@ -141,7 +166,7 @@ def _of_claim(view: View, claim: Provisioning) -> Trouble | None:
         advice=_advice(message),
         waits=idle,
         blames=(*claim.node_class, NODE.ref(node)),
-        denies=(_no_capacity(claim),),
+        denies=_no_capacity(claim),
         shares=(_same_pool(claim.pool),),
     )
 
@@ -150,8 +175,9 @@ def _advice(message: str) -> str:
     return advice_for(message, _ADVICE, "Start from the message, then read Karpenter's log.")
 
 
-def _no_capacity(obj: Provisioning) -> Link:
-    return Link(CAPACITY, f"It waits for a node, and {obj.ref} adds none.")
+def _no_capacity(obj: Provisioning) -> list[Link]:
+    needs = (CAPACITY, *(nodes_labelled(*each) for each in obj.node_labels))
+    return [Link(need, f"It waits for a node, and {obj.ref} adds none.") for need in needs]
 
 
 def _same_pool(name: str) -> Link:

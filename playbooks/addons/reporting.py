@@ -23,13 +23,11 @@ from bot.playbook import (
     working,
 )
 from playbooks.addons.controllers import CONTROLLER_KINDS, controller_down
-from playbooks.addons.suspects import SUSPECT_KINDS, lacks_in
+from playbooks.addons.suspects import SUSPECT_KINDS, lacks_in, same_address
 from playbooks.common.quoting import one_line
 
 REPORTING_KINDS: tuple[Kind[Any], ...] = (EVENT, *CONTROLLER_KINDS, *SUSPECT_KINDS)
 """What a playbook declares under `reads` to use this module."""
-
-CAPACITY = Need("capacity")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +39,7 @@ class Trouble:
     advice: str
     consequence: str = ""
     waits: bool = False  # it has no error of its own, only nothing has happened
+    restamped: bool = False
     severity: Severity = "warning"
     hold: timedelta | None = None
     blames: Sequence[Ref] = ()
@@ -72,6 +71,7 @@ def finding(
         title=shorten(f"{obj.ref.kind} {obj.name} {trouble.state}{cause}", 120),
         summary=f"{obj.ref} {trouble.state}{cause}. {trouble.consequence}".strip(),
         since=trouble.since,
+        restamped=trouble.restamped,
         hold=trouble.hold,
         evidence=tuple(dict.fromkeys(evidence)),
         commands=(commands.describe(view, obj.ref),),
@@ -80,7 +80,7 @@ def finding(
         lacks=tuple(lacks),
         blames=tuple(dict.fromkeys(each for each in trouble.blames if each.name and each != obj.ref)),
         denies=(*trouble.denies, *_owners_fail(obj)),
-        shares=tuple(shares),
+        shares=(*shares, *same_address(trouble.message, obj)),
     )
 
 

@@ -22,6 +22,8 @@ from bot.playbook import (
     WebhookConfiguration,
     working,
 )
+from playbooks.common.call_errors import Trouble, call_error
+from playbooks.common.services import is_ip
 from playbooks.common.workloads import blame_for, pods_matching
 
 SUSPECT_KINDS: tuple[Kind[Any], ...] = (*WORKLOAD_KINDS, SERVICE, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS)
@@ -31,6 +33,7 @@ _SERVICE = re.compile(r"(?<![a-z0-9-])([a-z0-9-]{1,63})\.([a-z0-9-]{1,63})(?:\.s
 _UNREACHABLE = re.compile(
     r"(?i)refused|timeout|timed out|deadline|no route|no endpoints|unavailable|\b50[23]\b|EOF"
 )
+_CALLED = re.compile(r'\b(?:Get|Head|Post|Put|Patch|Delete) \\*"https?://(?:[^\s/@]*@)?([\w.-]+)')
 _UNSERVED_API = re.compile(
     r"(?<![\w.-])([a-z0-9.-]{1,253})/(v\d\w*): (?:the server is currently unable|stale Group)"
 )
@@ -68,12 +71,33 @@ def lacks_in(view: View, message: str, namespace: str) -> Iterator[Link]:
         yield Link(working(secret), f"Its error says that {secret} is missing.")
 
 
+def same_address(message: str, obj: Object) -> tuple[Link, ...]:
+    """Shared by the objects whose controllers get no connection to one host, whatever they asked it for."""
+    error = call_error((message[:4000],))
+    if not error or error.trouble not in (Trouble.TIMEOUT, Trouble.REFUSED, Trouble.NO_ROUTE):
+        return ()
+    # Only the last URL is the one that was called. Those before it may be what was asked for.
+    hosts = (
+        _CALLED.findall(message[:4000])[-1:]
+        or [each.host for each in error.addresses if is_ip(each.host)][:1]
+    )
+    port = next((each.port for each in error.addresses if each.port), 0)
+    keys = (f"{host.rstrip('.') if '.' in host else f'{host}.{obj.namespace}'}:{port}" for host in hosts)
+    return tuple(
+        Link(Need("same-address", _digest(key)), "It cannot reach the same address.") for key in keys
+    )
+
+
+def _digest(text: str) -> str:
+    """A need is stored unmasked, and an error can hold a credential."""
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
 def same_error(scope: str, message: str, obj: Object, *own_words: str) -> Link:
     """Shared by the objects of one scope whose errors differ only in their own names."""
     text = _VARYING.sub("", message)
     for word in filter(None, (f"{obj.namespace}/{obj.name}", *own_words)):
         text = text.replace(word, "")
     text = re.sub(rf"""["']{re.escape(obj.name)}["']""", "", text)
-    # A need is stored unmasked, and an error can hold a credential.
-    digest = hashlib.sha256(" ".join(text.split()).encode(errors="replace")).hexdigest()[:16]
+    digest = _digest(" ".join(text.split()))
     return Link(Need("same-error", f"{scope}/{digest}"), "It fails with the same error.")

@@ -62,7 +62,7 @@ _OUTAGES = {
 # These are said both when the resolver knows no such name and when it does not answer.
 _VAGUE_ABOUT_NAMES = re.compile(
     r"UnknownHostException(?!.*(?:not known|not resolve))|UnresolvedAddress|could not resolve host|host not found"
-    r"|bad address|can't resolve|No resolvable|Unknown (?:MySQL )?server host",
+    r"|bad address|can't resolve|No resolvable|DNS resolution failed|Unknown (?:MySQL )?server host",
     re.IGNORECASE,
 )
 # A server logs its own clients' failed logins and handshakes in the same words.

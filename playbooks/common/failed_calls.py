@@ -36,7 +36,7 @@ _NO_SUCH_NAME = (
     r"no such host|\bENOTFOUND|UnknownHostException|could not (?:translate|resolve) host"
     r"|Name or service not known|Name does not resolve|Unknown (?:MySQL )?server host|host not found"
     r"|NameResolutionError|UnresolvedAddressException|bad address '|can't resolve '|No resolvable bootstrap urls"
-    r"|server can't find |produced zero addresses"
+    r"|server can't find |produced zero addresses|DNS resolution failed"
 )
 # Neither the caller's address nor its settings are at fault in these.
 _OTHERS_TROUBLE = (

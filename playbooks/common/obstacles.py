@@ -25,7 +25,7 @@ from playbooks.common.call_advice import advice_for
 from playbooks.common.call_errors import CallError, Trouble, call_error
 from playbooks.common.destinations import Destination, destinations
 from playbooks.common.network_policies import NETWORK_POLICY, Block
-from playbooks.common.services import DEPENDENCY_KINDS, is_ip
+from playbooks.common.services import DEPENDENCY_KINDS, is_ip, services_named_after
 
 LACKED_KINDS: tuple[Kind[Any], ...] = (
     *WORKLOAD_KINDS,
@@ -53,6 +53,7 @@ class Obstacle:
     lookup: bool = False  # it is the resolver that fails
     block: Block | None = None
     culprits: tuple[Link, ...] = ()  # what the cluster shows to be at fault
+    possible_block: Block | None = None  # most network plugins drop what they block, but some refuse it
 
     @property
     def words(self) -> str:
@@ -72,7 +73,10 @@ class Obstacle:
             return self.culprits[0].reason
         if self.lookup:
             return "Its name lookups fail"
-        return f"Its calls to {self.destination or self._unnamed} fail: {self.error.trouble.value}"
+        said = f"Its calls to {self.destination or self._unnamed} fail: {self.error.trouble.value}"
+        if self.possible_block:
+            return f"{said}, and {self.possible_block.policies[0].ref} does not allow them"
+        return said
 
     @property
     def advice(self) -> str:
@@ -82,7 +86,11 @@ class Obstacle:
             return "Mend that first. This recovers by itself once it can get through."
         if self.lookup:
             return "Check cluster DNS, and the pod's dnsPolicy and dnsConfig."
-        return advice_for(self.error.trouble, self.destination)
+        usual = advice_for(self.error.trouble, self.destination)
+        if self.possible_block:
+            policy = self.possible_block.policies[0].ref
+            return f"Some network plugins refuse what a policy blocks, so look at {policy} first. {usual}"
+        return usual
 
     @property
     def need(self) -> Need | None:
@@ -96,8 +104,19 @@ class Obstacle:
         return working(self.destination.ref)
 
     @property
+    def makers(self) -> tuple[Link, ...]:
+        """Whatever should have made the Service, or its pods. The longest name first."""
+        called = self.destination
+        if self.lookup or not called or not (called.missing or (called.backend and not called.backend.pods)):
+            return ()
+        words = called.ref.name.split("-")
+        names = ("-".join(words[:n]) for n in range(len(words), 0, -1))
+        reason = f"It cannot reach {called.ref}, which is named after a resource that is failing"
+        return tuple(Link(services_named_after(called.ref.namespace, name), reason) for name in names)
+
+    @property
     def links(self) -> tuple[Link, ...]:
-        links = [*self.culprits, *([Link(self.need, self.sentence)] if self.need else [])]
+        links = [*self.culprits, *([Link(self.need, self.sentence)] if self.need else []), *self.makers]
         backend = self.destination.backend if self.destination else None
         if backend and backend.just_up and not (self.lookup or self.error.trouble.answered):
             reason = f"It has yet to get through to {backend.ref}, which has only just come up"
@@ -130,7 +149,10 @@ def obstacle(view: View, pod: Pod, log: Sequence[str]) -> Obstacle | None:
     if error.trouble is Trouble.TIMEOUT and (block := blocked_call(view, pod, found.destination)):
         return replace(found, block=block, culprits=(_policy(block, str(found.destination)),))
     in_cluster = error.trouble in _ON_THE_WAY and not found.destination.outside
-    return replace(found, culprits=tuple(_agents(view, pod, str(found.destination))) if in_cluster else ())
+    if in_cluster and (agents := tuple(_agents(view, pod, str(found.destination)))):
+        return replace(found, culprits=agents)
+    rejected = error.trouble in (Trouble.REFUSED, Trouble.NO_ROUTE)
+    return replace(found, possible_block=blocked_call(view, pod, found.destination) if rejected else None)
 
 
 def _lookup_fails(view: View, pod: Pod, found: Obstacle) -> Obstacle | None:

@@ -16,6 +16,7 @@ from bot.playbook import (
     EndpointSlice,
     Index,
     Kind,
+    Need,
     Pod,
     Ref,
     Service,
@@ -77,6 +78,11 @@ def dependencies_down(view: View, addresses: Iterable[Address], caller: Ref) -> 
 
 def blame_on(down: Sequence[Dependency]) -> tuple[Ref, ...]:
     return tuple(dict.fromkeys(ref for each in down for ref in each.workloads or (each.ref,)))
+
+
+def services_named_after(namespace: str, name: str) -> Need:
+    """Operators name a resource's Services after it, as in `orders-rw`."""
+    return Need("services-of", f"{namespace}/{name}")
 
 
 def is_ip(host: str) -> bool:

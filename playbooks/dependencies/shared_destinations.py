@@ -94,7 +94,7 @@ def _finding(clients: Clients) -> Finding:
         commands=(commands.logs(view, clients.lead.pod, clients.lead.container),),
         advice=advice_for(trouble, called),
         no_fix="The fault is not in these workloads, and restarting them would change nothing.",
-        lacks=(*causes.values(), *clients.passage),
+        lacks=(*causes.values(), *clients.lead.obstacle.makers, *clients.passage),
         blames=() if trouble.answered else (called.ref, *behind, *clients.agents_just_back),
         denies=(*(Link(need, reason) for need, reason in needs.items() if need), *clients.effects),
     )

@@ -10,8 +10,6 @@ from bot.playbook import (
     Code,
     Finding,
     Index,
-    Link,
-    Need,
     Node,
     Pod,
     Ref,
@@ -25,6 +23,7 @@ from bot.playbook import (
 from playbooks.common.nodes import UNDER_PRESSURE, is_down
 from playbooks.workloads import reporting
 from playbooks.workloads.exclusions import Exclusion, exclusion_of
+from playbooks.workloads.new_nodes import capacity_lacked
 from playbooks.workloads.scheduler_reasons import Reason, reasons_in, verdict_of
 
 UNSCHEDULABLE = Code(
@@ -36,7 +35,6 @@ UNSCHEDULABLE = Code(
 )
 
 _BY_NODE = ("selector", "taint", "cordon", "node-trouble")
-_NO_CAPACITY = Link(Need("capacity"), "No node fits its pod, and none is added.")
 _COUNTED = re.compile(r"0/(\d+) nodes are available")
 _NAMED_CLAIM = re.compile(r'persistentvolumeclaim "(.+?)"')
 
@@ -110,12 +108,8 @@ def unschedulable_findings(view: View, subject: Ref, found: Sequence[Unplaced]) 
         no_fix="Whether to add capacity or change what the pod asks for is its owner's decision.",
         stage="starting",
         blames=() if expendable else tuple(dict.fromkeys(_suspects(view, found, exclusion))),
-        lacks=() if expendable or _needs_a_claim(reasons) else (_NO_CAPACITY,),
+        lacks=() if expendable else capacity_lacked(view, lead.pod, reasons),
     )
-
-
-def _needs_a_claim(reasons: Sequence[Reason]) -> bool:
-    return any(reason.topic == "claim" for reason in reasons)
 
 
 def _exclusion(view: View, lead: Unplaced) -> Exclusion | None:

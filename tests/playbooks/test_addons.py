@@ -1,16 +1,21 @@
 """cert-manager, External Secrets, Argo CD, Flux and the autoscalers, each beside its healthy look-alike."""
 
 import json
+from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
+from msgspec.structs import replace
 
 from bot.diagnosis.loading import load_library
 from bot.diagnosis.offline import diagnose_files
+from bot.diagnosis.symptoms import Symptoms
+from bot.model.findings import Origin
 from bot.model.tuning import Tuning
 from tests.support import extensions
 from tests.support.addons import crashing, not_ready, pending, resource, without_secret
-from tests.support.diagnosing import diagnose
-from tests.support.objects import NOW, ago, condition, event, workload
+from tests.support.diagnosing import diagnose, library
+from tests.support.objects import NOW, ago, condition, event, node, workload
 
 CERTS, ACME, ESO = "cert-manager.io/v1", "acme.cert-manager.io/v1", "external-secrets.io/v1beta1"
 READY = condition("Ready", True, since=ago(days=8))
@@ -332,3 +337,36 @@ def test_a_pools_limit_and_an_autoscaler_that_is_down():
     assert roots(cart, event(cart[-1], "FailedScheduling", said), pool) == ["NodePool/general"]
     assert roots(cart, crashing("karpenter", "kube-system")) == ["Deployment/kube-system/karpenter"]
     assert roots(cart, workload("cluster-autoscaler", "kube-system", replicas=0)) == ["Deployment/shop/cart"]
+
+
+@pytest.mark.parametrize(
+    ("selector", "follows"),
+    [
+        ({"team": "ml"}, True),
+        ({"karpenter.sh/nodepool": "general"}, True),
+        ({"kubernetes.io/arch": "arm64"}, True),
+        ({"team": "lm"}, False),
+        ({"kubernetes.io/hostname": "gone"}, False),
+    ],
+)
+def test_a_failing_pool_explains_only_pods_that_its_nodes_could_take(selector, follows):
+    spec = {"template": {"metadata": {"labels": {"team": "ml"}}}}
+    pool = resource("karpenter.sh/v1", "NodePool", "general", None, not_ready("NodeClassNotReady"), spec=spec)
+    cart = pending("cart", "0/1 nodes are available: 1 node(s) didn't match Pod's node affinity/selector.")
+    cart[-1]["spec"]["nodeSelector"] = selector
+    assert len(roots(pool, cart, node("a"))) == (1 if follows else 2)
+
+
+def test_a_stopped_autoscaler_does_not_explain_a_claim():
+    cart = pending("cart", "0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims.")
+    assert len(roots(cart, pending("mail"), crashing("karpenter", "kube-system"))) == 2
+
+
+def test_an_argo_error_that_is_reworded_keeps_its_start():
+    error = condition("ComparisonError", "", message="open /tmp/8412: no such file")
+    found = diagnose(application("cart", error)).only("argo-application-failing")
+    symptoms, origin = Symptoms(library(), Tuning()), Origin("argo-cd", found.subject)
+    seeing = Mock(stale=lambda _: False, blind_spots=lambda _: frozenset())
+    for now in (NOW + timedelta(minutes=each) for each in (0, 6, 12)):
+        symptoms.update({found.key: (replace(found, since=now), origin)}, seeing, now, set())
+    assert symptoms.current[found.key].served

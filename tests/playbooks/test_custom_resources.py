@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.playbooks.test_network_policies import policy
+from tests.playbooks.test_shared_dependencies import Cluster, server
 from tests.support.addons import crashing, not_ready, resource, without_secret
 from tests.support.diagnosing import diagnose
-from tests.support.objects import ago, condition, event, owned_by
+from tests.support.objects import ago, condition, event, owned_by, workload
 
 API, WHY = "db.example.com/v1", "the bucket is gone"
 READY = condition("Ready", True, since=ago(days=8))
@@ -162,3 +164,36 @@ LEAVES = (
 @given(st.recursive(LEAVES, lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner), max_leaves=12))
 def test_no_status_breaks_it(status):
     assert not [gap for gap in diagnose({**store(), "status": status}).gaps if "Cannot read" in gap]
+
+
+def test_a_duty_that_failed_before_it_turned_ready_still_counts():
+    def failed(type, reason):
+        return diagnose(store(READY, condition(type, False, reason, WHY, ago(days=9)))).alerts
+
+    assert failed("ContinuousArchiving", "ArchiveError")
+    assert not failed("Bootstrapped", "BootstrapError")
+
+
+def fetching(name, host="orders.shop.svc"):
+    said = f'Get "http://{host}:5432/{name}.tgz": dial tcp 192.0.2.9:5432: i/o timeout'
+    return store(not_ready("ReconcileError", said), name=name)
+
+
+def test_those_that_cannot_reach_one_address_are_one_incident():
+    assert len(diagnose(fetching("a"), fetching("b")).alerts) == 1
+    assert len(diagnose(fetching("a"), fetching("b", "other.example.com")).alerts) == 2
+
+
+@pytest.mark.parametrize(("rules", "named"), [((), True), (({},), False)])
+def test_a_policy_that_blocks_the_operator_is_named(rules, named):
+    found = diagnose(fetching("a"), server(), workload("example-operator", "ops"), policy("Ingress", *rules))
+    assert ("fence" in found.text) == named
+
+
+@pytest.mark.parametrize(
+    ("kind", "host", "alerts"),
+    [("Cluster", "orders-rw", 1), ("Cluster", "stock-rw", 2), ("Dashboard", "orders-rw", 2)],
+)
+def test_a_client_follows_the_resource_that_should_have_made_its_service(kind, host, alerts):
+    cluster = Cluster(store(BROKEN, kind=kind)).client("api", f"Error: getaddrinfo ENOTFOUND {host}")
+    assert len(cluster.diagnose().alerts) == alerts

@@ -24,7 +24,9 @@ from bot.playbook import (
 )
 from playbooks.addons.custom.resource import CustomResource
 from playbooks.addons.custom.signs import text
+from playbooks.addons.custom.words import SERVER
 from playbooks.addons.reporting import makes_secret
+from playbooks.common.services import services_named_after
 
 PART_KINDS: tuple[Kind[Any], ...] = (
     define("v1", "PersistentVolumeClaim", ManagedObject),
@@ -79,6 +81,12 @@ def secrets_of(obj: CustomResource) -> tuple[Link, ...]:
     if obj.ref.kind.endswith(("Secret", "Certificate")):
         names.append(text(spec.secret_name) or _name_in(spec.destination) or obj.name)
     return tuple(link for name in names for link in makes_secret(obj, name))
+
+
+def services_of(obj: CustomResource) -> tuple[Link, ...]:
+    if obj.verdict.well or not SERVER.search(obj.ref.kind):
+        return ()
+    return (Link(services_named_after(obj.namespace, obj.name), f"It calls a Service of {obj.ref}."),)
 
 
 def _name_in(reference: Any) -> str:

@@ -19,12 +19,21 @@ from bot.playbook import (
     is_custom_group,
     matches_any,
 )
-from playbooks.addons.custom.parts import AUTOSCALER, PART_KINDS, autoscalers_of, parts_of, secrets_of
+from playbooks.addons.custom.operators import blocking_policy
+from playbooks.addons.custom.parts import (
+    AUTOSCALER,
+    PART_KINDS,
+    autoscalers_of,
+    parts_of,
+    secrets_of,
+    services_of,
+)
 from playbooks.addons.custom.resource import CustomResource
 from playbooks.addons.custom.words import ERROR, spaced
 from playbooks.addons.reporting import REPORTING_KINDS, Trouble, finding
-from playbooks.addons.suspects import same_error
+from playbooks.addons.suspects import same_address, same_error
 from playbooks.addons.warnings import quoted, recent_warnings
+from playbooks.common.obstacles import LACKED_KINDS
 
 CUSTOM_RESOURCE_FAILING = Code(
     "custom-resource-failing",
@@ -44,6 +53,9 @@ _RECORDS = (
     "*reports", "*results", "*events", "*runs", "*requests", "*podstatuses", "workflows", "ciliumendpoints",
     "ciliumidentities",
 )  # fmt: skip
+_ADVICE = (
+    "Start from the message, then read the log of its operator. The bot knows nothing more of this kind."
+)
 _REPEATS = 3
 _OFTEN = timedelta(minutes=5)
 _STILL_WARNING = timedelta(minutes=20)
@@ -113,15 +125,24 @@ def _trouble(view: View, obj: CustomResource) -> Trouble | None:
     kind = view.custom_kind(obj.ref.kind_id)
     # A dump that holds only samples of a kind does not tell whether this one matters.
     sample = kind is not None and not view.can_look_again and not view.sees(kind, obj.namespace)
+    evidence = [*(each.line for each in signs), *quoted((*lasting, *warnings))]
+    blames, advice = list(parts_of(view, obj)), _ADVICE
+    if same_address(message, obj) and (blocked := blocking_policy(view, obj.ref.group, message[:4000])):
+        policy, operator = blocked
+        evidence.append(
+            f"{policy} does not allow that call from {operator}, which by its name is the operator"
+        )
+        advice = f"If the operator is meant to make that call, add a rule for just that to {policy}."
+        blames.append(policy)
     return Trouble(
         state="is failing",
         message=message,
         severity="info" if sample else "warning",
         since=since or _if_new(view, obj),
-        evidence=(*(each.line for each in signs), *quoted((*lasting, *warnings))),
-        advice="Start from the message, then read the log of its operator. The bot knows nothing more of this kind.",
-        blames=tuple(parts_of(view, obj)),
-        denies=(*secrets_of(obj), *autoscalers_of(view, obj)),
+        evidence=evidence,
+        advice=advice,
+        blames=blames,
+        denies=(*secrets_of(obj), *services_of(obj), *autoscalers_of(view, obj)),
         shares=tuple(_shared(view, obj, message if worded or errors else "")),
     )
 
@@ -147,6 +168,6 @@ PLAYBOOK = Playbook(
     (CUSTOM_RESOURCE_FAILING,),
     (Trigger(EVENT, _select),),
     _diagnose,
-    reads=(AUTOSCALER, *PART_KINDS, *REPORTING_KINDS),
+    reads=(AUTOSCALER, *PART_KINDS, *REPORTING_KINDS, *LACKED_KINDS),
     custom=CustomKinds(CustomResource, keep=lambda obj: bool(obj.verdict.signs), wanted=_wanted),
 )

@@ -135,7 +135,8 @@ def _of_condition(condition: Json, path: str, well: bool, well_at: datetime | No
         failing &= bool(ERROR.search(why)) if well else error
     # Some operators leave an old failure in place when they report success.
     superseded = well and since and well_at and well_at - since > timedelta(minutes=1)
-    if failing and not (superseded and type not in words.REQUIRED):
+    kept_current = type in words.REQUIRED or (status == "False" and words.ONGOING.search(f"{name} {why}"))
+    if failing and (kept_current or not superseded):
         line = f"{path}{type}" + (f"={status}" if status else "") + (f" ({reason})" if reason else "")
         yield Sign(
             f"{line}: {one_line(message)}" if message else line, message or reason or line, since, error

@@ -48,6 +48,12 @@ FAILED_STATE = _any(
     r"(?<!no_)(?:fail(?:ed|ing|ure)?|err|errors?|errored) degraded unhealthy unavailable invalid faulted red broken"
     r" not_ready unreachable crash\w* rejected unrecoverable"
 )
+# A duty that goes on beside serving, so that turning ready says nothing of it.
+ONGOING = _any(r"failing continuous\w* archiv\w+ backups? replicat\w+ renew\w* rotat\w+")
+# Kinds that stand for a server, and so make Services.
+SERVER = re.compile(
+    r"(?i)(?:cluster|server|instance|database|db|sql|postgres|redis|valkey|kafka|search|keycloak|tenant)$"
+)
 GOOD_STATE = re.compile(
     r"(?:ready|healthy|available|running|active|bound|green|ok|health ok|valid|online|deployed)$"
 )
