@@ -163,6 +163,27 @@ async def latency(options):
         )
 
 
+async def storms(options):
+    """A look at all failing pods together must not be repeated whenever one of them changes."""
+    workloads = range(1000, 2000)
+    pods = [workload * objects.PODS_PER_WORKLOAD for workload in workloads]
+    for label, fault, failing in (("crash", "crash", workloads), ("cannot pull", "unpullable", pods)):
+        async with replay_server(SMALL) as (kubeconfig, order), service(kubeconfig) as (bot, _):
+            before = cpu(bot.process)
+            await order(**{fault: list(failing)})
+            await asyncio.sleep(options.storm_seconds)
+            say(f"1,000 workloads {label}: onset", f"{cpu(bot.process) - before:.1f} s CPU")
+            before, started = cpu(bot.process), time.monotonic()
+            for each in failing[:150]:
+                await order(**{fault: [each]})
+                await asyncio.sleep(0.1)
+            share = (cpu(bot.process) - before) / (time.monotonic() - started)
+            say(
+                "  while ten of them change a second",
+                f"{share:.0%} of a core, peak {memory(bot.process):.0f} MiB",
+            )
+
+
 async def churn(options):
     async with replay_server(SMALL) as (kubeconfig, order), service(kubeconfig) as (bot, _):
         await order(rate=200)
@@ -204,11 +225,12 @@ async def dump(options):
     return None
 
 
-PARTS = {part.__name__: part for part in (help_text, dump, real, rates, latency, churn)}
+PARTS = {part.__name__: part for part in (help_text, dump, real, rates, latency, storms, churn)}
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
 parser.add_argument("--runs", type=int, default=3)
 parser.add_argument("--quiet-seconds", type=int, default=120)
+parser.add_argument("--storm-seconds", type=int, default=45)
 parser.add_argument("--churn-minutes", type=float, default=30)
 parser.add_argument("--must-gather", type=Path)
 options = parser.parse_args()

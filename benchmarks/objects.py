@@ -158,6 +158,19 @@ def pod(number, nodes, state=None, generation=0):
     )
 
 
+def unpullable(pod, change):
+    """Its registry is down. Such a pod tries and backs off by turns."""
+    waiting = {
+        "reason": "ErrImagePull" if change % 2 else "ImagePullBackOff",
+        "message": 'failed to do request: Head "https://registry.example.com/v2/": '
+        "dial tcp 192.0.2.1:443: connect: connection refused",
+    }
+    pod["status"]["phase"] = "Pending"
+    for status in pod["status"]["containerStatuses"]:
+        status |= {"started": False, "restartCount": 0, "state": {"waiting": waiting}}
+    return pod
+
+
 def workload_object(kind, workload):
     name, made = f"app-{workload:05}", template(workload)
     ready = 0 if is_unhealthy(workload) else PODS_PER_WORKLOAD

@@ -32,7 +32,7 @@ class Replay:
         self.watches = defaultdict(set)
         self.version = itertools.count(2)
         self.random = random.Random(1)
-        self.generations = defaultdict(int)
+        self.generations, self.pulls = defaultdict(int), defaultdict(int)
         self.unready, self.events = deque(), deque()
         self.churning = None
 
@@ -84,6 +84,12 @@ class Replay:
         for workload in order.get("crash", ()):
             await self.send(
                 "pods", self.line("MODIFIED", self.pod(workload * objects.PODS_PER_WORKLOAD, "crashing"))
+            )
+        for number in order.get("unpullable", ()):
+            self.pulls[number] += 1
+            await self.send(
+                "pods",
+                self.line("MODIFIED", objects.unpullable(self.pod(number, "unready"), self.pulls[number])),
             )
         if "rate" in order:
             if self.churning:
