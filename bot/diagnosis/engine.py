@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import structlog
@@ -17,19 +17,23 @@ from bot.diagnosis.inherited_links import with_inherited_links
 from bot.diagnosis.interface import Playbook, Trigger
 from bot.diagnosis.library import Library
 from bot.model.findings import SEVERITY_ORDER, Finding, FindingKey, Origin
-from bot.model.objects.meta import Object
+from bot.model.objects.meta import Object, earliest
 from bot.model.tuning import Tuning
 from bot.subscribers import Subscribers
 
 log = structlog.get_logger()
 
 LONGEST_USER_EVALUATION = 0.25  # CPU seconds
+_WIDE = 200  # keys read; about what a look at all the pods of a dozen workloads takes
+_PAUSE_PER_KEY = timedelta(milliseconds=1)  # some fifty times what reading one costs
+_LONGEST_PAUSE = timedelta(seconds=2)
 
 
 @dataclass(slots=True)
 class Evaluation:
     findings: tuple[Finding, ...]
     reading: Reading
+    at: datetime
 
 
 def evaluate(
@@ -63,6 +67,7 @@ class Engine:
         self._readers: dict[Hashable, set[Origin]] = {}
         self._dirty: dict[Origin, None] = {}
         self._pending: set[Origin] = set()
+        self._postponed: dict[Origin, datetime] = {}
         self._timers: list[tuple[datetime, Origin]] = []
         self._found: dict[FindingKey, dict[Origin, Finding]] = {}
         if library.custom:
@@ -87,13 +92,18 @@ class Engine:
 
     @property
     def next_timer(self) -> datetime | None:
-        return self._timers[0][0] if self._timers else None
+        return earliest([self._timers[0][0] if self._timers else None, *self._postponed.values()])
 
     def is_read(self, key: Hashable) -> bool:
         return key in self._readers
 
     def run(self, now: datetime, seconds: float | None = None) -> None:
-        """Evaluate what is due, or as much of it as fits into that many seconds."""
+        """Evaluate what is due, or as much of it as fits into that many seconds.
+
+        With a limit, a wide evaluation that has only just run is left until `next_timer`.
+        """
+        self._dirty.update(dict.fromkeys(self._postponed))
+        self._postponed.clear()
         while self._timers and self._timers[0][0] <= now:
             moment, origin = heapq.heappop(self._timers)
             if (evaluation := self._evaluations.get(origin)) and evaluation.reading.wake_at == moment:
@@ -102,6 +112,9 @@ class Engine:
         while self._dirty:
             for origin in list(self._dirty):
                 del self._dirty[origin]
+                if deadline is not None and (until := self._paused_until(origin, now)):
+                    self._postponed[origin] = until
+                    continue
                 self._evaluate(origin, now)
                 if deadline is not None and time.perf_counter() > deadline:
                     return
@@ -193,6 +206,18 @@ class Engine:
     def _kinds_out_of_sight(self) -> frozenset[str]:
         return frozenset(id for id, table in self.state.tables.items() if table.sight.state == "blind")
 
+    def _paused_until(self, origin: Origin, now: datetime) -> datetime | None:
+        """Otherwise, in a storm, each failing pod's change would repeat a look at all of them."""
+        last = self._evaluations.get(origin)
+        if last is None or len(last.reading.keys) < _WIDE or origin not in self._selected:
+            return None
+        if self.library.playbooks[origin.playbook].fixes or origin.playbook in self.set_aside:
+            return None  # what offers a fix, and tells whether it worked, is never behind
+        pause = min(_PAUSE_PER_KEY * len(last.reading.keys), _LONGEST_PAUSE)
+        if last.reading.pending:
+            pause /= 4  # it has to get its answers before further changes raise new questions
+        return last.at + pause if last.at <= now < last.at + pause else None
+
     def _evaluate(self, origin: Origin, now: datetime) -> None:
         old = self._evaluations.get(origin)
         if origin not in self._selected or origin.playbook in self.set_aside:
@@ -219,7 +244,7 @@ class Engine:
         if reading.pending:
             # Half-informed conclusions are not published; the last complete ones stand meanwhile.
             findings = old.findings if old else ()
-        self._record(origin, old, Evaluation(findings, reading))
+        self._record(origin, old, Evaluation(findings, reading, now))
 
     def _record(self, origin: Origin, old: Evaluation | None, new: Evaluation | None) -> None:
         old_keys = old.reading.keys if old else set()

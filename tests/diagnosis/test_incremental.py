@@ -112,3 +112,43 @@ def test_an_event_reruns_only_what_it_touches():
     state.add(POD.id, obj)
     engine.run(objects.NOW)
     assert 0 < engine.evaluations_run - at_start <= at_start / 50
+
+
+def test_in_a_storm_a_look_at_all_failing_pods_is_not_repeated_for_each_change():
+    state = Cluster()
+    engine = Engine(state, library(), Tuning())
+    waiting = {"reason": "ErrImagePull", "message": "dial tcp 203.0.113.5:443: connect: connection refused"}
+    pods = []
+    for number in range(100):
+        for obj in objects.workload(
+            "web", f"ns-{number}", ready=False, status={"state": {"waiting": waiting}}
+        ):
+            state.add("Pod" if obj["kind"] == "Pod" else f"{obj['kind']}.apps", obj)
+        pods.append(obj)
+
+    def summary():
+        return next((each.summary for each, _ in engine.findings() if each.code == "registry-failing"), "")
+
+    def remove(pod):
+        state.remove(POD.id, pod["metadata"]["namespace"], pod["metadata"]["name"])
+
+    engine.run(objects.NOW, 60)
+    remove(pods.pop())
+    engine.run(objects.NOW, 60)
+    assert summary().startswith("100 workloads")
+    assert not engine.busy
+    due = engine.next_timer
+    assert due <= objects.NOW + timedelta(seconds=2)
+
+    engine.run(due, 60)
+    assert summary().startswith("99 workloads")
+
+    remove(pods.pop())
+    engine.run(due, 60)
+    engine.run(due)
+    assert summary().startswith("98 workloads")
+
+    for pod in pods:
+        remove(pod)
+    engine.run(due, 60)
+    assert not summary()

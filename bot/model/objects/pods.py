@@ -137,7 +137,11 @@ class Pod(Object):
 
     @property
     def ready(self) -> bool:
-        return self.metadata.deletion_timestamp is None and self.status.condition("Ready").status == "True"
+        # Spelt out, since most triggers and indexes ask this on every change.
+        for condition in self.status.conditions:
+            if condition.type == "Ready":
+                return condition.status == "True" and self.metadata.deletion_timestamp is None
+        return False
 
     @property
     def finished(self) -> bool:
