@@ -33,7 +33,7 @@ _QUOTED_SPECS = [
         r"(?:.*?(?=' exited with)|.*)"
     ),
     re.compile(r'(\bexec: \\*"[^\s"]+ )(?:.*(?=\\*": )|.*)'),
-    re.compile(r'(": stat [^\s"]+ )(?:.*(?=: no such file)|.*)'),
+    re.compile(r'(": stat [^\s"]+(?<!:) )(?:.*(?=: no such file)|.*)'),
     # Python's subprocess
     re.compile(r"(\bCommand '\[)(?=')(?:.*?(?=\]' )|.*)"),
     # An object, as JSON or as Go prints it

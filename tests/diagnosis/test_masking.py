@@ -130,6 +130,7 @@ def test_credentials_are_masked(line):
         'Back-off pulling image "get-token:1.2"',
         "dial tcp: lookup vault-token:8200: no such host",
         'exec: "serve": executable file not found in $PATH',
+        'exec: "/bin/serve": stat /bin/serve: no such file or directory: unknown',
         'unknown command "serve" for "app"',
         'spec.template.metadata.labels: Invalid value: {"app":"a"}: `selector` does not match template `labels`',
     ],
