@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 LOOPBACK = r"(?:127\.0\.0\.1|localhost|\[::1\]|(?<![\w:])::1\b)"
 # Programs go on working without these.
@@ -144,9 +145,11 @@ class FailedCalls:
 
 def failed_calls(log: Sequence[str], last: int | None = None) -> FailedCalls:
     """Those that the program did not get past. `last` reads only that many lines, stack frames aside."""
-    lines = [line for line in log if _is_failure(line) or (line.strip() and not STACK_FRAME.match(line))]
+    read = (
+        line for line in reversed(log) if (line.strip() and not STACK_FRAME.match(line)) or _is_failure(line)
+    )
     failed: list[str] = []
-    for line in lines[-last:] if last else lines:
+    for line in reversed(list(islice(read, last or None))):
         if _is_failure(line):
             failed += [] if _NOT_AN_OUTAGE.search(line) or TELEMETRY.search(line) else [line]
         elif _RECOVERED.search(line):

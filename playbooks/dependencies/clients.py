@@ -121,8 +121,16 @@ def _failing_containers(view: View, pod: Pod) -> Iterator[ContainerStatus]:
         elif status.ready:
             if in_doubt(view, status):
                 yield status
-        elif end or (status.state.running and view.held(status.state.running.started_at, _STARTING)):
+        elif end or _stays_unready(view, pod, status):
             yield status
+
+
+def _stays_unready(view: View, pod: Pod, status: ContainerStatus) -> bool:
+    """A pod that only misses a probe or two is not worth a request."""
+    running, since = status.state.running, unready_since(pod)
+    if not (running and view.held(running.started_at, _STARTING)):
+        return False
+    return since is None or not view.can_look_again or view.held(since, _STARTING)
 
 
 def _crashed(status: ContainerStatus) -> bool:

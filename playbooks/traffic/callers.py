@@ -55,7 +55,9 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
 
 def _has_had_time(view: View, pod: Pod) -> bool:
     since = pod.status.condition("Ready").last_transition_time or pod.metadata.creation_timestamp
-    return bool(pod.restarts) or since is None or view.held(since, HOLD / 5)
+    runs = (each.state.running for each in pod.statuses if each.restart_count)
+    just_restarted = any(not (run and view.older_than(run.started_at, HOLD)) for run in runs)
+    return just_restarted or since is None or view.held(since, HOLD / 5)
 
 
 def _follow(view: View, workload: Ref, pod: Pod) -> Iterator[Finding]:
