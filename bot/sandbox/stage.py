@@ -149,3 +149,4 @@ class Stage:
         if current and "deletionTimestamp" in current["metadata"]:
             with suppress(ApiError):
                 await self.admin.client.send("PUT", path_of(namespace, "finalize"), {**namespace, "spec": {}})
+            await self.admin.destroy(namespace)

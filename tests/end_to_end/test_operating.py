@@ -115,15 +115,9 @@ async def test_status_home_and_a_live_diagnosis(stage, channel, bot, plane):
         "watching",
     ):
         assert words in status
-
-    # With a hold of one second, the API's own start can be an incident for a moment.
-    async def settled_home():
-        await channel.slack.open_home(APPROVER)
-        home = text_of(channel.workspace.homes.get(APPROVER, {}))
-        return "Awaiting approval (1)" in home and home
-
-    home = await until(settled_home, "App Home with one fix to approve")
-    assert all(words in home for words in ("stale status", "sandbox"))
+    await channel.slack.open_home(APPROVER)
+    home = text_of(await until(lambda: channel.workspace.homes.get(APPROVER), "App Home"))
+    assert all(words in home for words in ("Awaiting approval (1)", "stale status", "sandbox")), home
 
     ran = await svcat_bot("diagnose", "--kubeconfig", plane.bot_kubeconfig, "-o", "json")
     (incident,) = (

@@ -203,6 +203,7 @@ async def test_after_sigkill_there_is_no_second_card_and_the_old_button_works(st
     name = configuration["metadata"]["name"]
     card = await channel.card(name, button="approve")
     old_card = as_it_is_now(card)
+    await bot.has_sent_all()
     await bot.kill()
     await until(lambda: not channel.slack.sockets, "the socket to close")
 

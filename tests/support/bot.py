@@ -69,6 +69,14 @@ class RunningBot(BotProcess):
 
         await until(is_ready, "/readyz")
 
+    async def has_sent_all(self):
+        """Killed between a post and its record, the bot would post that card again."""
+
+        async def owes_nothing():
+            return "svcat_outbox_depth 0.0" in (await self.get("/metrics"))[1]
+
+        await until(owes_nothing, "the outbox to be empty")
+
     async def audit(self, event=None):
         database = Database(load_settings(self.config).database, Clock())
         try:
