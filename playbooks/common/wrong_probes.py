@@ -53,7 +53,7 @@ def _other_protocol(failing: FailingProbe, probe: Probe, port: int | str) -> str
         for_grpc = [number for number, each in names.items() if _GRPC_NAME.search(each)]
         if for_grpc and port not in for_grpc and _HTTP_NAME.match(name):
             return f"it makes a gRPC call to port {port} ({name}), while the gRPC port is {for_grpc[0]}"
-        if same_port and not same_port.grpc and failing.was_ready and failing.never_passed:
+        if same_port and not same_port.grpc and failing.was_ready:
             return f"port {port} is open, but does not answer gRPC without TLS"
     dropped = failing.failures.once_listening is Outcome.DROPPED and failing.failures.often(Outcome.DROPPED)
     unanswered = dropped or (usual is Outcome.SLOW and failing.never_passed)

@@ -233,3 +233,10 @@ def test_a_grpc_probe_is_wrong_on_an_open_port_if_the_log_gives_grpc_another(oth
     result = diagnose(objects, logs=last_run(log))
     assert result.plans == []
     assert "listens on 50051" in result.text
+
+
+def test_a_grpc_probe_on_an_http_port_is_wrong_even_if_a_busy_kubelet_kills_late():
+    container = {"livenessProbe": GRPC, "readinessProbe": {"httpGet": {"path": "/ready", "port": 9000}}}
+    result = diagnose(probed(container, {NO_GRPC: 18}, lasted=45, running=True))
+    assert fixes(result) == []
+    assert "does not answer gRPC" in result.only("probe-restart-loop").summary
