@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from bot.model.changes import Change
 from bot.model.links import Link
 from bot.model.managers import WithheldPlan
 from bot.model.plans import Plan
@@ -49,6 +50,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     restamped: bool = False  # `since` moves on while the fault lasts, so the earliest one seen counts
     plans: tuple[Plan, ...] = ()
     withheld: tuple[WithheldPlan, ...] = ()  # set by the guards: plans that a manager would revert
+    changes: tuple[Change, ...] = ()  # set by the engine: to the subject and what it uses, newest first
     hold: timedelta | None = None  # replaces the code's hold; zero means already served
 
     @property

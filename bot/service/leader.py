@@ -19,11 +19,19 @@ from bot.remediation.offering import Offering
 from bot.remediation.runner import Runner
 from bot.settings.schema import Settings
 from bot.slack.api import SlackApi
+from bot.slack.change_commands import ChangeCommands
 from bot.slack.clicks import Clicks
 from bot.slack.commands import Commands
+from bot.slack.explaining import Explaining
+from bot.slack.inspecting import Inspecting
+from bot.slack.interactions import Handlers
 from bot.slack.notifier import SlackNotifier
+from bot.slack.pause_commands import PauseCommands
 from bot.slack.people import People
+from bot.slack.post_mortems import PostMortems
 from bot.slack.queries import Queries
+from bot.slack.request_commands import RequestCommands
+from bot.slack.silence_commands import SilenceCommands
 from bot.slack.socket import Socket
 from bot.store import incidents, leadership, offers
 from bot.store.database import Database, Deposed, Unavailable
@@ -47,10 +55,26 @@ class Leader:
         self._muting = Muting(settings, {name: monitor.labels_of for name, monitor in monitors.items()})
         self.slack = SlackNotifier(database, api, settings, self._muting)
         self._dispatcher = Dispatcher(database, [self.slack])
+        self.socket = self._connect(api)
+
+    def _connect(self, api: SlackApi) -> Socket:
+        database, settings, monitors = self._database, self._settings, self._monitors
         people, queries = People(api, settings), Queries(database, api, settings, monitors)
         queries.warnings = self._warnings
-        clicks = Clicks(database, api, settings, people, queries, self._runner)
-        self.socket = Socket(api, people, queries, Commands(database, settings, people, queries), clicks)
+        handlers: list[Handlers] = [
+            queries,
+            Explaining(database, api, settings, monitors),
+            ChangeCommands(database, api, settings, people, monitors),
+            Inspecting(database, api, settings, people, monitors),
+            RequestCommands(database, api, settings, people, monitors),
+            SilenceCommands(database, settings, people),
+            PauseCommands(database, settings, people),
+            PostMortems(database, api, settings, people, monitors),
+        ]
+        commands = Commands(people, (command for each in handlers for command in each.commands))
+        buttons = {action: button for each in handlers for action, button in each.buttons.items()}
+        clicks = Clicks(database, api, settings, people, buttons, self._runner)
+        return Socket(api, people, queries, commands, clicks)
 
     async def run(self) -> None:
         """Returns when another process has taken over."""

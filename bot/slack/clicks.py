@@ -1,6 +1,6 @@
 """What the buttons do. Each returns a private reply, or nothing when the card itself shows the result."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
 
 from bot.incidents import handling
 from bot.model.words import parse_duration
@@ -12,24 +12,14 @@ from bot.slack import blocks as b
 from bot.slack.api import SlackApi, SlackError
 from bot.slack.blocks import Message
 from bot.slack.cards import SNOOZES
-from bot.slack.commands import NOT_FOR_YOU
 from bot.slack.details import details_blocks, details_view
+from bot.slack.interactions import NOT_FOR_YOU, NOT_ON_RECORD, Button, Click
 from bot.slack.linked_history import load_history
-from bot.slack.people import People, Person
-from bot.slack.queries import Queries
+from bot.slack.parsing import Misuse
+from bot.slack.people import People
 from bot.store import incidents, offers, outbox
 from bot.store.database import Database
 from bot.store.incidents import Incident
-
-_UNKNOWN = "This is no longer on record. If another install shares this Slack app, the click may have been meant for it."
-
-
-@dataclass(frozen=True)
-class Click:
-    person: Person
-    action: str
-    value: str
-    trigger: str = ""
 
 
 class Clicks:
@@ -39,14 +29,14 @@ class Clicks:
         api: SlackApi,
         settings: Settings,
         people: People,
-        queries: Queries,
+        buttons: Mapping[str, Button],
         runner: Runner,
     ) -> None:
         self._database = database
         self._api = api
         self._settings = settings
         self._people = people
-        self._queries = queries
+        self._buttons = buttons
         self._runner = runner
 
     async def answer(self, click: Click) -> Message | None:
@@ -57,12 +47,15 @@ class Clicks:
         quiets = click.action in ("dismiss", "snooze", "reopen")
         if not quiets and not await self._people.may_view(click.person):
             return b.reply(NOT_FOR_YOU)
-        if click.action == "list":
-            return await self._queries.incidents(click.value)
+        if button := self._buttons.get(click.action):
+            try:
+                return await button(click)
+            except Misuse as misuse:
+                return b.reply(str(misuse))
         async with self._database.read() as tx:
             incident = await incidents.surviving(tx, click.value.partition(":")[0])
         if incident is None:
-            return b.reply(_UNKNOWN)
+            return b.reply(NOT_ON_RECORD)
         if quiets:
             return await self._quiet(click, incident)
         if click.action == "details":
@@ -80,7 +73,7 @@ class Clicks:
         async with self._database.read() as tx:
             offer = await offers.get(tx, click.value)
         if offer is None:
-            return b.reply(_UNKNOWN)
+            return b.reply(NOT_ON_RECORD)
         user = await self._people.identify(click.person, policy.for_offer(self._settings, offer))
         claimed = await self._runner.approve(offer.id, user)
         return b.reply(claimed.reply) if claimed.reply else None
@@ -106,7 +99,7 @@ class Clicks:
         async with self._database.read() as tx:
             history = await load_history(tx, incident.id, self._api.identity.url)
         if history is None:
-            return b.reply(_UNKNOWN)
+            return b.reply(NOT_ON_RECORD)
         try:
             await self._api.call(
                 "views.open", trigger_id=click.trigger, view=details_view(history, self._settings)

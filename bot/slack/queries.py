@@ -2,22 +2,20 @@
 
 from collections.abc import Callable, Mapping
 
-from bot.diagnosis.explain import explain
 from bot.diagnosis.monitor import Monitor
 from bot.digest.schedule import current_digests
 from bot.model.events import BOT
 from bot.model.words import count, listing, shorten, span
-from bot.notify.muting import window_end
 from bot.settings.schema import Settings
 from bot.slack import blocks as b
 from bot.slack.api import SlackApi
 from bot.slack.blocks import Block, Message
-from bot.slack.details import details_blocks, explanation
 from bot.slack.digest_message import digest_message
-from bot.slack.linked_history import SEVERITY_MARKS, card_for, load_history, permalink
+from bot.slack.interactions import Button, Command, Typed
+from bot.slack.linked_history import SEVERITY_MARKS, card_for, permalink
 from bot.slack.parsing import Misuse, first_word, suggestion
 from bot.slack.status import cluster_blocks, cluster_line
-from bot.store import audit, facts, incidents, offers, silences
+from bot.store import audit, facts, incidents, offers
 from bot.store.database import Database, Tx
 from bot.store.incidents import Headline
 
@@ -34,9 +32,20 @@ class Queries:
         self._api = api
         self._settings = settings
         self._monitors = monitors
+        self.commands = [
+            Command(
+                "status [cluster]", "operators, APIs, stuck namespaces, and what the bot can see", self.status
+            ),
+            Command("incidents [word] [page]", "open incidents, worst first", self.incidents),
+            Command("audit [incident]", "who did what", self.audit),
+            Command("digest", "the digest, now", self.digest),
+        ]
+        self.buttons: dict[str, Button] = {
+            "list": lambda click: self.incidents(Typed(click.person, click.value))
+        }
 
-    async def status(self, text: str) -> Message:
-        name, _ = first_word(text)
+    async def status(self, typed: Typed) -> Message:
+        name, _ = first_word(typed.text)
         chosen = [monitor for monitor in self._monitors.values() if name in ("", monitor.name.lower())]
         if not chosen:
             hint = suggestion(name, self._monitors) or f" I watch {listing(self._monitors, 20)}."
@@ -58,8 +67,8 @@ class Queries:
         blocks = [b.header(f"Awaiting approval ({len(waiting)})"), *rows, b.header("Clusters"), *health]
         return b.cut_to_fit([*blocks, b.context(f"As of {b.when(tx.now)}")], 100, 100_000)
 
-    async def incidents(self, text: str) -> Message:
-        words = [first_word(word)[0] for word in text.split()]
+    async def incidents(self, typed: Typed) -> Message:
+        words = [first_word(word)[0] for word in typed.text.split()]
         page = next((int(word) for word in words if word.isdecimal() and len(word) < 6), 1)
         filters = [word.removeprefix("ns/") for word in words if not word.isdecimal() and word != "page"]
         async with self._database.read() as tx:
@@ -83,47 +92,8 @@ class Queries:
         )
         return Message(title, b.cut_to_fit([b.rich(b.line(b.bold(title))), *rows, *more]))
 
-    async def explain(self, text: str) -> Message:
-        pattern = "/".join(first_word(word)[0].strip("/") for word in text.split()[:3])
-        if not pattern:
-            raise Misuse(
-                "Say what to explain: an incident's id, a namespace, or kind/name, as in deploy/shop/cart."
-            )
-        async with self._database.read() as tx:
-            incident = await incidents.surviving(tx, pattern)
-            history = incident and await load_history(tx, incident.id, self._api.identity.url)
-        if history:
-            return Message(
-                b.escaped(history.incident.title), b.cut_to_fit(details_blocks(history, self._settings))
-            )
-        blocks, healthy = [], []
-        for monitor in self._monitors.values():
-            trees, objects = explain(monitor, pattern, tx.now) if monitor.listed.is_set() else ([], [])
-            blocks += [
-                block
-                for tree in trees[:3]
-                for part in explanation(monitor.name, tree, self._settings)
-                for block in part
-            ]
-            healthy += [f"{obj.ref} in {monitor.name}" for obj in objects]
-        if blocks:
-            return Message(b.escaped(f"About {pattern}"), b.cut_to_fit(blocks))
-        unseen = [m.name for m in self._monitors.values() if not m.diagnosed or m.outage()]
-        caveat = f" The bot cannot see all of {listing(unseen)} at the moment." if unseen else ""
-        if healthy:
-            return b.reply(f"No playbook finds anything wrong with {listing(healthy, 3)}.{caveat}")
-        names = {
-            name
-            for m in self._monitors.values()
-            for name in m.state.tables["Namespace"].by_namespace.get("", ())
-        }
-        near = (name for name in names if name[:1] == pattern.rpartition("/")[2][:1])
-        raise Misuse(
-            f"I know no incident or object called {pattern}.{suggestion(pattern.rpartition('/')[2], near)}{caveat}"
-        )
-
-    async def audit(self, text: str) -> Message:
-        incident, _ = first_word(text)
+    async def audit(self, typed: Typed) -> Message:
+        incident, _ = first_word(typed.text)
         async with self._database.read() as tx:
             entries = await audit.latest(tx, incident or None, 15)
         if not entries:
@@ -145,31 +115,7 @@ class Queries:
         )
         return Message("Audit log", b.cut_to_fit([*b.labelled("Audit log", rows), head]))
 
-    async def silences(self, _: str) -> Message:
-        async with self._database.read() as tx:
-            active = await silences.active(tx)
-        blocks = [
-            b.rich(
-                b.line(
-                    b.code(s.pattern),
-                    f" until {b.when(s.until)}, by ",
-                    b.person(s.actor),
-                    f" ({s.id}) {s.reason}",
-                )
-            )
-            for s in active
-        ]
-        ends = ((window, window_end(window, tx.now)) for window in self._settings.maintenance)
-        blocks += [
-            b.rich(b.line(f"Maintenance window until {b.when(end)}. {w.reason}")) for w, end in ends if end
-        ]
-        return (
-            Message(count(len(blocks), "silence"), b.cut_to_fit(blocks))
-            if blocks
-            else b.reply("Nothing is silenced.")
-        )
-
-    async def digest(self, _: str) -> Message:
+    async def digest(self, _: Typed) -> Message:
         async with self._database.read() as tx:
             return digest_message((await current_digests(tx, self._settings))[0][1])
 

@@ -15,8 +15,9 @@ from slack_bolt.authorization import AuthorizeResult
 from bot.slack import blocks as b
 from bot.slack.api import SlackApi, SlackError
 from bot.slack.blocks import Message
-from bot.slack.clicks import Click, Clicks
-from bot.slack.commands import NOT_FOR_YOU, Commands
+from bot.slack.clicks import Clicks
+from bot.slack.commands import Commands
+from bot.slack.interactions import NOT_FOR_YOU, Click
 from bot.slack.people import People, Person
 from bot.slack.queries import Queries
 from bot.store.database import Deposed, Unavailable
@@ -92,21 +93,24 @@ class Socket:
         # `team` is the app's workspace. In a shared channel only `user.team_id` tells whose user this is.
         person = Person(user["id"], user.get("team_id") or "")
         value = action.get("value") or (action.get("selected_option") or {}).get("value") or ""
-        click = Click(person, action["action_id"].partition(":")[0], value, body.get("trigger_id", ""))
         channel = (body.get("channel") or {}).get("id")
+        click = Click(
+            person, action["action_id"].partition(":")[0], value, body.get("trigger_id", ""), channel or ""
+        )
         self._spawn(
             self._follow_up(_safely(self._clicks.answer(click)), person, channel, body.get("response_url"))
         )
 
     async def _on_command(self, ack: AsyncAck, body: Body) -> None:
         person = Person(body["user_id"], body.get("team_id") or "")
-        answer = self._spawn(_safely(self._commands.answer(person, body.get("text") or "")))
+        text, channel = body.get("text") or "", body.get("channel_id") or ""
+        answer = self._spawn(_safely(self._commands.answer(person, text, channel)))
         await asyncio.wait([answer], timeout=_ANSWER_WITH_ACK)
         if answer.done() and (message := answer.result()):
             await ack(text=message.text, blocks=message.blocks)
         else:
             await ack()
-            self._spawn(self._follow_up(answer, person, body.get("channel_id"), body.get("response_url")))
+            self._spawn(self._follow_up(answer, person, channel, body.get("response_url")))
 
     async def _on_home(self, body: Body, event: Body) -> None:
         if event.get("tab", "home") == "home":

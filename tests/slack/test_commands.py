@@ -4,7 +4,6 @@ import pytest
 from bot.sandbox.processes import until
 from bot.sandbox.slack.limits import live_markup
 from bot.sandbox.slack.workspace import APPROVER, OUTSIDER, SECOND_APPROVER, VIEWER
-from bot.slack.commands import HELP
 from bot.slack.parsing import Misuse, clean, first_word, leading_duration
 from tests.support.channel import incident_of, text_of
 
@@ -61,7 +60,7 @@ async def test_reading_commands(start_leader, channel):
     assert "detected" in await channel.ask(f"audit {incident}")
     assert "1 new" in await channel.ask("digest")
     listed = await channel.ask("")
-    assert all(usage in listed.replace("\u200b", "") for usage in HELP)
+    assert all(usage in listed.replace("\u200b", "") for usage in ("status [cluster]", "resume", "help"))
 
 
 async def test_a_silence_holds_cards_back_until_it_ends(start_leader, channel):
