@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, Literal
 
+from bot.cluster.history import History
 from bot.cluster.sharing import Sharing
 from bot.model.checks import Check, Unknown
 from bot.model.custom_kinds import CustomKinds
@@ -103,6 +104,7 @@ class ClusterState:
         self.discovered: set[str] = set()  # those of the tables that no playbook names
         self.unread: dict[str, str] = {}  # custom kinds that have no table -> why
         self.answers: dict[Check, Any] = {}
+        self.history = History()
         # Told the kind's id, the old and the new object, and the keys touched. A change of sight has no
         # objects, and an answer has no kind either.
         self.changes: Subscribers[[str, Object | None, Object | None, list[Hashable]]] = Subscribers()

@@ -1,5 +1,6 @@
 """A playbook's read-only window on a cluster. It records what was read, so that only a change re-runs it."""
 
+import builtins
 from collections.abc import Hashable, Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import Any, cast
@@ -8,6 +9,7 @@ import msgspec
 
 from bot.cluster.state import PENDING, ClusterState, Table
 from bot.model import checks
+from bot.model.changes import Change
 from bot.model.checks import Unknown
 from bot.model.kinds import EVENT, Index, Kind, T
 from bot.model.objects.apis import APIService
@@ -79,6 +81,10 @@ class View:
         uid = obj.metadata.uid
         # The kubelet refers to nodes by name, and to static pods by a hash, in place of the UID.
         return [e for e in found if not uid or e.involved_object.uid == uid or not _is_uid(e)]
+
+    def changes(self, ref: Ref) -> builtins.list[Change]:
+        """What is known to have changed in the object, or in all of a Namespace. Newest first."""
+        return self._state.history.of(ref)
 
     def sees(self, kind: Kind[Any], namespace: str | None = None) -> bool:
         """Whether the cache holds every object of the kind, in that namespace or in all."""

@@ -1,10 +1,14 @@
 """A change that someone made to an object. It is a fact, and no proof of a cause."""
 
+from collections.abc import Iterable
 from datetime import datetime
+from typing import Literal
 
 from msgspec import Struct
 
 from bot.model.refs import Ref
+
+Aspect = Literal["template", "replicas", "spec", "schedulability", "data", "existence"]
 
 
 class Change(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -14,3 +18,9 @@ class Change(Struct, frozen=True, kw_only=True, omit_defaults=True):
     manager: str = ""  # the field manager that wrote it
     cause: str = ""  # its change-cause annotation
     diff: tuple[str, ...] = ()  # masked
+    aspect: Aspect = "spec"
+    revision: int = 0  # of a workload's template, where known
+
+
+def newest_first(changes: Iterable[Change]) -> list[Change]:
+    return sorted(changes, key=lambda change: (change.at, change.revision, change.subject), reverse=True)
