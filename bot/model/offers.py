@@ -9,6 +9,7 @@ from msgspec import Struct
 from bot.model.findings import FindingKey, Origin
 from bot.model.plans import Plan, Risk
 from bot.model.refs import Ref
+from bot.model.requests import Request
 
 OfferState = Literal[
     "advice",  # shown without a button; the remark says why
@@ -51,6 +52,7 @@ class Proposal(Struct, frozen=True):
     origin: Origin
     blind: frozenset[str] = frozenset()
     other_codes: frozenset[str] = frozenset()  # what else was already wrong with the subject
+    request: Request | None = None  # if a person asked for it; `code` is then the fix's id
 
     @property
     def key(self) -> FindingKey:
@@ -104,6 +106,10 @@ class Offer(Struct, frozen=True, kw_only=True):
     @property
     def plans(self) -> list[Plan]:
         return [proposal.plan for proposal in self.proposals]
+
+    @property
+    def request(self) -> Request | None:
+        return self.proposals[0].request
 
     @property
     def hash(self) -> str:
