@@ -67,7 +67,7 @@ class TransitionWriter:
     def _diagnosis(self, tree: CauseTree) -> Diagnosis:
         root, labels = tree.root, self._labels(tree.root.subject)
         namespaces = frozenset(symptom.finding.subject.namespace for symptom in tree.symptoms)
-        return Diagnosis(root.code, root.subject, tree.severity, root.title, root.summary, labels, namespaces)
+        return Diagnosis(root.code, root.subject, tree.severity, tree.title, root.summary, labels, namespaces)
 
 
 async def _change(tx: Tx, old: Incident, tree: CauseTree) -> News | None:

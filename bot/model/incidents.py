@@ -6,6 +6,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from bot.model.findings import SEVERITY_ORDER, Finding, Origin, Severity
+from bot.model.titles import placed
 
 
 class Symptom(Struct, frozen=True, omit_defaults=True):
@@ -32,6 +33,15 @@ class CauseTree(Struct, frozen=True):
     @property
     def root(self) -> Finding:
         return self.symptom.finding
+
+    @property
+    def title(self) -> str:
+        """The root's, with its namespace, unless it speaks for its like in other namespaces."""
+        root = self.root
+        alike = (each.finding for each in self.symptoms if each.finding.code == root.code)
+        if root.shared_title and any(each.subject.namespace != root.subject.namespace for each in alike):
+            return root.title
+        return placed(root.title, root.subject)
 
     def walk(self, depth: int = 0) -> Iterator[tuple[int, Symptom]]:
         return ((level, branch.symptom) for level, branch in self.branches(depth))

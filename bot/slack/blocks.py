@@ -27,6 +27,18 @@ class Message:
     blocks: list[Block] = field(default_factory=list)
 
 
+class Date(Block):
+    """A span that Slack words for each reader. In plain text, where it cannot, it reads as its UTC fallback."""
+
+    def __str__(self) -> str:
+        return str(self["fallback"])
+
+    @property
+    def markup(self) -> str:
+        """In mrkdwn."""
+        return f"<!date^{self['timestamp']}^{self['format']}|{self['fallback']}>"
+
+
 def literal(text: str, most: int = _LONGEST_TEXT) -> str:
     """Literal elements need no escaping. The zero-width space keeps the text inert even when it is quoted."""
     defused = _CONTROL_OPENING.sub("\\g<0>\u200b", _UNPRINTABLE.sub("", text[: most * 2]))
@@ -110,10 +122,16 @@ def section(text: Block, accessory: Block | None = None) -> Block:
 
 
 def context(*parts: str | Block) -> Block:
-    return {
-        "type": "context",
-        "elements": [plain(p, 1000) if isinstance(p, str) else p for p in parts if p][:10] or [plain("", 1)],
-    }
+    elements = [
+        plain(part, 1000)
+        if isinstance(part, str)
+        else mrkdwn(part.markup)
+        if isinstance(part, Date)
+        else part
+        for part in parts
+        if part
+    ]
+    return {"type": "context", "elements": elements[:10] or [plain("", 1)]}
 
 
 def button(label: str, action: str, value: str, **more: Any) -> Block:
@@ -133,9 +151,22 @@ def divider() -> Block:
     return {"type": "divider"}
 
 
-def when(moment: datetime) -> str:
-    moment = moment.astimezone(UTC)
-    return f"{moment.day} {moment:%b %H:%M} UTC"
+def when(moment: datetime, lead: str = "") -> Date:
+    """`today at 14:05`, in the reader's time zone. `lead` is the bot's own words, such as "since "."""
+    return _date(moment, lead, "{date_short_pretty} at {time}")
+
+
+def ago(moment: datetime, lead: str = "") -> Date:
+    """`3 minutes ago`, which goes on ageing without an edit."""
+    return _date(moment, lead, "{ago}")
+
+
+def _date(moment: datetime, lead: str, tokens: str) -> Date:
+    utc = moment.astimezone(UTC)
+    fallback = f"{lead}{utc.day} {utc:%b %H:%M} UTC"
+    # Slack capitalises a date that begins its format.
+    template = (lead or "\u200b") + tokens
+    return Date(type="date", timestamp=int(utc.timestamp()), format=template, fallback=fallback)
 
 
 def fits(blocks: list[Block], most_blocks: int = MOST_BLOCKS, most_characters: int = MOST_CHARACTERS) -> bool:
@@ -158,5 +189,11 @@ def cut_to_fit(
     return [*kept, notice]
 
 
-def reply(text: str) -> Message:
-    return Message(escaped(text, 1000), [rich(line(shorten(text, 700)))])
+def reply(*spans: Span) -> Message:
+    text = "".join(map(_as_text, spans))
+    shown = (shorten(span, 700) if isinstance(span, str) else span for span in spans)
+    return Message(escaped(text, 1000), [rich(line(*shown))])
+
+
+def _as_text(span: Span) -> str:
+    return str(span if isinstance(span, str | Date) else span.get("text") or span.get("user_id", ""))

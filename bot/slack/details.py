@@ -38,7 +38,7 @@ def details_blocks(history: LinkedHistory, settings: Settings) -> list[Block]:
 
 def explanation(cluster: str, tree: CauseTree, settings: Settings) -> list[list[Block]]:
     """In parts: the root with the tree, then one for each effect."""
-    head = [b.header(f"{SEVERITY_MARKS[tree.severity]} {cluster} · {tree.root.title}")]
+    head = [b.header(f"{SEVERITY_MARKS[tree.severity]} {cluster} · {tree.title}")]
     walked, context = list(tree.branches()), _context_of(cluster, settings)
     if len(walked) > 1:
         branches = [
@@ -51,7 +51,7 @@ def explanation(cluster: str, tree: CauseTree, settings: Settings) -> list[list[
     effects = [
         [
             b.divider(),
-            b.rich(b.line(b.bold(branch.root.title), f"  {shorten(branch.reason, 300)}")),
+            b.rich(b.line(b.bold(branch.title), f"  {shorten(branch.reason, 300)}")),
             *_finding(branch.symptom, settings, context),
         ]
         for _, branch in walked[1:_MOST_EXPLAINED]
@@ -69,7 +69,7 @@ def _finding(symptom: Symptom, settings: Settings, context: str) -> list[Block]:
     state = "gone" if symptom.gone_since else "" if symptom.served else "still under its hold time"
     blocks = [
         b.rich(b.line(finding.summary)),
-        b.context(" · ".join(filter(None, (str(finding.subject), f"since {b.when(symptom.since)}", state)))),
+        b.context(str(finding.subject), b.when(symptom.since, "since "), state),
         *b.labelled("Evidence", [shorten(text, 700) for text in finding.evidence[:20]]),
     ]
     for excerpt in postable_logs(finding, settings)[:3]:

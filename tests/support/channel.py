@@ -11,7 +11,10 @@ QUIET_FIXES = ("delete-failed-job",)  # offered on info incidents, which get a c
 
 
 def text_of(message):
-    parts = (node.get("text") or node.get("user_id") for node in walk(message.get("blocks", [])))
+    parts = (
+        node.get("text") or node.get("user_id") or node.get("fallback")
+        for node in walk(message.get("blocks", []))
+    )
     return " ".join([message.get("text", ""), *(part for part in parts if isinstance(part, str))])
 
 

@@ -8,7 +8,11 @@ from typing import Any
 Json = dict[str, Any]
 
 _ALL_BLOCKS = 11_000  # undocumented; the least at which Slack has been seen to refuse
-_CONTROL = re.compile(r"<([@!#][^<>|]*|[a-z]+:[^<>|]*)")
+_CONTROL = re.compile(
+    r"<(?!!date\^\d+\^[^<>|^]+\|)([@!#][^<>|]*|[a-z]+:[^<>|]*)"
+)  # a date without a link is inert
+_DATE = re.compile(r"<!date\^([^<>|^]*)\^?([^<>|^]*)[^<>|]*\|?([^<>]*)>")
+_DATE_TOKEN = re.compile(r"\{(?:date_num|date(?:_short|_long)?(?:_pretty)?|time(?:_secs)?|ago)\}")
 _BARE = re.compile(r"(?<!\w)@(?:here|channel|everyone)\b|https?://\S+")
 
 
@@ -105,12 +109,20 @@ def _rich(node: Json, allowed: set[str]) -> None:
         if child["type"] == "rich_text_list":
             _rich(child, {"rich_text_section"})
         elif child["type"].startswith("rich_text"):
-            _rich(child, {"text", "link", "user", "usergroup", "broadcast"})
+            _rich(child, {"text", "link", "user", "usergroup", "broadcast", "date"})
+        elif child["type"] == "date":
+            _require(isinstance(child["timestamp"], int), "a date's timestamp")
+            _date(child["format"], child["fallback"])
         else:
             _require(
                 child[{"text": "text", "link": "url", "user": "user_id"}.get(child["type"], "type")],
                 "an empty span",
             )
+
+
+def _date(template: str, fallback: str) -> None:
+    rest, tokens = _DATE_TOKEN.subn("", template)
+    _require(tokens and "{" not in rest and fallback, "a date needs known tokens, and a fallback")
 
 
 def _text(text: Json, most: int, *, plain: bool = False) -> None:
@@ -119,6 +131,9 @@ def _text(text: Json, most: int, *, plain: bool = False) -> None:
         f"text of type {text['type']}",
     )
     _require(1 <= len(text["text"]) <= most, f"text must have 1 to {most} characters")
+    for timestamp, template, fallback in _DATE.findall(text["text"]) if text["type"] == "mrkdwn" else ():
+        _require(timestamp.isdecimal(), "a date's timestamp")
+        _date(template, fallback)
 
 
 def _element(element: Json) -> None:

@@ -1,5 +1,7 @@
 // Draws Block Kit. All text goes through text nodes, never through innerHTML.
 
+import { dateNode } from "./dates.js";
+
 export function el(tag, className, ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;
@@ -12,6 +14,8 @@ const mention = (id, scene) => el("span", "mention", `@${scene.users[id]?.name ?
 
 export function mrkdwn(text, scene) {
   return text.split(/(<[@!][^<>]*>|`[^`\n]+`)/).map((part) => {
+    const [, timestamp, format, fallback] = part.match(/^<!date\^(\d+)\^([^|]*)\|(.*)>$/) ?? [];
+    if (timestamp) return dateNode({ timestamp, format, fallback });
     if (/^<[@!]/.test(part)) return mention(part.slice(2, -1).replace("subteam^", ""), scene);
     return /^`.+`$/.test(part) ? el("code", "", unescape(part.slice(1, -1))) : unescape(part);
   });
@@ -26,6 +30,7 @@ function rich(node, scene) {
     case "rich_text_list": return el("ul", "", children.map((child) => el("li", "", child)));
     case "rich_text_preformatted": return el("pre", "", children);
     case "user": return mention(node.user_id, scene);
+    case "date": return dateNode(node);
     case "link": return Object.assign(el("a", "", node.text ?? node.url), { href: node.url });
     case "text": return el(node.style?.code ? "code" : node.style?.bold ? "strong" : "span", "", node.text);
     default: return el("div", "block", children);
