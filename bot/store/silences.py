@@ -27,7 +27,7 @@ async def add(tx: Tx, pattern: str, reason: str, actor: str, until: datetime) ->
 
 async def active(tx: Tx) -> list[Silence]:
     rows = await tx.execute(select(silences).where(silences.c.until > tx.now).order_by(silences.c.until))
-    return [Silence(*row) for row in rows]
+    return [Silence(row.id, row.pattern, row.reason, row.actor, row.until) for row in rows]
 
 
 async def end(tx: Tx, silence: Silence) -> None:
