@@ -50,6 +50,7 @@ class SlackServer:
         app.router.add_route("*", "/api/{method}", self._api)
         app.router.add_get("/socket", self._socket)
         app.router.add_post("/respond/{id}", self._respond)
+        app.router.add_post("/upload/{id}", self.workspace.files.receive)
         self._runner, port = await listen(app, port=port)
         self.url = self.workspace.url = f"http://{LOOPBACK}:{port}"
 
@@ -57,12 +58,19 @@ class SlackServer:
         if self._runner:
             await self._runner.cleanup()
 
-    async def click(self, message: Json | None, element: Json, user: str, option: str | None = None) -> None:
+    async def click(
+        self,
+        message: Json | None,
+        element: Json,
+        user: str,
+        option: str | None = None,
+        view: Json | None = None,
+    ) -> None:
         """`element` is a button or menu as Slack stored it, perhaps long ago. Without a message, it is in a view."""
         trigger = secrets.token_hex(8)
         self.workspace.triggers[trigger] = user, time.monotonic()
-        chosen = {"selected_option": {"value": option}} if option else {"value": element.get("value")}
-        payload = {
+        chosen: Json = {"selected_option": {"value": option}} if option else {"value": element.get("value")}
+        payload: Json = {
             "type": "block_actions",
             "team": {"id": TEAM},
             "user": {"id": user, "team_id": USERS[user]["team"]},
@@ -71,6 +79,8 @@ class SlackServer:
                 {"type": element["type"], "action_id": element["action_id"], "block_id": "b", **chosen}
             ],
         }
+        if view:
+            payload["view"] = view
         if message:
             channel, ts = message["channel"], message["ts"]
             payload |= {
@@ -78,6 +88,21 @@ class SlackServer:
                 "response_url": self._response_url(_Responder(user, channel, ts)),
             }
             payload |= {"container": {"type": "message", "message_ts": ts, "channel_id": channel}}
+        await self._deliver("interactive", payload)
+
+    async def submit(self, view: Json, values: Json, user: str) -> None:
+        """`values` is by the action ids of the view's inputs."""
+        state = {}
+        for block in (each for each in view["blocks"] if each["type"] == "input"):
+            kind, action = block["element"]["type"], block["element"]["action_id"]
+            key = "selected_user" if kind == "users_select" else "value"
+            state[block.get("block_id", action)] = {action: {"type": kind, key: values.get(action) or None}}
+        payload = {
+            "type": "view_submission",
+            "team": {"id": TEAM},
+            "user": {"id": user, "team_id": USERS[user]["team"]},
+            "view": {**view, "state": {"values": state}},
+        }
         await self._deliver("interactive", payload)
 
     async def command(self, text: str, user: str, channel: str = CHANNEL) -> None:

@@ -6,6 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import Any
 
+from bot.sandbox.slack.files import Files
 from bot.sandbox.slack.limits import Json, Refused, check_message, check_view
 
 TEAM = "T0SANDBOX"
@@ -22,6 +23,12 @@ USERS = {
 }
 # Calls allowed in a window of seconds: about one post a second per channel with short bursts, and 50 edits a minute.
 _RATES = {"chat.postMessage": (8, 4), "chat.update": (51, 60)}
+_SCOPES = {
+    "conversations.history": "channels:history",
+    "files.getUploadURLExternal": "files:write",
+    "files.completeUploadExternal": "files:write",
+    "users.info": "users:read",
+}
 
 
 class RateLimited(Exception):
@@ -33,7 +40,9 @@ class Workspace:
         self.url = ""
         self.channels = {CHANNEL: "incidents"}
         self.groups: dict[str, list[str]] = {}
-        self.scopes = ["chat:write", "commands", "usergroups:read"]
+        self.scopes = ["chat:write", "commands", "usergroups:read", "files:write", "users:read"]
+        self.names = {APPROVER: "Olga Oncall", SECOND_APPROVER: "Ben Backup", VIEWER: "Carla Colleague"}
+        self.files = Files()
         self.messages: list[Json] = []  # a private one has `visible_to`
         self.modals: dict[str, Json] = {}
         self.homes: dict[str, Json] = {}
@@ -54,7 +63,10 @@ class Workspace:
             "chat.postEphemeral": lambda call: self._post(call, visible_to=call["user"]),
             "chat.update": self._update,
             "conversations.history": self._history,
+            "files.getUploadURLExternal": lambda call: self.files.begin(call, self.url),
+            "files.completeUploadExternal": self._share,
             "usergroups.users.list": self._members,
+            "users.info": self._user,
             "views.open": self._open,
             "views.publish": self._publish,
         }
@@ -62,7 +74,9 @@ class Workspace:
     def call(self, method: str, arguments: Json) -> Json:
         if method not in self._methods:
             raise Refused("unknown_method")
-        for key in ("blocks", "view", "metadata"):
+        if method in _SCOPES and _SCOPES[method] not in self.scopes:
+            raise Refused("missing_scope")
+        for key in ("blocks", "view", "metadata", "files"):
             if isinstance(arguments.get(key), str):
                 arguments[key] = json.loads(arguments[key])
         self._pace(method, arguments.get("channel", "") if method == "chat.postMessage" else "")
@@ -117,8 +131,6 @@ class Workspace:
         return {"channel": message["channel"], "ts": message["ts"]}
 
     def _history(self, call: Json) -> Json:
-        if "channels:history" not in self.scopes:
-            raise Refused("missing_scope")
         public = (each for each in reversed(self.messages) if not {"visible_to", "thread_ts"} & each.keys())
         return {
             "messages": [
@@ -126,6 +138,26 @@ class Workspace:
                 for m in public
                 if m["channel"] == call["channel"] and float(m["ts"]) > float(call["oldest"])
             ]
+        }
+
+    def _share(self, call: Json) -> Json:
+        """Without a channel the files stay private. Unlike a post, it takes no channel's name."""
+        channel = call.get("channel_id")
+        if channel and channel not in self.channels:
+            raise Refused("channel_not_found")
+        files = self.files.complete(call)
+        if channel:
+            text = call.get("initial_comment") or files[0]["title"]
+            self.add(channel, {"text": text, "thread_ts": call.get("thread_ts")}, files=files)
+        return {"files": [{"id": each["id"], "title": each["title"]} for each in files]}
+
+    def _user(self, call: Json) -> Json:
+        id = call.get("user", "")
+        if id not in USERS:
+            raise Refused("user_not_found")
+        profile = {"real_name": self.names.get(id, ""), "display_name": USERS[id]["name"]}
+        return {
+            "user": {"id": id, "team_id": USERS[id]["team"], "name": USERS[id]["name"], "profile": profile}
         }
 
     def _members(self, call: Json) -> Json:

@@ -1,0 +1,69 @@
+"""Keeps, for digests and post-mortems, what a change of an incident is about to overwrite."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
+
+import msgspec
+
+from bot.diagnosis.tracker import Transition
+from bot.model.changes import Change, newest_first
+from bot.model.events import BOT
+from bot.model.incidents import CauseTree
+from bot.model.refs import Ref
+from bot.model.traces import DOWNGRADED, LEFT, RECOVERED, Traces, traces_of
+from bot.model.words import listing
+from bot.store import incidents, offers
+from bot.store.database import Tx
+
+ChangesOf = Callable[[Ref], Iterable[Change]]
+
+_SHORTLY = timedelta(minutes=15)  # time for a rollout to finish
+_MOST_CHANGES = 20
+
+
+async def keep_traces(
+    tx: Tx, cluster: str, transition: Transition, old: CauseTree | None, changes_of: ChangesOf
+) -> None:
+    """Before the transition is recorded. `old` is the tree that it replaces."""
+    if old is None or old.severity == "info":
+        return
+    id, new = transition.incident, transition.tree
+
+    async def keep(event: str, title: str, traces: Traces) -> None:
+        await tx.audit(event, cluster=cluster, incident=id, title=title, **msgspec.to_builtins(traces))
+
+    if new is not None:
+        # One that never served its hold was no victim.
+        lost = {s.finding.key for s in old.symptoms if s.served} - {s.finding.key for s in new.symptoms}
+        if lost:
+            left = tuple(trace for trace in traces_of(old) if trace.key in lost)
+            await keep(LEFT, listing(dict.fromkeys(trace.subject for trace in left), 3), Traces(left))
+        if new.severity == "info":
+            await tx.audit(DOWNGRADED, cluster=cluster, incident=id, title=new.title)
+    elif not transition.merged_into:
+        changes = changes_around(old, changes_of)
+        if changes or old.effects:
+            repaired = await _followed_a_change(tx, id, old, changes)
+            traces = Traces(tuple(traces_of(old)), tuple(changes[:_MOST_CHANGES]), repaired)
+            await keep(RECOVERED, old.title, traces)
+
+
+def changes_around(tree: CauseTree, changes_of: ChangesOf) -> list[Change]:
+    """Those that its findings name, and all that were made to the same objects since it began."""
+    named = {change for symptom in tree.symptoms for change in symptom.finding.changes}
+    objects = {symptom.finding.subject for symptom in tree.symptoms} | {change.subject for change in named}
+    return newest_first(
+        named | {each for ref in objects for each in changes_of(ref) if each.at >= tree.since}
+    )
+
+
+async def _followed_a_change(tx: Tx, id: str, tree: CauseTree, changes: list[Change]) -> bool:
+    incident = await incidents.get(tx, id)
+    if incident is None:
+        return False
+    gone: datetime = tree.symptom.gone_since or tx.now
+    # A change from before the alert may be what broke it.
+    earliest = max(gone - _SHORTLY, incident.opened_at, tree.since)
+    # Without a fix of this incident's own, a write by the bot is one that a person asked for.
+    has_fix = any(offer.approved_at for offer in await offers.of_incident(tx, id))
+    return any(earliest < each.at <= gone and not (has_fix and each.manager == BOT) for each in changes)
