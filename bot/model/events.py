@@ -101,13 +101,61 @@ class Abandoned(BotEvent, frozen=True, kw_only=True, tag="abandoned"):
 
 
 class Handled(BotEvent, frozen=True, kw_only=True, tag="handled"):
-    """A person has taken an incident on, or has muted or unmuted it."""
+    """A person has muted or unmuted an incident."""
 
-    how: Literal["owned", "dismissed", "reopened", "snoozed"]
+    how: Literal["owned", "dismissed", "reopened", "snoozed"]  # "owned" only from before there was `Owned`
     until: datetime | None = None  # of a snooze; unset means until the incident changes
 
     def audit_record(self) -> AuditRecord:
         return self.how, {"until": self.until.isoformat()} if self.until else {}
+
+
+class Owned(BotEvent, frozen=True, kw_only=True, tag="owned"):
+    """An incident has a new owner: the actor, or someone that the actor has handed it to."""
+
+    owner: str
+    previous: str = ""
+
+    def audit_record(self) -> AuditRecord:
+        return "owned", {"owner": self.owner, "previous": self.previous or None}
+
+
+class Released(BotEvent, frozen=True, kw_only=True, tag="released"):
+    """An open incident has no owner any more. One that ends loses its owner without this."""
+
+    previous: str
+
+    def audit_record(self) -> AuditRecord:
+        return "released", {"previous": self.previous}
+
+
+class Disputed(BotEvent, frozen=True, kw_only=True, tag="disputed"):
+    """A person says that the diagnosis is wrong."""
+
+    code: str
+    subject: Ref
+    title: str
+    reason: str = ""
+
+    def audit_record(self) -> AuditRecord:
+        about = {"code": self.code, "subject": self.subject.slashed, "title": self.title}
+        return "disputed", {**about, "reason": self.reason}
+
+
+class Paused(BotEvent, frozen=True, kw_only=True, tag="paused"):
+    """All fixes are stopped: by a person, or else by the settings."""
+
+    reason: str = ""
+
+    def audit_record(self) -> AuditRecord:
+        return "paused", {"reason": self.reason}
+
+
+class Resumed(BotEvent, frozen=True, kw_only=True, tag="resumed"):
+    still_paused: bool = False  # the settings and a person had both paused them
+
+    def audit_record(self) -> AuditRecord:
+        return "resumed", {"still_paused": self.still_paused or None}
 
 
 class SnoozeEnded(BotEvent, frozen=True, kw_only=True, tag="snooze-ended"):
@@ -160,6 +208,27 @@ class FirstApproval(OfferEvent, frozen=True, kw_only=True, tag="first-approval")
 
     def audit_record(self) -> AuditRecord:
         return self._record("first-approval", plan=self.plan)
+
+
+class Requested(OfferEvent, frozen=True, kw_only=True, tag="requested"):
+    """A person has asked for a fix. It is no incident, and pages nobody."""
+
+    plan: str
+    title: str
+    subject: Ref
+    labels: dict[str, str]  # for routes: the subject's, over those of its namespace
+
+    def audit_record(self) -> AuditRecord:
+        return self._record("requested", plan=self.plan, title=self.title, subject=self.subject.slashed)
+
+
+class RequestClosed(OfferEvent, frozen=True, kw_only=True, tag="request-closed"):
+    """Nobody approved it."""
+
+    how: Literal["dismissed", "expired", "replaced"]
+
+    def audit_record(self) -> AuditRecord:
+        return self._record(f"request-{self.how}")
 
 
 class Approved(OfferEvent, frozen=True, kw_only=True, tag="approved"):
@@ -226,12 +295,19 @@ AnyEvent = (
     | Merged
     | Abandoned
     | Handled
+    | Owned
+    | Released
+    | Disputed
+    | Paused
+    | Resumed
     | SnoozeEnded
     | Unattended
     | Silenced
     | Unsilenced
     | OffersChanged
     | FirstApproval
+    | Requested
+    | RequestClosed
     | Approved
     | StepFinished
     | PlanIneffective

@@ -87,6 +87,10 @@ def _finding(symptom: Symptom, settings: Settings, context: str) -> list[Block]:
     return blocks
 
 
+def offer_details(offer: Offer, settings: Settings) -> list[Block]:
+    return _offer(offer, _context_of(offer.cluster, settings), "kubectl")
+
+
 def _offer(offer: Offer, context: str, program: str) -> list[Block]:
     label = "What was approved" if offer.approved_at else "The Undo button" if offer.undoes else "Fix"
     return [

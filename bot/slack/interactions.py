@@ -30,6 +30,7 @@ class Click:
     value: str
     trigger: str = ""
     channel: str = ""
+    entered: str = ""  # what a modal's one input held when it was submitted
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from bot.store.database import Tx
 from bot.store.tables import facts
 
 PAUSED_BY = "paused-by"
+PAUSE_REASON = "pause-reason"
+PAUSED_IN_SETTINGS = "paused-in-settings"  # as they were when a leader last started
 
 
 def hygiene(cluster: str) -> str:

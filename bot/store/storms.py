@@ -4,6 +4,7 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, func, select, update
 
+from bot.model import requests
 from bot.store import incidents, outbox, tables
 from bot.store.database import Tx
 from bot.store.incidents import Headline, Incident
@@ -56,7 +57,8 @@ async def settle_waiting(tx: Tx, channel: str) -> int:
 async def posted_since(tx: Tx, channel: str, moment: datetime) -> int:
     """With those that have been let through and are about to be."""
     lately = (cards.c.posted_at > moment) | (cards.c.requested & ~IS_POSTED & IS_OWED)
-    counted = select(func.count()).where(cards.c.channel == channel, lately, ~_IS_SUMMARY)
+    of_incidents = ~_IS_SUMMARY & ~cards.c.topic.startswith(requests.PREFIX)
+    counted = select(func.count()).where(cards.c.channel == channel, lately, of_incidents)
     return int(await tx.scalar(counted) or 0)
 
 
