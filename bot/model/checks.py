@@ -109,6 +109,7 @@ class Served(Struct, frozen=True, order=True):
     resource: Resource
     verbs: tuple[str, ...] = ()
     subresources: tuple[str, ...] = ()
+    short_names: tuple[str, ...] = ()
 
 
 class Discovery(Struct, frozen=True):
