@@ -1,6 +1,7 @@
 """Follows one cluster's findings, and records what becomes of its incidents."""
 
 import asyncio
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -8,7 +9,9 @@ from bot.diagnosis.matching import matches
 from bot.diagnosis.monitor import Monitor
 from bot.diagnosis.symptoms import Found
 from bot.diagnosis.tracker import Tracker, Transition
+from bot.incidents.tracing import keep_traces
 from bot.incidents.transitions import TransitionWriter
+from bot.model.incidents import CauseTree
 from bot.model.offers import UNDECIDED
 from bot.remediation.offering import Offering
 from bot.settings.schema import Settings
@@ -55,11 +58,12 @@ class Recorder:
         being_fixed, with_runs = await self._database.read_eventually(self._fixes)
         loop = asyncio.get_running_loop()
         started, now, found = loop.time(), self._clock.now(), self._not_ignored()
+        before = self._tracker.incidents
         transitions = self._tracker.update(found, self._monitor.engine, now, being_fixed, with_runs)
         spent = loop.time() - started
         for first in range(0, len(transitions), _PER_TRANSACTION):
             batch = transitions[first : first + _PER_TRANSACTION]
-            await self._database.write_eventually(partial(self._record, batch=batch, now=now))
+            await self._database.write_eventually(partial(self._record, batch=batch, before=before, now=now))
         for transition in transitions:
             self._offering.consider(transition.incident, transition.tree)
         moments = (self._tracker.symptoms.next_deadline, await self._record_hygiene(found))
@@ -93,8 +97,13 @@ class Recorder:
         undecided = [run.incident for run in runs if run.state in UNDECIDED or run.expects_relapse(tx.now)]
         return undecided, {run.incident for run in runs}
 
-    async def _record(self, tx: Tx, batch: list[Transition], now: datetime) -> None:
+    async def _record(
+        self, tx: Tx, batch: list[Transition], before: Mapping[str, CauseTree], now: datetime
+    ) -> None:
+        monitor = self._monitor
         for transition in batch:
+            old = before.get(transition.incident)
+            await keep_traces(tx, monitor.name, transition, old, monitor.state.history.of)
             await self._transitions.record(tx, transition, now)
             if transition.tree is None and not transition.merged_into:
                 await self._allow_reopening(tx, transition.incident)
