@@ -10,7 +10,12 @@ from bot.cli import diagnose, fix, playbook, records, service
 from bot.cli.plain_text import printable
 from bot.errors import UserError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 for command in (service.run, service.demo, diagnose.diagnose, fix.fix, records.digest, fix.doctor):
     app.command()(command)
 app.add_typer(records.audit, name="audit")
@@ -35,11 +40,11 @@ def about(
     """Finds the root cause of Kubernetes and OpenShift failures, and fixes them on approval in Slack."""
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None, program: str = "svcat-bot") -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal that lacks a character must not end the command
     try:
-        app(prog_name="svcat-bot")
+        app(arguments, prog_name=program)
     except UserError as error:
-        print(f"svcat-bot: {printable(str(error))}", file=sys.stderr)
+        print(f"{program}: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

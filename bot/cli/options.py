@@ -2,16 +2,47 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bot.errors import UserError
 
+if TYPE_CHECKING:
+    from bot.cluster.live.credentials import Source
+
 Config = Annotated[Path, typer.Option("--config", "-c", envvar="SVCAT_CONFIG", help="The settings file.")]
 Playbooks = Annotated[
     list[Path] | None, typer.Option("--playbooks", help="A folder of your own playbooks. May be repeated.")
 ]
+Kubeconfig = Annotated[Path | None, typer.Option("--kubeconfig", help="For a live cluster.")]
+Context = Annotated[str | None, typer.Option("--context", help="For a live cluster.")]
+Namespaces = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--namespace", "-n", metavar="NS", help="Only this namespace, with its causes. May be repeated."
+    ),
+]
+AllNamespaces = Annotated[
+    bool,
+    typer.Option("--all-namespaces", "-A", help="The whole cluster, never just the context's namespace."),
+]
+
+_OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+
+
+def context_namespace(source: "Source") -> str:
+    """The one that kubectl would use."""
+    from bot.cluster.live.kubernetes import config
+
+    if source.in_cluster:
+        return _OWN_NAMESPACE.read_text().strip() if _OWN_NAMESPACE.exists() else "default"
+    name, contexts = (
+        source.context_name(),
+        config.kube_config.KubeConfigMerger(source.file).config.value["contexts"],
+    )
+    context = next(each for each in contexts if each["name"] == name)
+    return str((context.get("context") or {}).get("namespace") or "default")
 
 
 def moment(text: str, option: str, *, ago: bool = False) -> datetime:

@@ -1,4 +1,4 @@
-"""Diagnoses from reads made now, trusting no cache: once for `diagnose`, and again at every approval."""
+"""Diagnoses from reads made now, trusting no cache: at every approval, and to check a fix."""
 
 import asyncio
 from collections.abc import Callable, Iterable
@@ -7,18 +7,14 @@ from typing import Any, TypeVar
 
 from bot.cluster.live.asking import Asker
 from bot.cluster.live.client import ApiError, Client, advice_for
-from bot.cluster.live.custom_survey import defined_kinds, survey
 from bot.cluster.live.listing import list_once
 from bot.cluster.state import ClusterState, Table
 from bot.cluster.view import Reading
-from bot.diagnosis.engine import Engine, evaluate
+from bot.diagnosis.engine import evaluate
 from bot.diagnosis.library import Library
-from bot.diagnosis.report import Report, report
 from bot.errors import UserError
 from bot.model.checks import Check
-from bot.model.custom_kinds import CustomKinds
 from bot.model.findings import Finding, Origin
-from bot.model.kinds import Kind
 from bot.model.tuning import Tuning
 
 R = TypeVar("R")
@@ -70,20 +66,6 @@ class FreshState(ClusterState):
         await asyncio.gather(*jobs)
         return bool(jobs)
 
-    async def load_custom(self, custom: CustomKinds[Any]) -> None:
-        """Lists every custom kind that may be read. The CRDs must have been fetched."""
-
-        async def load(kind: Kind[Any]) -> None:
-            async with self._slots:
-                found = await survey(self._client, kind.resource, "list")
-            if found.obstacle:
-                self.unread[kind.id] = found.obstacle
-            elif found.objects:
-                self.discover(kind)
-                await self._load(kind.id, "")
-
-        await asyncio.gather(*map(load, defined_kinds(self, custom).values()))
-
     async def _load(self, kind_id: str, namespace: str) -> None:
         table = self.tables[kind_id]
         async with self._slots:
@@ -120,17 +102,3 @@ async def check_reachable(client: Client, name: str) -> None:
         await client.read("/api", seconds=10)
     except ApiError as error:
         raise UserError(f"Cannot reach cluster {name}: {error}. {advice_for(error)}") from error
-
-
-async def diagnose_live(client: Client, library: Library, tuning: Tuning, now: datetime) -> Report:
-    state = FreshState(client, library)
-    engine = Engine(state, library, tuning)
-    for kind_id in library.kinds:
-        state.table(kind_id)
-    if library.custom:
-        await state.fetch()
-        await state.load_custom(library.custom)
-        engine.run(now)
-    while await state.fetch():
-        engine.run(now)
-    return report(engine, now)

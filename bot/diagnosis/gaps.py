@@ -22,7 +22,7 @@ def blind_gaps(engine: Engine) -> list[str]:
 
 
 def coverage_gaps(engine: Engine) -> list[str]:
-    """What is expected to be missing: kinds not installed or not granted, and namespaces outside a dump."""
+    """What is expected to be missing: kinds not installed or not granted, and namespaces out of reach."""
     tables = engine.state.tables.values()
     gaps = []
     if absent := sorted(
@@ -35,7 +35,14 @@ def coverage_gaps(engine: Engine) -> list[str]:
     for reason, groups in sorted(unread.items()):
         gaps.append(f"Custom resources are not checked where {reason}: {listing(sorted(groups), 40)}")
     if covered := {name for table in tables for name in table.sight.namespaces or ()}:
-        gaps.append(f"The dump covers {count(len(covered), 'namespace')}; nothing is known about the others")
+        if engine.state.live:
+            gaps.append(
+                f"Only {listing(sorted(covered), 40)} may be read; nothing is known about other namespaces"
+            )
+        else:
+            gaps.append(
+                f"The dump covers {count(len(covered), 'namespace')}; nothing is known about the others"
+            )
     return gaps
 
 

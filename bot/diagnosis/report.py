@@ -1,8 +1,8 @@
 """One pass over a cluster, as `diagnose` makes it."""
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -10,8 +10,11 @@ from bot.diagnosis.engine import Engine
 from bot.diagnosis.equivalents import in_context
 from bot.diagnosis.gaps import blind_gaps, coverage_gaps
 from bot.diagnosis.grouping import group
+from bot.diagnosis.main_gaps import main_gaps
+from bot.diagnosis.scope import EVERYTHING, Scope
+from bot.model.changes import Change
 from bot.model.diffs import step_details
-from bot.model.findings import Finding, Origin
+from bot.model.findings import SEVERITY_ORDER, Finding, FindingKey, Origin
 from bot.model.incidents import CauseTree, Symptom
 from bot.model.plans import Plan, Step
 from bot.model.pointers import segments
@@ -28,24 +31,57 @@ class Report:
     incidents: list[CauseTree]
     gaps: list[str]
     context: str = ""  # of a live cluster
+    cluster: str = ""  # its name, or the dump's
+    scope: Scope = EVERYTHING
+    main_gaps: list[str] = field(default_factory=list)  # the few lines of `gaps` that matter for this input
+    left_out: Mapping[FindingKey, int] = field(default_factory=dict)  # by root, its effects outside the scope
 
     @property
     def alerts(self) -> list[CauseTree]:
         return [tree for tree in self.incidents if tree.severity != "info"]
+
+    def reaches(self, severity: str) -> bool:
+        return any(SEVERITY_ORDER[tree.severity] <= SEVERITY_ORDER[severity] for tree in self.incidents)
 
     def commands(self, finding: Finding) -> list[str]:
         return [in_context(each, self.context) if self.context else each for each in finding.commands]
 
     def as_json(self) -> Json:
         incidents = [_incident(self, tree) for tree in self.incidents]
-        return {"schema": 1, "now": timestamp(self.now), "incidents": incidents, "gaps": self.gaps}
+        return {
+            "schema": 1,
+            "now": timestamp(self.now),
+            "incidents": incidents,
+            "gaps": self.gaps,
+            "cluster": self.cluster,
+            "scope": {
+                "namespaces": sorted(self.scope.namespaces),
+                "objects": [_ref(ref) for ref in self.scope.objects],
+            },
+        }
 
 
-def report(engine: Engine, now: datetime, gaps: Iterable[str] = ()) -> Report:
+def report(engine: Engine, now: datetime, gaps: Sequence[str] = (), scope: Scope = EVERYTHING) -> Report:
     engine.run(now)
     symptoms = [symptom_at(engine, finding, origin, now) for finding, origin in engine.findings()]
-    trees = group(symptoms, engine.library.depth)
-    return Report(now, trees, [*gaps, *blind_gaps(engine), *coverage_gaps(engine)])
+    return report_of(symptoms, engine, now, gaps, scope)
+
+
+def report_of(
+    symptoms: Sequence[Symptom], engine: Engine, now: datetime, gaps: Sequence[str], scope: Scope
+) -> Report:
+    """Symptoms are linked before they are narrowed, since a cause can lie anywhere."""
+    whole = group(symptoms, engine.library.depth)
+    trees = scope.narrowed(whole, engine, now)
+    sizes = {tree.root.key: len(tree.symptoms) for tree in whole}
+    return Report(
+        now,
+        trees,
+        [*gaps, *blind_gaps(engine), *coverage_gaps(engine)],
+        scope=scope,
+        main_gaps=main_gaps(engine, trees, scope, gaps),
+        left_out={tree.root.key: sizes[tree.root.key] - len(tree.symptoms) for tree in trees},
+    )
 
 
 def symptom_at(engine: Engine, finding: Finding, origin: Origin, now: datetime) -> Symptom:
@@ -92,6 +128,18 @@ def _finding(report: Report, symptom: Symptom) -> Json:
         "advice": finding.advice,
         "no_fix": finding.no_fix or None,
         "commands": report.commands(finding),
+        "changes": [_change(change) for change in finding.changes],
+    }
+
+
+def _change(change: Change) -> Json:
+    return {
+        "subject": _ref(change.subject),
+        "time": timestamp(change.at),
+        "summary": change.summary,
+        "manager": change.manager or None,
+        "cause": change.cause or None,
+        "diff": list(change.diff),
     }
 
 

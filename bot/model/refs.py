@@ -1,8 +1,11 @@
 """Names of objects and of the API resources that serve them."""
 
+import re
 from urllib.parse import quote
 
 from msgspec import Struct
+
+NAMESPACE_NAME = re.compile(r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?")
 
 
 class Ref(Struct, frozen=True, order=True, gc=False):

@@ -41,7 +41,7 @@ async def test_diagnose_reads_a_pipe_and_keeps_cluster_text_inert():
     assert ("[red]" in text.out, "\x1b" in text.out + markdown.out) == (True, False)
     assert not [markup for markup in ("@everyone", "[x](", " <img>") if markup in markdown.out]
     report = json.loads(as_json.out)
-    assert list(report) == ["schema", "now", "incidents", "gaps"]
+    assert list(report) == ["schema", "now", "incidents", "gaps", "cluster", "scope"]
     assert report["incidents"][0]["subject"] == {"kind": "Namespace", "namespace": None, "name": "old"}
     assert (await svcat_bot("diagnose", "-", "--now", "2026-03-10T10:01", stdin=STUCK)).status == 0
 

@@ -10,8 +10,8 @@ from bot.clock import Clock
 from bot.cluster.live import custom_survey, custom_watches
 from bot.cluster.live.client import Client
 from bot.cluster.live.credentials import Source
-from bot.diagnosis.fresh import diagnose_live
 from bot.diagnosis.gaps import coverage_gaps
+from bot.diagnosis.live import diagnose_live
 from bot.diagnosis.monitor import Monitor
 from bot.model.tuning import Tuning
 from bot.sandbox.admin import manifest, path_of, stamp

@@ -9,6 +9,7 @@ import msgspec
 from bot.cluster.decoding import Decoder
 from bot.cluster.discovery import DiscoveryBuilder
 from bot.cluster.live.client import JSON, ApiError, Client
+from bot.cluster.live.coverage import REFUSED
 from bot.cluster.state import SEEN, ClusterState, Sight
 from bot.model.kinds import Kind, T
 from bot.model.refs import Resource, api_path
@@ -126,4 +127,4 @@ async def list_once(state: ClusterState, client: Client, kind: Kind[Any], namesp
 def sight_after(error: ApiError) -> Sight:
     if error.status == 404:
         return NOT_INSTALLED
-    return Sight("blind", "the bot may not list and watch them (403)" if error.status == 403 else str(error))
+    return REFUSED if error.status == 403 else Sight("blind", str(error))

@@ -12,6 +12,7 @@ import structlog
 from bot.backoff import backoff
 from bot.cluster.decoding import Decoder
 from bot.cluster.live.client import ApiError, Client
+from bot.cluster.live.coverage import Coverage
 from bot.cluster.live.listing import NOT_INSTALLED, decoded, list_into, locate, sight_after
 from bot.cluster.state import SEEN, ClusterState, Sight
 from bot.model.kinds import Kind
@@ -36,8 +37,15 @@ _EVENT = msgspec.json.Decoder(_Event)
 
 class Watcher:
     def __init__(
-        self, client: Client, state: ClusterState, kind: Kind[Any], watch_seconds: float = WATCH_SECONDS
+        self,
+        client: Client,
+        state: ClusterState,
+        kind: Kind[Any],
+        watch_seconds: float = WATCH_SECONDS,
+        namespace: str = "",
+        coverage: Coverage | None = None,
     ) -> None:
+        """Watchers of one kind in several namespaces share their `coverage`."""
         self.kind = kind
         self.tried = False  # the first list has ended, well or badly
         self.heard_at = time.monotonic()
@@ -45,8 +53,13 @@ class Watcher:
         self.lists = 0
         self.events = 0
         self.objects_heard = False  # the watch has carried more than bookmarks
+        self.relist_seconds: float | None = (
+            None  # if set, a kind that may only be listed is followed that way
+        )
         self._client = client
         self._state = state
+        self._namespace = namespace
+        self._coverage = coverage or Coverage(state)
         self._watch_seconds = watch_seconds
         self._resource: Resource = kind.resource
         self._version = ""
@@ -57,6 +70,10 @@ class Watcher:
     @property
     def _refused(self) -> bool:
         return self.kind.add_on and self.error is not None and self.error.status == 403
+
+    def resume(self, resource: Resource, version: str) -> None:
+        """Before `run`: go on from a list that someone else has put into the cache."""
+        self._resource, self._version = resource, version
 
     def nudge(self) -> None:
         """The cluster's APIs have changed, so a kind that was missing may be there now."""
@@ -95,7 +112,7 @@ class Watcher:
         self._resource = await locate(self._client, self.kind)
         self.lists += 1
         self._version = await list_into(
-            self._state, self._client, self.kind, self._resource, on_page=self._heard
+            self._state, self._client, self.kind, self._resource, self._namespace, on_page=self._heard
         )
         if not self.error:
             self._see()
@@ -108,7 +125,7 @@ class Watcher:
         try:
             async with self._client.open(
                 "GET",
-                self._resource.path(),
+                self._resource.path(self._namespace),
                 query={**query, "timeoutSeconds": seconds},
                 seconds=seconds * 1.1 + 2,
             ) as response:
@@ -125,6 +142,11 @@ class Watcher:
                     self._heard()
                     await asyncio.sleep(0)  # a full buffer never yields by itself
         except ApiError as error:
+            if error.status == 403 and self.relist_seconds:
+                self._see()
+                self._version = ""
+                await asyncio.sleep(self.relist_seconds)
+                return
             if error.status or not opened:
                 raise
             # Nothing is lost by resuming from the last version; sight goes only if that fails too.
@@ -156,7 +178,7 @@ class Watcher:
             log.info("kind is visible", kind=self.kind.id)
         self._heard()
         self.error, self._last_served = None, self.heard_at
-        self._state.set_sight(self.kind.id, SEEN)
+        self._coverage.set_sight(self.kind.id, self._namespace, SEEN)
 
     def _fail(self, error: ApiError) -> None:
         if error.status in (404, 410, 504):
@@ -171,8 +193,9 @@ class Watcher:
                 sight = Sight("blind", "the cluster has stopped serving them")
             else:
                 for obj in list(self._state.tables[self.kind.id]):
-                    self._state.remove(self.kind.id, obj.namespace, obj.name)
+                    if self._namespace in ("", obj.namespace):
+                        self._state.remove(self.kind.id, obj.namespace, obj.name)
         elif not self.error or self.error.status != error.status:
             log.warning("kind is not visible", kind=self.kind.id, reason=str(error))
         self.error = error
-        self._state.set_sight(self.kind.id, sight)
+        self._coverage.set_sight(self.kind.id, self._namespace, sight)
