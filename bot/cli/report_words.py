@@ -10,7 +10,8 @@ from bot.model.words import count, span
 
 
 def heading(report: Report) -> str:
-    cluster = f" of {report.cluster}" if report.cluster else ""
+    source = ", from ".join(filter(None, (report.cluster, report.files)))
+    cluster = f" of {source}" if source else ""
     return f"Diagnosis{cluster}{f' · {report.scope}' if report.scope.is_narrow else ''}"
 
 

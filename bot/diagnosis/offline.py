@@ -37,8 +37,7 @@ def diagnose_files(
     dump.read(paths)
     result = diagnose_dump(dump, library, tuning, now, selection)
     files = listing(("standard input" if path == "-" else Path(path).resolve().name for path in paths), 3)
-    name = _cluster_name(dump)
-    return replace(result, cluster=f"{name} (from {files})" if name else files)
+    return replace(result, cluster=_cluster_name(dump), files=files)
 
 
 def diagnose_dump(

@@ -31,7 +31,8 @@ class Report:
     incidents: list[CauseTree]
     gaps: list[str]
     context: str = ""  # of a live cluster
-    cluster: str = ""  # its name, or the dump's
+    cluster: str = ""  # its name, which few dumps record
+    files: str = ""  # of a dump
     scope: Scope = EVERYTHING
     main_gaps: list[str] = field(default_factory=list)  # the few lines of `gaps` that matter for this input
     left_out: Mapping[FindingKey, int] = field(default_factory=dict)  # by root, its effects outside the scope
@@ -53,7 +54,7 @@ class Report:
             "now": timestamp(self.now),
             "incidents": incidents,
             "gaps": self.gaps,
-            "cluster": self.cluster,
+            "cluster": self.cluster or None,
             "scope": {
                 "namespaces": sorted(self.scope.namespaces),
                 "objects": [_ref(ref) for ref in self.scope.objects],
@@ -139,6 +140,7 @@ def _change(change: Change) -> Json:
         "summary": change.summary,
         "manager": change.manager or None,
         "cause": change.cause or None,
+        "revision": change.revision or None,
         "diff": list(change.diff),
     }
 
