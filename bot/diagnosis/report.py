@@ -32,7 +32,7 @@ class Report:
     gaps: list[str]
     context: str = ""  # of a live cluster
     cluster: str = ""  # its name, which few dumps record
-    files: str = ""  # of a dump
+    files: str = field(default="", compare=False)  # of a dump
     scope: Scope = EVERYTHING
     main_gaps: list[str] = field(default_factory=list)  # the few lines of `gaps` that matter for this input
     left_out: Mapping[FindingKey, int] = field(default_factory=dict)  # by root, its effects outside the scope

@@ -10,7 +10,7 @@ from bot.diagnosis.naming import Written
 from bot.diagnosis.scope import Scope
 from bot.diagnosis.workloads import WORKLOAD_KINDS
 from bot.errors import UserError
-from bot.model.kinds import NAMESPACE, NODE, SERVICE, Kind
+from bot.model.kinds import NAMESPACE, NODE, POD, SERVICE, Kind
 from bot.model.refs import NAMESPACE_NAME, Ref
 from bot.model.words import listing
 
@@ -78,8 +78,8 @@ class Selection:
         tables = [table for table in state.tables.values() if naming.is_kind(first.kind, table.kind.resource)]
         if first.kind and not tables:
             return f"Cannot find {written}: {first.kind} is no kind that is diagnosed here. {naming.FORMS}"
-        if blind := next((table for table in tables if table.sight.state == "blind"), None):
-            return f"Cannot see {written}: {blind.sight.reason}."
+        if reasons := [table.sight.reason for table in tables if table.sight.state == "blind"]:
+            return f"Cannot see {written}: {reasons[0]}."
         similar = list(naming.similar_in_kind(state, written, kinds))
         close = get_close_matches(first.name, {ref.name for ref in similar}, 1)
         meant = [naming.spelled(ref) for ref in similar if ref.name in close]
@@ -104,4 +104,5 @@ def _check_namespace(state: ClusterState, name: str) -> None:
         raise UserError(f"The dump has nothing of a namespace {name}.{hint}")
     if state.tables[NAMESPACE.id].sight.covers(None):
         raise UserError(f"There is no namespace {name}.{hint}")
-    raise UserError(f"Cannot find a namespace {name}, or anything in it.{hint}")
+    if state.tables[POD.id].sight.covers(name):  # otherwise it is refused, which is a gap
+        raise UserError(f"Cannot find a namespace {name}, or anything in it.{hint}")
