@@ -10,8 +10,8 @@ from bot.model.masking import MASK, SECRET_KEY, SECRET_NAME, mask
 Path = tuple[str, ...]
 
 # By a field's name, so that custom resources' `extraArgs` and `envVars` count too.
-_COMMAND = re.compile(r"(?:^|(?<=[a-z])(?=[A-Z]))(?i:commands?|cmd|args|arguments|flags|opts|scripts?)$")
-_VARIABLES = re.compile(r"(?:^|(?<=[a-z])(?=[A-Z]))(?i:envs?|environment|vars|variables|headers)$")
+COMMAND = re.compile(r"(?:^|(?<=[a-z])(?=[A-Z]))(?i:commands?|cmd|args|arguments|flags|opts|scripts?)$")
+VARIABLES = re.compile(r"(?:^|(?<=[a-z])(?=[A-Z]))(?i:envs?|environment|vars|variables|headers)$")
 _WHOLE_OBJECT = "kubectl.kubernetes.io/last-applied-configuration"
 
 _HOST = r"(?:[a-z\d](?:[a-z\d.-]{0,251}[a-z\d])?|\[[\da-f:]+\])"
@@ -83,10 +83,10 @@ def _parts(path: Path, value: Any) -> Iterator[tuple[Any, Path, Any]]:
 
 
 def _is_withheld(path: Path, value: Any) -> bool:
-    if path[-1] == _WHOLE_OBJECT or any(_COMMAND.search(part) for part in path):
+    if path[-1] == _WHOLE_OBJECT or any(COMMAND.search(part) for part in path):
         return True
     for depth, part in enumerate(path[:-1]):
-        if _VARIABLES.search(part):
+        if VARIABLES.search(part):
             # A variable's name, and the place that its value comes from, are no secret.
             inside = path[depth + 2 :]
             return inside != ("name",) and "valueFrom" not in inside

@@ -3,6 +3,8 @@
 import json
 import re
 import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import yaml
@@ -56,13 +58,25 @@ def parse(text: str, *, pasted: bool = True) -> list[Any]:
     if pasted:
         text = _without_terminal(text)
     start = _JSON_SEPARATOR.match(text)
-    try:
+    with _explained():
         if start and text[start.end() : start.end() + 1] in ("{", "["):
             try:
                 return _json_stream(text, start.end())
             except json.JSONDecodeError:
                 pass  # flow-style YAML begins alike, and libyaml names the line just as well
         return _yaml_stream(text)
+
+
+def parse_exactly(text: str) -> list[Any]:
+    """For the bot's own YAML, of which nothing is to be left out or allowed for."""
+    with _explained():
+        return yaml_data.load_all(text)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
     except RecursionError as error:
         raise LimitExceeded(_TOO_DEEP) from error
     except yaml.MarkedYAMLError as error:

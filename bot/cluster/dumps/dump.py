@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
+from bot.cluster.captures import format as captures
 from bot.cluster.discovery import DISCOVERY_KINDS, DiscoveryBuilder
 from bot.cluster.dumps import documents
 from bot.cluster.dumps.files import File, LimitExceeded, files_in
@@ -32,11 +33,18 @@ class Dump:
         self.logs: dict[tuple[str, str, str, bool], Callable[[], bytes]] = {}
         self.discovery = DiscoveryBuilder()
         self.insights = False
+        self.capture: captures.Header | None = None
+        self.captured_answers: list[captures.Answer] | None = None
         self.gaps: list[str] = []
         self._kinds = list(kinds)
         self._identifier = Identifier(self._kinds)
         self._stamped: list[datetime] = []
         self._unread: dict[str, list[tuple[File, Place]]] = {}
+
+    @property
+    def cluster(self) -> str:
+        """Only a capture names it."""
+        return self.capture.cluster if self.capture else ""
 
     def read(self, sources: Iterable[str]) -> None:
         for source in sources:
@@ -44,6 +52,14 @@ class Dump:
             # Lists first, so that the single-object files which repeat them need no parsing.
             for file, place in sorted(placed, key=lambda entry: bool(entry[1].name)):
                 self._take(file, place)
+        if self.capture and self.captured_answers is None:
+            # What is missing from it would be taken not to exist.
+            why = f" {self.gaps[0]}." if self.gaps else ""
+            raise UserError(
+                f"The capture is cut short: its last document, {captures.ANSWERS}, is missing.{why}"
+            )
+        if self.capture:
+            return
         if not self.collected and not self._unread and not self.discovery.answered:
             why = f" {'. '.join(self.gaps[:3])}." if self.gaps else ""
             raise UserError(f"Found no Kubernetes objects.{why} {_WHAT_TO_COLLECT}")
@@ -58,6 +74,9 @@ class Dump:
             return sum(self.add(item, hints, place) for item in document)
         if isinstance(document, dict) and _is_discovery(document):
             self.discovery.add(document)
+            return 1
+        if isinstance(document, dict) and captures.is_capture_part(document):
+            self._keep_part(captures.read_part(document))
             return 1
         found = 0
         for resource, obj in self._identifier.objects(document, hints or []):
@@ -86,9 +105,21 @@ class Dump:
 
     def times(self) -> list[datetime]:
         """When it was taken, and then when it was if the newest moments come from a clock that runs ahead."""
+        if self.capture:
+            return [self.capture.time]
         if self._stamped:
             return [max(self._stamped)]
         return candidate_times((ref.kind, obj) for ref, (_, obj) in self.objects.items())
+
+    def _keep_part(self, part: captures.Header | captures.Answers) -> None:
+        if isinstance(part, captures.Answers):
+            self.captured_answers = part.answers
+        elif self.capture:
+            raise UserError(
+                "There are two captures here. Each is one moment of one cluster: give one at a time."
+            )
+        else:
+            self.capture = part
 
     def _keep(self, resource: Resource, obj: Json) -> None:
         metadata = obj["metadata"]
@@ -123,6 +154,9 @@ class Dump:
             text = documents.as_text(file.read())
             if file.parts[-1] == "timestamp":
                 self._stamped += moments_in_text(text)
+                return
+            if text.startswith(captures.FIRST_LINE):
+                self.add(documents.parse_exactly(text))
                 return
             text, logs = documents.take_logs(text)
             for key, log in logs.items():

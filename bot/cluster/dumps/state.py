@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from bot.cluster import answers
+from bot.cluster.captures.replay import NOT_IN_CAPTURE, Replay
 from bot.cluster.decoding import Decoder, without_nulls
 from bot.cluster.dumps.documents import as_text
 from bot.cluster.dumps.dump import Dump
@@ -15,6 +16,7 @@ from bot.model.checks import Unknown
 from bot.model.custom_kinds import CustomKinds
 from bot.model.kinds import CRD, NAMESPACE, POD, Kind
 from bot.model.refs import Resource
+from bot.model.refs import kind_id as kind_id_of
 
 _NOT_IN_DUMP = "not in the dump"
 
@@ -28,23 +30,38 @@ class DumpState(ClusterState):
         super().__init__(watched.values())
         self._dump = dump
         self._queried = queried
+        self._captured = dump.capture.kinds if dump.capture else {}
+        self._replay = None
+        if dump.capture:
+            # It leaves nothing out, so the playbooks judge it as they did the cluster.
+            self.live = True
+            self.unread.update(dump.capture.unread)
+            self._replay = Replay(dump.captured_answers or [], dump.objects, queried)
         self._load(watched)
 
     def look_for(self, custom: CustomKinds[Any]) -> None:
         super().look_for(custom)
         self._dump.read_kinds(custom.covers)
         found: dict[str, Kind[Any]] = {}
-        for ref, (resource, _) in self._dump.objects.items():
-            new = ref.kind_id not in self.tables and ref.kind_id not in found
-            if new and custom.covers(resource.group, resource.plural):
-                found[ref.kind_id] = custom.kind(resource)
+        if self._replay:
+            resources = [each.served_as for each in self._captured.values() if each.served_as]
+        else:
+            resources = list(dict.fromkeys(resource for resource, _ in self._dump.objects.values()))
+        for resource in resources:
+            each = kind_id_of(resource.group, resource.kind)
+            if (
+                each not in self.tables
+                and each not in found
+                and custom.covers(resource.group, resource.plural)
+            ):
+                found[each] = custom.kind(resource)
         for kind in found.values():
             self.discover(kind)
         self._load(found)
 
     def _load(self, kinds: Mapping[str, Kind[Any]]) -> None:
         dump = self._dump
-        decoders = {kind_id: Decoder(kind) for kind_id, kind in kinds.items()}
+        decoders = {kind_id: Decoder(kind, self._served_as(kind_id)) for kind_id, kind in kinds.items()}
         for ref, (_, document) in dump.objects.items():
             if decoder := decoders.get(ref.kind_id):
                 try:
@@ -56,11 +73,17 @@ class DumpState(ClusterState):
 
     def answer(self, check: checks.Check) -> Any:
         if check not in self.answers:
-            self.answers[check] = self._look_up(check)
+            self.answers[check] = self._replay.answer(check) if self._replay else self._look_up(check)
         return self.answers[check]
+
+    def _served_as(self, kind_id: str) -> Resource | None:
+        return self._captured[kind_id].served_as if kind_id in self._captured else None
 
     def _sight(self, kind: Kind[Any]) -> Sight:
         dump = self._dump
+        if dump.capture:
+            captured = self._captured.get(kind.id)
+            return captured.sight if captured else Sight("blind", NOT_IN_CAPTURE)
         if kind.id not in dump.collected:
             return Sight("blind", _NOT_IN_DUMP)
         if dump.insights and kind.id == POD.id:

@@ -1,0 +1,1 @@
+"""A masked record of one read of a live cluster, which replays as that cluster."""

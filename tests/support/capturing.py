@@ -1,0 +1,28 @@
+"""Captures of objects in memory, read as if they were a live cluster."""
+
+import json
+
+from bot.cluster.captures.format import Header
+from bot.cluster.captures.recording import Recording
+from bot.cluster.captures.writing import capture_text
+from bot.cluster.dumps.dump import Dump
+from bot.diagnosis.engine import Engine
+from bot.diagnosis.report import report
+from bot.model.tuning import Tuning
+from tests.support.diagnosing import AsIfLive, library
+
+
+def empty_dump():
+    return Dump([*library().kinds.values(), *library().queried.values()])
+
+
+def captured(dump, now, blind=(), answer=None):
+    """The diagnosis, and the text of its capture."""
+    state = AsIfLive(dump, blind, answer)
+    given, ask = {}, state.answer
+    state.answer = lambda check: given.setdefault(check, ask(check))
+    live = report(Engine(state, library(), Tuning()), now)
+    state.answers, recording = given, Recording()
+    for ref, (resource, document) in dump.objects.items():
+        recording.note(resource.path(ref.namespace), json.dumps({"items": [document]}).encode())
+    return live, capture_text(state, recording, library().queried, Header("prod-eu", now, {}))
