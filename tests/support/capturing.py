@@ -25,4 +25,4 @@ def captured(dump, now, blind=(), answer=None):
     state.answers, recording = given, Recording()
     for ref, (resource, document) in dump.objects.items():
         recording.note(resource.path(ref.namespace), json.dumps({"items": [document]}).encode())
-    return live, capture_text(state, recording, library().queried, Header("prod-eu", now, {}))
+    return live, capture_text(state, recording, library().queried, Header("prod-eu", now))

@@ -38,10 +38,10 @@ class CapturedKind(Struct, rename="camel", omit_defaults=True):
 class Header(Struct, rename="camel", omit_defaults=True):
     cluster: str
     time: Time
-    kinds: dict[str, CapturedKind]
-    namespaces: tuple[str, ...] = ()  # as given with -n
-    unread: dict[str, str] = {}  # custom kinds that were not listed -> why
+    namespaces: tuple[str, ...] = ()  # what the diagnosis was narrowed to
     written_by: str = ""
+    kinds: dict[str, CapturedKind] = {}
+    unread: dict[str, str] = {}  # custom kinds that were not listed -> why
 
 
 class Answer(Struct, omit_defaults=True):

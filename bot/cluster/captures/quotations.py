@@ -64,7 +64,10 @@ def without_arguments(message: str, arguments: dict[str, str]) -> str:
     """A failing probe or hook often repeats its arguments, however short and plain they are."""
     if not (start := _KUBELETS_WORDS.search(message)):
         return message
-    output = WORD.sub(lambda word: arguments.get(word[0].rstrip(".!"), word[0]), message[start.end() :])
+    output = WORD.sub(
+        lambda word: arguments.get(word[0].strip("-.!")) or arguments.get(word[0], word[0]),
+        message[start.end() :],
+    )
     return message[: start.end()] + output
 
 

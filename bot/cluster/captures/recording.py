@@ -32,7 +32,7 @@ class Recording:
     """Each object's versions in the order of reading, as JSON text, which is far smaller than its dicts."""
 
     def __init__(self) -> None:
-        self._read: dict[tuple[str, str], dict[tuple[str, str], list[tuple[bool, bytes]]]] = {}
+        self._read: dict[tuple[str, str], dict[tuple[str, str], list[tuple[int, bytes]]]] = {}
 
     def note(self, path: str, data: bytes) -> None:
         if not (place := _OBJECTS_PATH.fullmatch(path)):
@@ -40,10 +40,10 @@ class Recording:
         objects = self._read.setdefault((place["group"] or "", place["plural"]), {})
         try:
             body = msgspec.json.decode(data, type=_Body)
-            partial = body.kind.startswith("PartialObjectMetadata")
+            rank = 2 if body.kind.startswith("PartialObjectMetadata") else int(bool(body.metadata.name))
             for raw in [data] if body.metadata.name else map(bytes, body.items or ()):
                 meta = msgspec.json.decode(raw, type=_Body).metadata
-                objects.setdefault((meta.namespace or "", meta.name), []).append((partial, raw))
+                objects.setdefault((meta.namespace or "", meta.name), []).append((rank, raw))
         except msgspec.DecodeError:
             pass  # the reader meets the same fault, and makes a gap of it
 
@@ -51,7 +51,7 @@ class Recording:
         return sorted(self._read.get((resource.group, resource.plural), ()))
 
     def versions(self, resource: Resource, namespace: str, name: str) -> Iterator[Json]:
-        """Those that are only metadata come last."""
+        """Lists come first, since they filled the cache, and what is only metadata comes last."""
         read = self._read.get((resource.group, resource.plural), {}).get((namespace, name), ())
         for _, raw in sorted(read, key=lambda each: each[0]):
             typed = {"apiVersion": resource.api_version, "kind": resource.kind}
@@ -65,5 +65,6 @@ class RecordingClient(Client):
 
     async def read(self, path: str, **options: Any) -> bytes:
         data = await super().read(path, **options)
-        self.recording.note(path, data)
+        if options.get("query") != {"limit": 1}:  # which only tries whether a kind can be listed
+            self.recording.note(path, data)
         return data

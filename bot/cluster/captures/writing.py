@@ -1,25 +1,18 @@
 """Turns a settled read of a cluster into a capture's text."""
 
-from collections.abc import Iterator, Mapping
+import dataclasses
+from collections.abc import Mapping
 from typing import Any
 
 import yaml
 from msgspec.structs import replace
 
-from bot.cluster import answers
 from bot.cluster.captures import format
-from bot.cluster.captures.concealing import Concealer
-from bot.cluster.captures.format import Answer, CapturedKind, Header, Json, plain
-from bot.cluster.captures.quotations import Quotations, probe_arguments, without_arguments
-from bot.cluster.captures.read_fields import ReadFields, read_fields
+from bot.cluster.captures.contents import Contents, served_as, without_empty
+from bot.cluster.captures.format import CapturedKind, Header, Json, plain
 from bot.cluster.captures.recording import Recording
-from bot.cluster.captures.stand_ins import StandIns
-from bot.cluster.decoding import Decoder, without_nulls
 from bot.cluster.state import ClusterState, Table
-from bot.model import checks
-from bot.model.kinds import EVENT, POD, SERVICE, Kind
-from bot.model.objects.meta import Object
-from bot.model.refs import Ref, Resource, kind_id
+from bot.model.kinds import Kind
 
 
 class _Dumper(yaml.CSafeDumper):
@@ -28,14 +21,18 @@ class _Dumper(yaml.CSafeDumper):
 
 
 def capture_text(
-    state: ClusterState, recording: Recording, queried: Mapping[str, Kind[Any]], header: Header
+    state: ClusterState,
+    recording: Recording,
+    queried: Mapping[str, Kind[Any]],
+    header: Header,
+    only: frozenset[str] | None = None,
 ) -> str:
-    """`header` names the cluster and the moment. What could be seen is taken from the state."""
-    kinds = {each: _captured(state, table) for each, table in sorted(state.tables.items())}
+    """`header` names the cluster and the moment. With `only`, other namespaces are left out, as unseen."""
+    kinds = {each: _captured(state, table, only) for each, table in sorted(state.tables.items())}
     header = replace(header, kinds=kinds, unread=dict(sorted(state.unread.items())))
-    objects, answered = _Contents(state, recording, queried).masked()
+    objects, answered = Contents(state, recording, queried, only).masked()
     documents = [
-        {"apiVersion": format.API_VERSION, "kind": format.HEADER, **_without_empty(plain(header))},
+        {"apiVersion": format.API_VERSION, "kind": format.HEADER, **without_empty(plain(header))},
         *objects,
         {"apiVersion": format.API_VERSION, "kind": format.ANSWERS, "answers": answered},
     ]
@@ -43,122 +40,9 @@ def capture_text(
     return format.PREAMBLE + str(yaml.dump_all(documents, Dumper=_Dumper, **options))
 
 
-def _captured(state: ClusterState, table: Table[Any]) -> CapturedKind:
-    served = _served_as(table)
+def _captured(state: ClusterState, table: Table[Any], only: frozenset[str] | None) -> CapturedKind:
+    served, sight = served_as(table), table.sight
+    if only is not None and served.namespaced and sight.state == "seen":
+        sight = dataclasses.replace(sight, namespaces=frozenset(filter(sight.covers, only)))
     usual = served == table.kind.resource and table.kind.id not in state.discovered
-    return CapturedKind(table.sight, None if usual else served)
-
-
-def _served_as(table: Table[Any]) -> Resource:
-    return next((obj.resource for obj in table), table.kind.resource)
-
-
-def _without_empty(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_without_empty(item) for item in value]
-    if isinstance(value, dict):
-        return {key: _without_empty(item) for key, item in value.items() if item not in (None, "")}
-    return value
-
-
-class _Contents:
-    """The objects and the answers. An answer names an object that is there already, so an edit reaches both."""
-
-    def __init__(self, state: ClusterState, recording: Recording, queried: Mapping[str, Kind[Any]]) -> None:
-        self._state, self._recording = state, recording
-        self._kinds = {**queried, **{each: table.kind for each, table in state.tables.items()}}
-        self._names = {obj.name for each, table in state.tables.items() if each != EVENT.id for obj in table}
-        self._names |= {c.name for pod in state.tables.get(POD.id, ()) for c in pod.spec.containers}
-        self._stand_ins = StandIns({obj.name for obj in state.tables.get(SERVICE.id, ())})
-        self._concealer = Concealer(self._stand_ins, self._names)
-        self._objects: dict[Ref, Json] = {}
-        self._probe_arguments: dict[Ref, dict[str, str]] = {}
-
-    def masked(self) -> tuple[list[Json], list[Json]]:
-        # Pods first, since events are cleared of their pods' arguments.
-        for table in sorted(self._state.tables.values(), key=lambda table: table.kind.id != POD.id):
-            for resource, document in self._listed(table):
-                self._objects[_ref(resource, document)] = self._concealed(resource, document)
-        given = {
-            format.answer_key(type(check).__name__, format.question(check)): (check, answer)
-            for check, answer in self._state.answers.items()
-        }
-        answered = [self._answer(*given[key]) for key in sorted(given)]
-        quotations = Quotations(self._stand_ins, self._names)
-        for each in answered:
-            is_log = each.check == checks.LogTail.__name__ and not each.unknown
-            each.answer = list(quotations.log(each.answer)) if is_log else quotations.everywhere(each.answer)
-        objects = [quotations.everywhere(self._objects[ref]) for ref in sorted(self._objects)]
-        return objects, [_in_order(each) for each in answered]
-
-    def _listed(self, table: Table[Any]) -> Iterator[tuple[Resource, Json]]:
-        """Also what the cache turned away, such as routine events, which a later bot may want."""
-        kind, resource = table.kind, _served_as(table)
-        for namespace, name in self._recording.names(resource):
-            document = next(self._recording.versions(resource, namespace, name))
-            cached = table.get(namespace, name) is not None
-            if cached or (kind.keep and not kind.keep(Decoder(kind, resource).from_dict(document))):
-                yield resource, document
-
-    def _concealed(self, resource: Resource, document: Json) -> Json:
-        kind = self._kinds.get(kind_id(resource.group, resource.kind))
-        concealed = self._concealer.conceal(resource, document, read_fields(kind) if kind else ReadFields())
-        if resource == POD.resource:
-            self._probe_arguments[_ref(resource, document)] = probe_arguments(document, concealed)
-        elif resource == EVENT.resource and isinstance(concealed.get("message"), str):
-            about = document.get("involvedObject", {})
-            pod = POD.ref(about.get("name", ""), about.get("namespace", ""))
-            concealed["message"] = without_arguments(concealed["message"], self._probe_arguments.get(pod, {}))
-        return concealed
-
-    def _answer(self, check: checks.Check, answer: Any) -> Answer:
-        entry = Answer(type(check).__name__, format.question(check))
-        match check:
-            case _ if isinstance(answer, checks.Unknown):
-                entry.unknown = answer.reason
-            case checks.LogTail():
-                entry.answer = answer
-            case checks.Fetch():
-                ref = check.resource.ref(check.name, check.namespace)
-                whole = self._concealed(check.resource, _typed(check.resource, answer))
-                same = ref in self._objects and answers.restorable(self._objects[ref]) == whole
-                entry.answer = ref.slashed if same else whole
-            case checks.Peek():
-                entry.answer = None if answer is None else self._object(answer)
-            case checks.Query():
-                entry.answer = [self._object(obj) for obj in answer]
-            case checks.ContentsCheck():
-                inside = [
-                    {"resource": plain(obj.resource), "metadata": self._metadata(obj)}
-                    for obj in answer.objects
-                ]
-                entry.answer = {"objects": inside, "unlisted": plain(answer.unlisted)}
-            case _:
-                entry.answer = plain(answer)
-        return entry
-
-    def _metadata(self, obj: Object) -> Any:
-        return self._concealed(obj.resource, {"metadata": _without_empty(plain(obj.metadata))})["metadata"]
-
-    def _object(self, obj: Object) -> str | Json:
-        """The version that the check was answered with, which may be later than the listed one."""
-        versions = list(self._recording.versions(obj.resource, obj.namespace, obj.name))
-        version = obj.metadata.resource_version
-        document = next((v for v in versions if v["metadata"].get("resourceVersion") == version), versions[0])
-        concealed = self._concealed(obj.resource, document)
-        if obj.ref.kind_id not in self._state.tables:
-            self._objects.setdefault(obj.ref, concealed)
-        return obj.ref.slashed if self._objects.get(obj.ref) == concealed else concealed
-
-
-def _ref(resource: Resource, document: Json) -> Ref:
-    return resource.ref(document["metadata"].get("name", ""), document["metadata"].get("namespace", ""))
-
-
-def _typed(resource: Resource, document: Json) -> Json:
-    return {"apiVersion": resource.api_version, "kind": resource.kind, **without_nulls(document)}
-
-
-def _in_order(entry: Answer) -> Json:
-    result = {"unknown": entry.unknown} if entry.unknown else {"answer": entry.answer}
-    return {"check": entry.check, "asked": entry.asked, **result}
+    return CapturedKind(sight, None if usual else served)
