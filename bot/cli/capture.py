@@ -101,11 +101,11 @@ def _writer(target: str) -> Iterator[Callable[[str], object]]:
             )
         descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".capture-")
         try:
-            with open(descriptor, "w", encoding="utf-8") as file:
+            with os.fdopen(descriptor, "w", encoding="utf-8") as file:
                 yield file.write
                 file.flush()
                 os.fsync(descriptor)
-            os.replace(draft, path)
+            Path(draft).replace(path)
         finally:
             Path(draft).unlink(missing_ok=True)
     except OSError as error:
