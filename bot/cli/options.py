@@ -37,12 +37,12 @@ def context_namespace(source: "Source") -> str:
 
     if source.in_cluster:
         return _OWN_NAMESPACE.read_text().strip() if _OWN_NAMESPACE.exists() else "default"
-    name, contexts = (
-        source.context_name(),
-        config.kube_config.KubeConfigMerger(source.file).config.value["contexts"],
-    )
-    context = next(each for each in contexts if each["name"] == name)
-    return str((context.get("context") or {}).get("namespace") or "default")
+    name = source.context_name()
+    contexts = config.kube_config.KubeConfigMerger(source.file).config.value["contexts"]
+    match next(each.value for each in contexts if each["name"] == name):
+        case {"context": {"namespace": namespace}} if namespace:
+            return str(namespace)
+    return "default"
 
 
 def moment(text: str, option: str, *, ago: bool = False) -> datetime:

@@ -46,9 +46,10 @@ def _unseen_kinds(engine: Engine, scope: Scope) -> list[tuple[str, str]]:
 
 
 def _unanswered(engine: Engine, trees: Sequence[CauseTree], scope: Scope) -> list[tuple[str, str]]:
-    """The checks that the findings shown went without. Live and unnarrowed, any failed check may hide one."""
+    """The checks that the findings shown went without. Live, a failed check within the scope may hide one."""
     missed = {topic for tree in trees for s in tree.symptoms for topic in engine.blind_spots(s.origin)}
-    every = engine.state.live and not scope.is_narrow
+    is_confined = engine.state.tables[POD.id].sight.namespaces is not None
+    every = engine.state.live and (is_confined or not scope.is_narrow)
     return [(topic, reason) for topic, (reason, _) in engine.unanswered().items() if every or topic in missed]
 
 
