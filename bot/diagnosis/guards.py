@@ -59,6 +59,11 @@ def guarded(finding: Finding, view: View, fixes: dict[str, Fix]) -> Finding:
     return _masked(replace(finding, plans=tuple(kept), withheld=tuple(withheld), no_fix=no_fix))
 
 
+def guarded_plan(plan: Plan, fix: Fix, subject: Ref, view: View) -> Plan:
+    """The same for a plan that no finding carries. Raises `Refusal`."""
+    return _masked_plan(_judged(plan, fix, subject, view))
+
+
 def _judged(plan: Plan, fix: Fix, subject: Ref, view: View) -> Plan:
     if why := violation(plan, fix):
         raise Refusal(why)

@@ -10,7 +10,7 @@ from bot.diagnosis.managers import ARGO_APPLICATION, OWNERSHIP_KINDS, Manager, m
 from bot.model.custom_kinds import CustomKinds
 from bot.model.findings import Finding
 from bot.model.kinds import Kind, T
-from bot.model.plans import Verb
+from bot.model.plans import Plan, Verb
 from bot.model.refs import Ref
 
 __all__ = [
@@ -68,6 +68,10 @@ class Fix:
     settle: timedelta = timedelta(minutes=2)  # how long it must then stay away
     # For a fix that removes a leftover, to fit "its manager would …": the guards then ask who that is.
     manager_would: Literal["", "create it again", "put it back"] = ""
+    # For a fix that people ask for: its plan for that object and number. Both raise `NoFix`.
+    on_request: Callable[[View, Ref, int], Plan] | None = None
+    before_undo: Callable[[View, Ref], None] | None = None
+    queries: tuple[Kind[Any], ...] = ()  # listed on demand for this fix alone, so granted only with it
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from bot.diagnosis.interface import Fix
 from bot.diagnosis.managers import Manager, manager_of
 from bot.diagnosis.refusal import WouldBeReverted
 from bot.model.diffs import step_details
+from bot.model.kinds import NODE
 from bot.model.objects.meta import ManagedObject
 from bot.model.plans import Plan, Step
 from bot.model.words import listing, shorten
@@ -51,6 +52,8 @@ def _manager(step: Step, fix: Fix, view: View) -> Manager | None:
     obj = view.resolve(step.target) if step.verb == "patch" else None
     if not isinstance(obj, ManagedObject) or all(c.path.endswith("/finalizers") for c in step.changes):
         return None  # nobody puts a finalizer back on what is being deleted
+    if step.target.kind_id == NODE.id and all(c.path == "/spec/unschedulable" for c in step.changes):
+        return None  # a node's many owners and writers keep no copy of this field
     if fix.rests_on_absence:
         return manager_of(view, _without_operators_marks(obj))
     return manager_of(view, obj) or _unknown_manager(obj)

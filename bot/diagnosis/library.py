@@ -70,6 +70,7 @@ class Library:
             self._add_code(code, playbook)
         for fix in playbook.fixes:
             _register(self.fixes, fix.id, fix, "fix id", playbook)
+            self.queried.update({kind.id: kind for kind in fix.queries})
         for kind in (*_watched(playbook), *queried_kinds(playbook).values()):
             self._claim_struct(kind, playbook)
         for kind in _watched(playbook):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
+from bot.model import requests
 from bot.model.offers import Offer
 from bot.remediation import lifecycle
 from bot.remediation.policy import Actor, SlackUser, may_approve
@@ -89,6 +90,8 @@ async def _other_writer(tx: Tx, offer: Offer) -> str | None:
 
 async def _obstacle_to_fix(tx: Tx, settings: Settings, offer: Offer) -> str | None:
     """None of these holds up an Undo."""
+    if offer.request and tx.now >= offer.created_at + requests.LIFE:
+        return "The request has expired. Ask again if it is still wanted."
     incident = await incidents.get(tx, offer.incident)
     if incident and incident.dismissed_by:
         return "This incident has been dismissed. Reopen it on its card first."

@@ -5,14 +5,24 @@ Callers pass the offer as this transaction has read it.
 
 from collections.abc import Collection, Mapping
 from datetime import timedelta
-from typing import Any
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
 from bot.model.diffs import plan_lines
-from bot.model.events import BOT, Approved, FirstApproval, OfferAdvanced, OffersChanged, PlanIneffective
+from bot.model.events import (
+    BOT,
+    Approved,
+    FirstApproval,
+    OfferAdvanced,
+    OffersChanged,
+    PlanIneffective,
+    RequestClosed,
+    Requested,
+)
 from bot.model.findings import FindingKey
 from bot.model.offers import ACTIVE, OBSERVING, UNUSED, Offer, OfferState, Progress, Proposal, Result
+from bot.model.requests import Request
 from bot.remediation import undo
 from bot.remediation.policy import Actor
 from bot.remediation.template_patches import concerns_whole_pods
@@ -68,6 +78,35 @@ async def withdraw(tx: Tx, offer: Offer, *, void: bool) -> None:
         await _save(tx, offer, replace(offer, shown=False, state="refused", remark=remark))
     else:
         await _save(tx, offer, replace(offer, shown=False))
+
+
+async def propose_request(
+    tx: Tx, id: str, cluster: str, proposal: Proposal, labels: dict[str, str]
+) -> Requested:
+    offer = _new(tx, id, cluster, (proposal,))
+    await offers.add(tx, offer)
+    what: dict[str, Any] = {"plan": offer.hash, "title": offer.title, "subject": proposal.subject}
+    event = Requested(**about(offer), **what, actor=_request_of(offer).by, labels=labels)
+    await tx.emit(event)
+    return event
+
+
+async def close_request(
+    tx: Tx, offer: Offer, how: Literal["dismissed", "expired", "replaced"], actor: str = BOT
+) -> None:
+    _expect(offer, ["offered"])
+    request = replace(_request_of(offer), closed=how, closed_by=actor)
+    proposals = (replace(offer.proposals[0], request=request),)
+    remark = "The request has expired." if how == "expired" else f"The request was {how}."
+    closed = replace(offer, state="refused", shown=False, remark=remark, proposals=proposals, ended_at=tx.now)
+    await _save(tx, offer, closed)
+    await tx.emit(RequestClosed(**about(offer), actor=actor, how=how))
+
+
+def _request_of(offer: Offer) -> Request:
+    if offer.request is None or offer.undoes:
+        raise IllegalTransition(f"offer {offer.id} is no request")
+    return offer.request
 
 
 async def approve_first(tx: Tx, offer: Offer, actor: Actor) -> None:

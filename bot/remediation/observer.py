@@ -15,6 +15,7 @@ from bot.model.offers import Proposal
 from bot.model.pointers import value_at
 from bot.remediation.patched_pods import current_pods, judge
 from bot.remediation.patches import holds
+from bot.remediation.requested_results import judge_request, unseen_kinds
 from bot.remediation.template_patches import TemplatePatch, concerns_whole_pods, patched_templates
 from bot.remediation.verdicts import Observation
 from bot.store.offers import StepRecord
@@ -39,6 +40,8 @@ class Observer:
         engine = monitor.engine
         if not monitor.diagnosed:
             return None
+        if proposal.request:
+            return await self._look_at_request(monitor.view(), worked)
         lost = engine.blind_spots(proposal.origin) - proposal.blind
         if lost or engine.stale(proposal.origin):
             return _out_of_sight(lost)
@@ -56,6 +59,9 @@ class Observer:
         monitor, proposal = self._monitor, self._proposal
         state = FreshState(monitor.client, monitor.library)
         view = View(state, frozenset(monitor.library.kinds), monitor.tuning, now, Reading())
+        if proposal.request:
+            await state.settle(lambda: self._judge_request(view, worked=True))
+            return await self._look_at_request(view, worked=True)
         pods, origins = await state.settle(lambda: (self._judge_pods(view, worked=True), self._origins(view)))
         findings, blind = await rediagnose(state, monitor.library, monitor.tuning, origins, now)
         if lost := blind - proposal.blind:
@@ -64,6 +70,20 @@ class Observer:
             if overwritten := await self._overwritten(view, patch):
                 return overwritten
         return _combined([*pods, self._judge_findings(f for f in findings if f.subject == proposal.subject)])
+
+    async def _look_at_request(self, view: View, worked: bool) -> Observation:
+        """No symptom is to leave: what was asked for must be so, and stay so."""
+        for patch in self._templates:
+            if overwritten := await self._overwritten(view, patch):
+                return overwritten
+        return self._judge_request(view, worked)
+
+    def _judge_request(self, view: View, worked: bool) -> Observation:
+        plan = self._proposal.plan
+        if lost := unseen_kinds(view, plan):
+            return _out_of_sight(lost)
+        generation = self._saved.get(0, {}).get("generation", 0)
+        return judge_request(view, plan, generation, worked)
 
     def _judge_pods(self, view: View, worked: bool) -> list[Observation]:
         if self._templates:

@@ -16,6 +16,7 @@ _STOPPED = (0, 137, 143)  # how a run ends when the kubelet stops it
 _KILL_TO_STATUS = 15  # seconds
 _QUIET = timedelta(minutes=2)
 _RUNS_TO_OUTLAST = 3
+_RESTARTED = "A container has restarted, and may do so again."
 _LONGEST_DOUBT = timedelta(minutes=30)  # after a restart that the patch does not explain
 
 
@@ -50,6 +51,15 @@ def judge(view: View, patch: TemplatePatch, generation: int, worked: bool) -> Ob
     if patch.probes_of and not view.sees(EVENT, workload.namespace):
         return Observation("unknown", "The bot cannot see events, which show whether the probe passes.")
     return _calm(view, patch, pods, ready)
+
+
+def calm_of(view: View, pods: Sequence[Pod]) -> Observation:
+    """For ready pods that no patch concerns: calm since the last of them started or restarted."""
+    statuses = [status for pod in pods for status in pod.statuses]
+    ended = [run for status in statuses if (run := status.last_state.terminated)]
+    proven_at = latest(_outlasted_at(view, run) for run in ended)
+    doubt = _RESTARTED if proven_at else ""
+    return Observation("calm", doubt, since=latest(map(_started, statuses)), proven_at=proven_at)
 
 
 def current_pods(view: View, workload: Workload) -> list[Pod]:
@@ -152,7 +162,7 @@ def _calm(view: View, patch: TemplatePatch, pods: Sequence[Pod], ready: Sequence
         "A probe that never passes would not have killed the new pods yet.": earliest(
             _would_have_killed_by(view, pod, status) for pod, status in probed if pod.ready
         ),
-        "A container has restarted, and may do so again.": latest(_outlasted_at(view, run) for run in ended),
+        _RESTARTED: latest(_outlasted_at(view, run) for run in ended),
     }
     proven_at = latest(doubts.values())
     doubt = next(doubt for doubt, until in doubts.items() if until == proven_at) if proven_at else ""

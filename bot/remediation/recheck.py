@@ -1,6 +1,7 @@
 """At the click: diagnoses again from live reads, and holds the result against what was approved."""
 
 from datetime import datetime
+from functools import partial
 
 import structlog
 
@@ -8,8 +9,11 @@ from bot.cluster.live.client import ApiError
 from bot.cluster.view import Reading, View
 from bot.diagnosis.fresh import FreshState, rediagnose
 from bot.diagnosis.guards import upgrade_freeze, violation
+from bot.diagnosis.interface import Fix
 from bot.diagnosis.monitor import Monitor
-from bot.model.offers import Offer
+from bot.diagnosis.remedies import NoFix
+from bot.diagnosis.requested_plans import objection_to_undo, plan_afresh
+from bot.model.offers import Offer, Proposal
 from bot.remediation.executor import rehearse
 from bot.remediation.patches import Diverged
 
@@ -51,6 +55,10 @@ async def _still_diagnosed(
             raise NoLongerHolds(f"It breaks a safety rule: {why}.")
         if len(plan.steps) > most_steps:
             raise NoLongerHolds(f"It has more than {most_steps} steps (limits.steps_per_plan).")
+        if fix and proposal.request:
+            await _still_planned(state, monitor, fix, proposal, proposal.request.number, now)
+            standing.append(number)
+            continue
         cached = monitor.engine.found(proposal.key)
         origins = dict.fromkeys([proposal.origin, *cached[1:]] if cached else [proposal.origin])
         try:
@@ -73,8 +81,24 @@ async def _still_diagnosed(
     return standing
 
 
+async def _still_planned(
+    state: FreshState, monitor: Monitor, fix: Fix, proposal: Proposal, number: int, now: datetime
+) -> None:
+    try:
+        plan = await plan_afresh(state, monitor, fix, proposal.subject, number, now)
+    except NoFix as refusal:
+        raise NoLongerHolds(str(refusal)) from refusal
+    # A further loss leaves the hash of a high-risk plan as it was.
+    if plan.hash != proposal.plan.hash or not set(plan.losses) <= set(proposal.plan.losses):
+        raise NoLongerHolds(f"{proposal.subject} has changed since the request. Ask again for a new plan.")
+
+
 async def _recheck_undo(state: FreshState, monitor: Monitor, offer: Offer, now: datetime) -> None:
     view = View(state, frozenset(monitor.library.kinds), monitor.tuning, now, Reading())
     reasons = await state.settle(lambda: [upgrade_freeze(p.plan, p.subject, view) for p in offer.proposals])
     if why := next(filter(None, reasons), None):
         raise NoLongerHolds(f"Not now: {why}.")
+    fix = monitor.library.fixes.get(offer.fix)
+    for proposal in offer.proposals:
+        if fix and (why := await state.settle(partial(objection_to_undo, view, fix, proposal.subject))):
+            raise NoLongerHolds(why)

@@ -1,6 +1,6 @@
 """The parts of a card that are about fixes: what a button will do, and how a run went."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from bot.model.diffs import plan_lines
 from bot.model.offers import Offer
@@ -40,6 +40,10 @@ def offer_blocks(offer: Offer, settings: Settings, label: str = "Fix") -> list[B
     title = b.line(b.bold(f"{label}  "), shorten(offer.title, 200))
     if offer.state == "advice":
         return [b.rich(title), b.context(offer.remark)]
+    return steps_blocks(offer, settings, title)
+
+
+def steps_blocks(offer: Offer, settings: Settings, *above: Block) -> list[Block]:
     steps = [step for plan in offer.plans for step in plan.steps]
     later = sum(step.unblocked_earlier for step in steps)
     losses = dict.fromkeys(step.irreversible for step in steps if step.irreversible)
@@ -53,7 +57,7 @@ def offer_blocks(offer: Offer, settings: Settings, label: str = "Fix") -> list[B
         f"takes two people ({len(offer.approvers)} so far)" if needs_two(settings, offer) else "",
     ]
     notes = dict.fromkeys(note for plan in offer.plans for note in plan.notes)
-    body = b.rich(title, b.preformatted(plan_lines(offer.plans)), *b.bullets(notes))
+    body = b.rich(*above, b.preformatted(plan_lines(offer.plans)), *b.bullets(notes))
     summary = " · ".join(filter(None, facts))
     return [body, b.context(summary[0].upper() + summary[1:])]
 
@@ -102,10 +106,10 @@ def _undo_button(undo: Offer, label: str, action: str) -> Block:
     return b.button(label, action, undo.id, confirm=confirm)
 
 
-def run_blocks(run: Offer, most: int) -> list[Block]:
+def run_blocks(run: Offer, most: int, outcomes: Mapping[str, str] = _OUTCOMES) -> list[Block]:
     people = [span for who in run.approvers for span in (" and ", b.person(who))][1:]
     lines = [
-        b.line(b.bold(_outcome(run))),
+        b.line(b.bold(_outcome(run, outcomes))),
         b.line(f"{shorten(run.title, 200)} · approved by ", *people),
     ]
     details = [shorten(run.remark, most)] if run.remark else []
@@ -120,7 +124,7 @@ def run_blocks(run: Offer, most: int) -> list[Block]:
     return [b.rich(*lines, *b.bullets(details))]
 
 
-def _outcome(run: Offer) -> str:
+def _outcome(run: Offer, outcomes: Mapping[str, str]) -> str:
     if run.state in ("failed", "interrupted") and run.wrote_nothing:
         return "⛔ The fix stopped before it changed anything"
-    return _OUTCOMES[run.state]
+    return outcomes[run.state]

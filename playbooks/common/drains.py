@@ -76,7 +76,7 @@ def blocked_drain(view: View, node: Node) -> Drain | None:
     refusals = [Refusal(pod, budgets) for pod in left if (budgets := _refusing(view, pod))]
     if not refusals:
         return None
-    sign = _declared_drain(view, node)
+    sign = declared_drain(view, node)
     # A cordon is no drain, and `kubectl drain` leaves no mark but what it has evicted.
     if not sign and len(refusals) == len(left):
         sign = "The node is cordoned, and only pods that cannot be evicted are left on it"
@@ -84,7 +84,7 @@ def blocked_drain(view: View, node: Node) -> Drain | None:
     return Drain(sign, node.metadata.deletion_timestamp or earliest(cordons), refusals) if sign else None
 
 
-def _declared_drain(view: View, node: Node) -> str:
+def declared_drain(view: View, node: Node) -> str:
     annotations = node.metadata.annotations
     desired = annotations.get(f"{MACHINE_CONFIG}desiredDrain", "")
     if desired.startswith("drain-") and desired != annotations.get(f"{MACHINE_CONFIG}lastAppliedDrain"):

@@ -8,7 +8,8 @@ from tests.support.scenarios import SCENARIOS
 
 
 def test_every_fix_has_a_scenario():
-    assert SCENARIOS.keys() == library().fixes.keys()
+    """Those that people ask for are in deployment/test_requests.py."""
+    assert SCENARIOS.keys() == {id for id, fix in library().fixes.items() if not fix.on_request}
 
 
 @pytest.mark.parametrize("fix", SCENARIOS)

@@ -8,6 +8,7 @@ from bot.diagnosis.consequences.admission import obstacles
 from bot.diagnosis.consequences.evicting import after_evictions
 from bot.diagnosis.consequences.patching import after_patch, reaches_template
 from bot.diagnosis.consequences.reading import Reader
+from bot.diagnosis.consequences.scaling import after_scaling, may_scale
 from bot.diagnosis.interface import Fix
 from bot.diagnosis.refusal import Refusal
 from bot.model import kinds
@@ -18,7 +19,10 @@ QUERIED = (kinds.LIMIT_RANGE, kinds.RESOURCE_QUOTA, kinds.SHARED_QUOTA)
 
 
 def may_replace_pods(fix: Fix) -> bool:
-    return any(write.verb == "evict" or any(map(reaches_template, write.paths)) for write in fix.writes)
+    return any(
+        write.verb == "evict" or any(map(reaches_template, write.paths)) or may_scale(write)
+        for write in fix.writes
+    )
 
 
 def with_consequences(plan: Plan, view: View) -> Plan:
@@ -31,6 +35,9 @@ def with_consequences(plan: Plan, view: View) -> Plan:
     evicted = after_evictions(reader, evictions)
     # A pod that is evicted after its workload's patch comes back with the new template.
     replacements = [*rolled, *(each for each in evicted if all(each.workload != r.workload for r in rolled))]
+    # A rollout is judged at the size that the same patch gives it.
+    unrolled = [step for step in patches if all(step.target != each.workload for each in rolled)]
+    replacements += [each for step in unrolled if (each := after_scaling(reader, step))]
     for replacement in replacements:
         if obstacle := next(obstacles(reader, replacement), None):
             raise Refusal(obstacle)

@@ -13,7 +13,7 @@ from bot.model.words import listing
 def of_replacement(replacement: Replacement, serves: bool) -> Iterator[str]:
     # Readiness comes and goes in a loop, and would take the plan's risk and hash with it. Having run stays.
     never_ran = replacement.old and not replacement.unseen and not any(map(_has_run, replacement.old))
-    if never_ran or not replacement.stops_pods:
+    if never_ran or not replacement.stops_pods or replacement.adds:
         return
     name = replacement.workload
     if serves and replacement.interrupts:

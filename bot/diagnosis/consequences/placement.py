@@ -56,9 +56,11 @@ def rivalry(replacement: Replacement) -> Callable[[Pod], bool] | None:
     if not selectors and not same_port:
         return None
 
+    own = replacement.old_refs | {pod.ref for pod in replacement.beside}
+
     def is_rival(pod: Pod) -> bool:
         repelled = pod.namespace == namespace and any(each.matches(pod.metadata.labels) for each in selectors)
-        return repelled or (bool(same_port) and pod.ref in replacement.old_refs)
+        return repelled or (bool(same_port) and pod.ref in own)
 
     return is_rival
 

@@ -29,6 +29,8 @@ class Replacement:
     stops_pods: bool = True  # False where the template is only for pods that are made later
     new_revision: bool = False  # a Deployment needs another ReplicaSet
     last_working: Sequence[str] = ()  # pods that stop while too few of the others work
+    adds: bool = False  # no pod goes, so none leaves its place to a new one
+    beside: Sequence[Pod] = ()  # those that the new ones are added to
 
     @property
     def has_claims(self) -> bool:
@@ -73,7 +75,8 @@ class Replacement:
 
     @property
     def _newest(self) -> Pod | None:
-        return max(self.old, key=lambda pod: str(pod.metadata.creation_timestamp or ""), default=None)
+        pods = self.old or self.beside
+        return max(pods, key=lambda pod: str(pod.metadata.creation_timestamp or ""), default=None)
 
     def _with_priority(self, spec: Spec) -> Spec:
         """Only a pod shows the cluster's default class."""

@@ -34,6 +34,8 @@ def lack_of_room(reader: Reader, replacement: Replacement, before: Demand, new: 
     asked = {name: amount for name in _SCHEDULED if (amount := new[f"requests.{name}"])}
     grows = any(amount > before[f"requests.{name}"] for name, amount in asked.items())
     fits_back = not grows and (per_node or all(takes_back(reader, replacement, node) for node in homes))
+    if replacement.adds and (asked or rivalry(replacement)):
+        fits_back = False
     among = None
     if fits_back:
         if replacement.stopped_first or not homes:

@@ -226,6 +226,45 @@ fixes:
     contentVerbs: []
     provesEmpty: false
     grants: false
+  request-cordon:
+    cluster:
+    - apiGroups: ['']
+      resources: [nodes]
+      verbs: [get, patch]
+    namespaced: []
+    contentVerbs: []
+    provesEmpty: false
+    grants: false
+  request-restart:
+    cluster: []
+    namespaced:
+    - apiGroups: ['']
+      resources: [pods]
+      verbs: [get, list]
+    - apiGroups: ['']
+      resources: [pods/eviction]
+      verbs: [create]
+    contentVerbs: []
+    provesEmpty: false
+    grants: false
+  request-scale:
+    cluster: []
+    namespaced:
+    - apiGroups: [apps]
+      resources: [deployments, statefulsets]
+      verbs: [get, patch]
+    contentVerbs: []
+    provesEmpty: false
+    grants: false
+  request-uncordon:
+    cluster:
+    - apiGroups: ['']
+      resources: [nodes]
+      verbs: [get, patch]
+    namespaced: []
+    contentVerbs: []
+    provesEmpty: false
+    grants: false
   restart-api-backends:
     cluster: []
     namespaced:
