@@ -44,6 +44,7 @@ class DiscoveryBuilder:
                 ),
                 tuple(each.get("verbs") or ()),
                 tuple(sub["subresource"] for sub in each.get("subresources") or ()),
+                tuple(each.get("shortNames") or ()),
             )
             for each in entry.get("resources") or ()
         )
@@ -59,6 +60,7 @@ class DiscoveryBuilder:
                 tuple(
                     s["name"].partition("/")[2] for s in entries if s["name"].startswith(f"{each['name']}/")
                 ),
+                tuple(each.get("shortNames") or ()),
             )
             for each in entries
             if "/" not in each["name"]

@@ -1,6 +1,6 @@
 """Finds what the bot knows about an object now, even if it is not an incident yet."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
@@ -8,56 +8,58 @@ from msgspec.structs import replace
 from bot.cluster.view import Reading
 from bot.diagnosis.engine import evaluate
 from bot.diagnosis.grouping import group
-from bot.diagnosis.matching import KIND_ALIASES, pattern_matches
+from bot.diagnosis.matching import pattern_matches
 from bot.diagnosis.monitor import Monitor
+from bot.diagnosis.relatives import cached, pods_behind, with_owners
 from bot.diagnosis.report import symptom_at
-from bot.model.findings import Finding, Origin
+from bot.model.findings import SEVERITY_ORDER, Finding, FindingKey, Origin
 from bot.model.incidents import CauseTree
+from bot.model.kinds import NAMESPACE
 from bot.model.objects.meta import Object
 
-_MOST_OBJECTS = 20
+_MOST_EVALUATED = 20
 
 
-def explain(monitor: Monitor, pattern: str, now: datetime) -> tuple[list[CauseTree], list[Object]]:
-    """The trees that involve what the pattern names, and the cached objects that it names."""
-    objects = list(_named(monitor, pattern))[:_MOST_OBJECTS]
+def trees_about(monitor: Monitor, objects: Sequence[Object], now: datetime) -> list[CauseTree]:
+    """Those that involve the objects, their owners or what is behind them, worst first."""
+    pods = [pod for obj in objects if obj.namespace for pod in pods_behind(monitor.state, obj.ref)]
+    related = {each.ref: each for obj in (*objects, *pods) for each in with_owners(monitor.state, obj)}
+    namespaces = {obj.name for obj in objects if obj.ref.kind_id == NAMESPACE.id}
     found = monitor.findings()
-    for finding, origin in (pair for obj in objects for pair in _unheld(monitor, obj, now)):
-        found.setdefault(finding.key, (finding, origin))
-    related = {each.ref for obj in objects for each in _with_owners(monitor, obj)}
+    for obj in list(related.values())[:_MOST_EVALUATED]:
+        for finding, origin in _unheld(monitor, obj, now):
+            found.setdefault(finding.key, (finding, origin))
+    return _trees(
+        monitor, found, now, lambda each: each.subject in related or each.subject.home in namespaces
+    )
 
-    def is_meant(finding: Finding) -> bool:
-        return finding.subject in related or pattern_matches(pattern, "", finding.code, finding.subject)
 
+def trees_matching(monitor: Monitor, pattern: str, now: datetime) -> list[CauseTree]:
+    """For what is no object: a code, an outside host, a name with wildcards."""
+    return _trees(monitor, monitor.findings(), now, lambda f: pattern_matches(pattern, "", f.code, f.subject))
+
+
+def _trees(
+    monitor: Monitor,
+    found: Mapping[FindingKey, tuple[Finding, Origin]],
+    now: datetime,
+    is_meant: Callable[[Finding], bool],
+) -> list[CauseTree]:
+    if not any(is_meant(finding) for finding, _ in found.values()):
+        return []
     symptoms = [
         monitor.symptoms.current.get(key) or symptom_at(monitor.engine, *pair, now)
         for key, pair in found.items()
     ]
     trees = group(symptoms, monitor.library.depth)
-    return [tree for tree in trees if any(is_meant(symptom.finding) for symptom in tree.symptoms)], objects
-
-
-def _named(monitor: Monitor, pattern: str) -> Iterator[Object]:
-    *first, name = pattern.split("/")
-    word = first[0] if first else "namespace"
-    kinds = {word, KIND_ALIASES.get(word), word.removesuffix("s")}
-    tables = [table for table in monitor.state.tables.values() if table.kind.resource.kind.lower() in kinds]
-    namespace = first[1] if len(first) > 1 else None if tables else word
-    for table in tables or monitor.state.tables.values():
-        for each in table.by_namespace if namespace is None else [namespace]:
-            if obj := table.get(each, name):
-                yield obj
-
-
-def _with_owners(monitor: Monitor, obj: Object) -> list[Object]:
-    chain, view = [obj], monitor.view()
-    while len(chain) < 4 and (owner := chain[-1].controller) and (parent := view.resolve(owner)):
-        chain.append(parent)
-    return chain
+    meant = (tree for tree in trees if any(is_meant(symptom.finding) for symptom in tree.symptoms))
+    return sorted(meant, key=lambda tree: SEVERITY_ORDER[tree.severity])
 
 
 def _unheld(monitor: Monitor, obj: Object, now: datetime) -> Iterator[tuple[Finding, Origin]]:
     """Playbooks may say nothing before a hold is over, so they are run here as if it were."""
+    if cached(monitor.state, obj.ref) is not obj:  # read live, so not in the shape that triggers expect
+        return
     at_once = replace(monitor.tuning, hold=timedelta(microseconds=1))
     for playbook in monitor.library.playbooks.values():
         if playbook.name in monitor.engine.set_aside:

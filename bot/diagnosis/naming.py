@@ -82,12 +82,14 @@ def split_options(
     return others, values
 
 
-def is_kind(word: str, resource: Resource) -> bool:
+def is_kind(word: str, resource: Resource, short_names: Collection[str] = ()) -> bool:
     """By kind, plural or short name, each with or without `.group` or `.version.group`."""
     kind, _, group = word.partition(".")
     spellings = {kind, _SHORT_NAMES.get(kind)}
     groups = ("", resource.group, f"{resource.version}.{resource.group}".rstrip("."))
-    return group in groups and not spellings.isdisjoint({resource.kind.lower(), resource.plural})
+    return group in groups and not spellings.isdisjoint(
+        {resource.kind.lower(), resource.plural, *short_names}
+    )
 
 
 def find(state: ClusterState, written: Written, kinds: Collection[Kind[Any]] | None = None) -> list[Ref]:

@@ -59,9 +59,13 @@ def candidates(monitors: Mapping[str, Monitor], written: Written, kinds: Kinds =
 
 def only(monitors: Mapping[str, Monitor], written: Written, found: Sequence[Found]) -> Found:
     if len(found) > 1:
-        choices = listing((as_typed(monitors, *each) for each in found), 8)
-        raise Misuse(f"{written} can mean {len(found)} objects. Say which: {choices}.")
+        raise Misuse(ambiguity(monitors, written, found))
     return found[0]
+
+
+def ambiguity(monitors: Mapping[str, Monitor], written: Written, found: Sequence[Found]) -> str:
+    choices = listing((as_typed(monitors, *each) for each in found), 8)
+    return f"{written} can mean {len(found)} objects. Say which: {choices}."
 
 
 def as_typed(monitors: Mapping[str, Monitor], monitor: Monitor, ref: Ref) -> str:
