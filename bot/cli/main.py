@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import diagnose, fix, playbook, records, service
+from bot.cli import capture, diagnose, fix, playbook, records, service
 from bot.cli.plain_text import printable
 from bot.errors import UserError
 
@@ -16,7 +16,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (service.run, service.demo, diagnose.diagnose, fix.fix, records.digest, fix.doctor):
+for command in (
+    service.run,
+    service.demo,
+    diagnose.diagnose,
+    capture.capture,
+    fix.fix,
+    records.digest,
+    fix.doctor,
+):
     app.command()(command)
 app.add_typer(records.audit, name="audit")
 app.add_typer(playbook.playbook, name="playbook")

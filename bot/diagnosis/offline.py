@@ -37,7 +37,8 @@ def diagnose_files(
     dump.read(paths)
     result = diagnose_dump(dump, library, tuning, now, selection)
     files = listing(("standard input" if path == "-" else Path(path).resolve().name for path in paths), 3)
-    return replace(result, cluster=_cluster_name(dump), files=files)
+    context = "" if dump.cluster == "in-cluster" else dump.cluster  # a capture is named after its context
+    return replace(result, cluster=dump.cluster or _openshift_name(dump), files=files, context=context)
 
 
 def diagnose_dump(
@@ -47,6 +48,8 @@ def diagnose_dump(
     now: datetime | None = None,
     selection: Selection = NO_SELECTION,
 ) -> Report:
+    if dump.capture and selection == NO_SELECTION:
+        selection = Selection(tuple(dump.capture.namespaces))
     newest, *earlier = [now] if now else dump.times() or [datetime.now(UTC)]
     result = _diagnose_at(newest, dump, library, tuning, selection)
     for moment in earlier:
@@ -80,8 +83,7 @@ def _add_healthy_objects(state: DumpState, dump: Dump, selection: Selection) -> 
                         state.put(kind_id, Decoder(table.kind, resource).from_dict(document))
 
 
-def _cluster_name(dump: Dump) -> str:
-    """Only OpenShift records one."""
+def _openshift_name(dump: Dump) -> str:
     dump.read_kinds(lambda group, plural: (group, plural) == (_INFRASTRUCTURE.group, "infrastructures"))
     match dump.objects.get(_INFRASTRUCTURE):
         case (_, {"status": {"infrastructureName": str(name)}}):
