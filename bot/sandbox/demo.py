@@ -77,6 +77,9 @@ async def _demo(port: int, storm: bool, overrides: dict[str, Any]) -> None:
 
 
 async def _stage_incidents(stage: Stage, storm: bool) -> None:
+    cart = await faults.first_release(stage)
+    # Healthy and with two revisions, to try the commands on.
+    await faults.release(stage, await faults.first_release(stage, name="checkout"), "Release 1.1: gift cards")
     await faults.placeholder_version(stage)
     await faults.liveness_restarts(
         stage, "kube-service-catalog", "broker", image="registry.example.com/service-catalog:v3.10"
@@ -89,6 +92,7 @@ async def _stage_incidents(stage: Stage, storm: bool) -> None:
     await faults.stale_operator(stage)
     await faults.renamed_resources(stage)
     await faults.undeletable_content(stage, catalog, ("team-a", "team-b", "team-c"))
+    await faults.bad_deploy(stage, cart)
     for number in range(_STORM if storm else 0):
         crashing = container("worker", behaviour={"EXIT": 1, "LOG": "fatal: cannot reach the queue"})
         await stage.deployment(f"tenant-{number}", crashing)

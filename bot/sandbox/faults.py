@@ -89,6 +89,28 @@ async def database_down(stage: Stage, namespace: str = "billing") -> None:
         await stage.deployment(namespace, container(name, behaviour={"EXIT": 1, "LOG": error}))
 
 
+async def first_release(stage: Stage, namespace: str = "shop", name: str = "cart") -> Json:
+    deployment = await stage.deployment(namespace, container(name), replicas=2)
+    await stage.rolled_out(deployment)
+    return deployment
+
+
+async def release(stage: Stage, deployment: Json, cause: str, behaviour: Json | None = None) -> None:
+    name = deployment["metadata"]["name"]
+    main = container(name, image=f"registry.example.com/{name}:1.1", behaviour=behaviour)
+    metadata = {"annotations": {"kubernetes.io/change-cause": cause}}
+    await stage.admin.patch(
+        deployment, {"metadata": metadata, "spec": {"template": {"spec": {"containers": [main]}}}}
+    )
+    await stage.rolled_out(deployment)
+
+
+async def bad_deploy(stage: Stage, deployment: Json) -> None:
+    """The new pods live long enough for the rollout to finish, and for the old ones to go."""
+    behaviour = {"EXIT": 2, "RUNS": 4, "LOG": "panic: assignment to entry in nil map"}
+    await release(stage, deployment, "Release 1.1: cache prices", behaviour)
+
+
 async def service_misses_its_pods(stage: Stage, namespace: str = "web") -> None:
     """The pods' label was renamed, and the Service's selector was not."""
     await stage.deployment(namespace, container("storefront"))

@@ -4,12 +4,11 @@ import re
 from datetime import datetime, timedelta
 
 from bot.playbook import View, earliest
+from playbooks.common.back_off import BACK_OFF_RESETS, FIRST_BACK_OFF, LONGEST_BACK_OFF, time_taken
 from playbooks.common.probe_failures import events_about
 from playbooks.common.recovery import unready_since
 from playbooks.restarts.restarting import Restarting
 
-_FIRST_BACK_OFF, _LONGEST_BACK_OFF = 10, 300  # seconds
-_BACK_OFF_RESETS = timedelta(minutes=10)
 _MOST_OF_ITS_LIFE = 0.7
 _MANY = 20
 
@@ -27,7 +26,7 @@ def onset(view: View, member: Restarting) -> datetime | None:
         e for e in events_about(view, pod, member.name) if e.reason == "BackOff" and "restart" in e.message
     )
     first = earliest(
-        e.first_seen for e in backing_off if e.last_seen and e.last_seen > ended - _BACK_OFF_RESETS
+        e.first_seen for e in backing_off if e.last_seen and e.last_seen > ended - BACK_OFF_RESETS
     )
     started = member.last.started_at if member.last else None
     never_ready_since = known is not None and started is not None and known < started
@@ -41,16 +40,11 @@ def _in_a_row(member: Restarting) -> int:
     waiting = member.status.state.waiting
     found = re.search(r"back-off (?:(\d+)m)?(\d+)s", waiting.message, re.IGNORECASE) if waiting else None
     wait = 60 * int(found[1] or 0) + int(found[2]) if found else 0
-    quick = (member.survived or timedelta(0)) < _BACK_OFF_RESETS
-    if member.status.restart_count >= _MANY and quick and wait in (0, _LONGEST_BACK_OFF):
+    quick = (member.survived or timedelta(0)) < BACK_OFF_RESETS
+    if member.status.restart_count >= _MANY and quick and wait in (0, LONGEST_BACK_OFF):
         return member.status.restart_count
-    return min((wait // _FIRST_BACK_OFF).bit_length(), member.status.restart_count)
+    return min((wait // FIRST_BACK_OFF).bit_length(), member.status.restart_count)
 
 
 def _time_taken(member: Restarting, restarts: int) -> timedelta:
-    """By that many runs like the last, each after the kubelet's back-off. The first restart is at once."""
-    run, waits = member.survived or timedelta(0), max(restarts - 1, 0)
-    if run >= _BACK_OFF_RESETS:
-        return restarts * run
-    rising = sum(_FIRST_BACK_OFF << number for number in range(min(waits, 5)))
-    return restarts * run + timedelta(seconds=rising + max(waits - 5, 0) * _LONGEST_BACK_OFF)
+    return time_taken(member.survived or timedelta(0), restarts)

@@ -9,7 +9,7 @@ from playbooks.workloads.configuration import obstacles
 from playbooks.workloads.image_pull import failed_pulls
 
 _REVISION = "deployment.kubernetes.io/revision"
-_LOOP_RESTARTS = 3
+LOOP_RESTARTS = 3
 _RECOVERED = timedelta(minutes=2)
 
 
@@ -46,7 +46,7 @@ def steady(view: View, pod: Pod, calm: timedelta = _RECOVERED) -> bool:
 
 
 def crashing(view: View, pod: Pod) -> bool:
-    return any(status.restart_count >= _LOOP_RESTARTS for status in pod.statuses) and not steady(view, pod)
+    return any(status.restart_count >= LOOP_RESTARTS for status in pod.statuses) and not steady(view, pod)
 
 
 def failing(view: View, revision: Revision) -> list[Pod]:

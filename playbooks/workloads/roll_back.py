@@ -11,6 +11,7 @@ from bot.playbook import (
     Fix,
     NoFix,
     Plan,
+    Pod,
     Ref,
     Unknown,
     View,
@@ -52,24 +53,25 @@ def roll_back(view: View, deployment: Workload, revisions: Sequence[Revision]) -
         raise NoFix(f"Revision {new.number} has pods that work, so it is not shown to be at fault.")
     ran = any(map(reporting.has_run, new.pods))
     good = _last_healthy(view, deployment, revisions, ran)
+    return roll_back_to(view, deployment, revisions, good, failing(view, new) or new.pods)
+
+
+def roll_back_to(
+    view: View, deployment: Workload, revisions: Sequence[Revision], good: Revision, pods: Sequence[Pod]
+) -> Plan:
+    """Provided that `pods`, the failing ones of the newest revision, fail for something that it changed."""
+    new = revisions[0]
     if "image.openshift.io/triggers" in deployment.metadata.annotations:
         raise NoFix("An image trigger would undo a rollback. Point its image stream tag at the old image.")
-    current, wanted = _template(view, deployment), _template(view, good.replica_set)
-    pods = failing(view, new) or new.pods
+    current, wanted = template_of(view, deployment), template_of(view, good.replica_set)
     if not pods or not all(caused_by_change(view, pod, wanted["spec"], current["spec"]) for pod in pods):
         raise NoFix(
             f"Nothing that revision {new.number} changed is shown to be the cause, "
             f"so new pods of revision {good.number} could fail the same way."
         )
-    logs = [log for pod in pods[:_PODS_READ] for log in failing_logs(view, pod)]
-    for log in logs:
-        if fault := outside_fault(view, deployment.ref, log, wanted["spec"], current["spec"]):
-            raise NotItsFault(f"The new pods {fault.words}. A rollback cannot mend that.", fault.blames)
-    for pod in pods[:_PODS_READ]:
-        if fault := cut_off(view, pod, wanted, current):
-            raise NotItsFault(f"The new pods {fault.words}. A rollback cannot mend that.", fault.blames)
+    logs = rule_out_outside_faults(view, deployment, pods, wanted, current)
     undone = [each for each in revisions if each.number > good.number]
-    warnings, losses = _data_at_risk(view, deployment, undone, good, current["spec"])
+    warnings, losses = data_at_risk(view, deployment, undone, good, current["spec"])
     notes = ["Only the pod template goes back. ConfigMaps, Secrets and data stay as they are.", *warnings]
     if logs and not any(logs):
         notes.append("No log of the new pods could be read to rule out a fault in something that they call.")
@@ -80,7 +82,7 @@ def roll_back(view: View, deployment: Workload, revisions: Sequence[Revision]) -
         ROLL_BACK_DEPLOYMENT.id,
         f"Roll back to revision {good.number}",
         deployment.ref,
-        (patch(deployment, Change("/spec/template", current, _without_hash(wanted))),),
+        (patch(deployment, Change("/spec/template", current, without_hash(wanted))),),
         risk="high" if losses else "low",
         notes=tuple(notes),
         if_ineffective="The old revision fails too, so look outside the template: "
@@ -90,7 +92,21 @@ def roll_back(view: View, deployment: Workload, revisions: Sequence[Revision]) -
     )
 
 
-def _data_at_risk(
+def rule_out_outside_faults(
+    view: View, deployment: Workload, pods: Sequence[Pod], wanted: dict[str, Any], current: dict[str, Any]
+) -> list[list[str]]:
+    """Raises `NotItsFault`, or returns the logs that it read."""
+    logs = [log for pod in pods[:_PODS_READ] for log in failing_logs(view, pod)]
+    for log in logs:
+        if fault := outside_fault(view, deployment.ref, log, wanted["spec"], current["spec"]):
+            raise NotItsFault(f"The new pods {fault.words}. A rollback cannot mend that.", fault.blames)
+    for pod in pods[:_PODS_READ]:
+        if fault := cut_off(view, pod, wanted, current):
+            raise NotItsFault(f"The new pods {fault.words}. A rollback cannot mend that.", fault.blames)
+    return logs
+
+
+def data_at_risk(
     view: View, deployment: Workload, undone: Sequence[Revision], good: Revision, spec: dict[str, Any]
 ) -> tuple[list[str], list[str]]:
     """Notes, and the losses that make the rollback high risk."""
@@ -140,7 +156,7 @@ def _served_until(deployment: Workload, revisions: Sequence[Revision]) -> bool:
     return previous + _CALM < lost and began - grace - _HANDOVER <= lost <= began + _HANDOVER
 
 
-def _template(view: View, workload: Workload) -> dict[str, Any]:
+def template_of(view: View, workload: Workload) -> dict[str, Any]:
     whole = view.whole(workload)
     template = None if isinstance(whole, Unknown) else whole.get("spec", {}).get("template")
     if not isinstance(template, dict) or not template.get("spec", {}).get("containers"):
@@ -148,7 +164,7 @@ def _template(view: View, workload: Workload) -> dict[str, Any]:
     return template
 
 
-def _without_hash(template: dict[str, Any]) -> dict[str, Any]:
+def without_hash(template: dict[str, Any]) -> dict[str, Any]:
     """The controller adds that label itself, and finds the old ReplicaSet again by the rest."""
     metadata = template.get("metadata", {})
     labels = {key: value for key, value in metadata.get("labels", {}).items() if key != "pod-template-hash"}

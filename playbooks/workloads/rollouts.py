@@ -90,7 +90,7 @@ def _deployment(view: View, deployment: Workload) -> Iterator[Finding]:
     if deployment.updated == deployment.existing and _has_standbys(view, deployment):
         return  # it can never count as complete
     starts = [pod.metadata.creation_timestamp for pod in broken]
-    evidence = list(_new_images(revisions))
+    evidence = list(new_images(revisions))
     if progressing.false:
         evidence.insert(0, reporting.quoted(f"{progressing.reason}: {progressing.message}").rstrip(":"))
         timed_out = progressing.reason == "ProgressDeadlineExceeded"
@@ -114,7 +114,7 @@ def _has_standbys(view: View, deployment: Workload) -> bool:
     return only_standbys(view, deployment.ref, ready, unready)
 
 
-def _new_images(revisions: Sequence[Revision]) -> Iterator[str]:
+def new_images(revisions: Sequence[Revision]) -> Iterator[str]:
     if len(revisions) > 1:
         new, old = (revision.replica_set.template.spec for revision in revisions[:2])
         for container in new.init_containers + new.containers:

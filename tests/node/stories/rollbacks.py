@@ -28,6 +28,26 @@ async def roll_back(scene, release):
 
 
 @story
+async def roll_back_a_finished_rollout(scene):
+    """The new pods pass their probe, the old ones go, and only then do the crashes begin."""
+    workload = await scene.workload(app(), replicas=2)
+    old = await workload.until_serving()
+    await asyncio.sleep(90)  # a revision that was replaced at once has shown nothing
+    await workload.release(app({"CRASH": "panic: nil map", "RUNS": 25}))
+    released = await workload.template()
+    await scene.stage.rolled_out(workload.created)
+    assert not uids(old) & uids(await workload.pods())
+
+    await scene.card_with("approve:roll-back-deployment")
+    await scene.shows("env CRASH")
+    await scene.approve("roll-back-deployment")
+
+    await scene.assert_truly_fixed(workload)
+    assert await workload.template() == workload.created["spec"]["template"]
+    await scene.undo(workload, released)
+
+
+@story
 async def no_roll_back_while_the_database_is_down(scene):
     """The release is sound. Only the old pods, which connected in time, go on serving."""
     database = await scene.workload(app(), "StatefulSet", name="postgres")
