@@ -7,8 +7,9 @@ from typing import Any, Generic
 
 import msgspec
 
+from bot.model.changes import TELL_OF_CHANGES
 from bot.model.kinds import Kind, T
-from bot.model.objects.meta import FullMeta
+from bot.model.objects.meta import FullMeta, ManagedObject
 from bot.model.refs import Resource
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -22,6 +23,8 @@ class Decoder(Generic[T]):
     def __init__(self, kind: Kind[T], resource: Resource | None = None) -> None:
         self._kind = kind
         self._resource = resource or kind.resource
+        # A bare `ManagedObject` is an answer to a check.
+        self._followed = kind.id in TELL_OF_CHANGES and kind.model is not ManagedObject
         self._json = msgspec.json.Decoder(kind.model)
         self._projection = msgspec.json.Decoder(_projection(kind.fields)) if kind.fields else None
 
@@ -32,17 +35,19 @@ class Decoder(Generic[T]):
                 obj.fields = _without_bulk(msgspec.to_builtins(self._projection.decode(raw)))
         except msgspec.ValidationError:
             return self.from_dict(msgspec.json.decode(raw))
-        return self._finish(obj)
+        return self._finish(obj, raw)
 
     def from_dict(self, document: dict[str, Any]) -> T:
         document = without_nulls(document)
         fields = _without_bulk(_project(document, self._kind.fields)) if self._kind.fields else None
         obj = _convert_leniently(document, self._kind.model)
         obj.fields = fields
-        return self._finish(obj)
+        return self._finish(obj, document)
 
-    def _finish(self, obj: T) -> T:
+    def _finish(self, obj: T, source: object) -> T:
         obj.served_as = self._resource
+        if self._followed and isinstance(obj, ManagedObject):
+            obj.source = source
         meta = obj.metadata
         meta.namespace = sys.intern(meta.namespace) if self._resource.namespaced else ""
         if isinstance(meta, FullMeta):

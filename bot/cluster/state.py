@@ -4,12 +4,15 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, Literal
 
+from bot.cluster.changes.following import Follower
 from bot.cluster.history import History
 from bot.cluster.sharing import Sharing
+from bot.model.changes import FOLLOWED, TELL_OF_CHANGES
 from bot.model.checks import Check, Unknown
 from bot.model.custom_kinds import CustomKinds
 from bot.model.kinds import Index, Kind, T
-from bot.model.objects.meta import Object
+from bot.model.objects.meta import ManagedObject, Object
+from bot.model.refs import Ref
 from bot.subscribers import Subscribers
 
 PENDING = Unknown("the answer has not come yet")
@@ -29,6 +32,11 @@ class Sight:
 
 SEEN = Sight("seen")
 NOT_LISTED_YET = Sight("blind", "not listed yet")
+
+
+def changes_key(namespace: str) -> Hashable:
+    """What is read by whoever reads the history of that namespace, or with none that of the nodes."""
+    return "history", namespace, None, None
 
 
 class IndexFailure(Exception):
@@ -105,6 +113,8 @@ class ClusterState:
         self.unread: dict[str, str] = {}  # custom kinds that have no table -> why
         self.answers: dict[Check, Any] = {}
         self.history = History()
+        self.history.updated.add(self._history_updated)
+        self.follower = Follower(self.history)
         # Told the kind's id, the old and the new object, and the keys touched. A change of sight has no
         # objects, and an answer has no kind either.
         self.changes: Subscribers[[str, Object | None, Object | None, list[Hashable]]] = Subscribers()
@@ -148,6 +158,9 @@ class ClusterState:
             return
         old = table.get(meta.namespace, meta.name)
         meta.resource_version = ""
+        if kind_id in TELL_OF_CHANGES and isinstance(obj, ManagedObject) and obj.source is not None:
+            source, obj.source = obj.source, None
+            self.follower.see(old, obj, source)
         self._sharing.compact(obj, old)
         if obj != old:
             self.changes.tell(kind_id, old, obj, table.replace(meta.namespace, meta.name, old, obj))
@@ -155,6 +168,8 @@ class ClusterState:
     def remove(self, kind_id: str, namespace: str, name: str) -> None:
         table = self.tables[kind_id]
         if (old := table.get(namespace, name)) is not None:
+            if kind_id in FOLLOWED and isinstance(old, ManagedObject):
+                self.follower.see_gone(old)
             self.changes.tell(kind_id, old, None, table.replace(namespace, name, old, None))
 
     def set_sight(self, kind_id: str, sight: Sight) -> None:
@@ -162,6 +177,12 @@ class ClusterState:
         if table.sight != sight:
             table.sight = sight
             self.changes.tell(kind_id, None, None, [(kind_id,)])
+
+    def _history_updated(self, subject: Ref) -> None:
+        newest = self.history.of(subject)[:1]
+        # An autoscaler's every step must not re-run a whole namespace. Whoever reads the object is told anyway.
+        if not (newest and newest[0].aspect == "replicas"):
+            self.changes.tell("", None, None, [changes_key(subject.namespace)])
 
     def answer(self, check: Check) -> Any:
         if check not in self.answers:

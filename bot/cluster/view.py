@@ -7,9 +7,9 @@ from typing import Any, cast
 
 import msgspec
 
-from bot.cluster.state import PENDING, ClusterState, Table
+from bot.cluster.state import PENDING, ClusterState, Table, changes_key
 from bot.model import checks
-from bot.model.changes import Change
+from bot.model.changes import Change, newest_first
 from bot.model.checks import Unknown
 from bot.model.kinds import EVENT, Index, Kind, T
 from bot.model.objects.apis import APIService
@@ -84,7 +84,10 @@ class View:
 
     def changes(self, ref: Ref) -> builtins.list[Change]:
         """What is known to have changed in the object, or in all of a Namespace. Newest first."""
-        return self._state.history.of(ref)
+        history = self._state.history
+        self._reading.keys.add(changes_key(ref.home))
+        self._state.follower.recover(ref)
+        return newest_first(history.within(ref.name) if ref.kind_id == "Namespace" else history.of(ref))
 
     def sees(self, kind: Kind[Any], namespace: str | None = None) -> bool:
         """Whether the cache holds every object of the kind, in that namespace or in all."""

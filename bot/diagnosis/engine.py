@@ -16,6 +16,7 @@ from bot.diagnosis.guards import guarded
 from bot.diagnosis.inherited_links import with_inherited_links
 from bot.diagnosis.interface import Playbook, Trigger
 from bot.diagnosis.library import Library
+from bot.diagnosis.recent_changes import with_changes
 from bot.model.findings import SEVERITY_ORDER, Finding, FindingKey, Origin
 from bot.model.objects.meta import Object, earliest
 from bot.model.tuning import Tuning
@@ -228,7 +229,8 @@ class Engine:
         self.evaluations_run += 1
         findings: tuple[Finding, ...] = ()
         try:
-            findings = evaluate(self.library, origin, self.state, self.tuning, now, reading)
+            found = evaluate(self.library, origin, self.state, self.tuning, now, reading)
+            findings = tuple(with_changes(each, self.state, now, reading) for each in found)
         except IndexFailure as failure:
             # Even a built-in one: the index is broken for every object, and each try would build it anew.
             self._put_aside(playbook, str(failure))

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from datetime import datetime
 
 from bot.clock import Clock
+from bot.cluster.changes.config_maps import ConfigMapChanges
 from bot.cluster.live.check_runner import LONGEST_WAIT, CheckRunner
 from bot.cluster.live.client import Client, advice_for
 from bot.cluster.live.custom_watches import CustomWatches
@@ -44,6 +45,7 @@ class Monitor:
         self.library = library
         self.tuning = tuning
         self.state = ClusterState(library.kinds.values())
+        self.state.history.clock = clock
         self.engine = Engine(self.state, library, tuning)
         watches = Watches(client, self.state, watch_seconds)
         self.watchers = watches.by_kind
@@ -53,6 +55,10 @@ class Monitor:
         ]
         if library.custom:
             self.sources.append(CustomWatches(client, self.state, library.custom, watch_seconds))
+        self.config_maps: ConfigMapChanges | None = None
+        if tuning.config_map_changes:
+            self.config_maps = ConfigMapChanges(client, self.state.history, clock, watch_seconds)
+            self.sources.append(self.config_maps)
         self.listed = asyncio.Event()  # every source has had its first read, or has failed to
         self.diagnosed = False  # and every playbook has had its answers once
         self.symptoms = Symptoms(library, tuning)  # followed over time by whoever leads
@@ -118,6 +124,7 @@ class Monitor:
                 source.apis_changed()
 
     async def evaluate(self) -> None:
+        self.state.follower.recover()
         # In a storm some check is always pending, and that must not keep the bot from ever being ready.
         ready_by = time.monotonic() + LONGEST_WAIT
         while True:

@@ -6,7 +6,14 @@ from typing import Literal
 
 from msgspec import Struct
 
+from bot.model.objects.meta import Selector
 from bot.model.refs import Ref
+
+FOLLOWED = frozenset(
+    ("Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "CronJob.batch")
+    + ("Service", "NetworkPolicy.networking.k8s.io", "Node")
+)
+TELL_OF_CHANGES = FOLLOWED | {"ReplicaSet.apps"}
 
 Aspect = Literal["template", "replicas", "spec", "schedulability", "data", "existence"]
 
@@ -20,7 +27,9 @@ class Change(Struct, frozen=True, kw_only=True, omit_defaults=True):
     diff: tuple[str, ...] = ()  # masked
     aspect: Aspect = "spec"
     revision: int = 0  # of a workload's template, where known
+    selectors: tuple[Selector, ...] = ()  # of the pods that a Service or policy applied to, before or after
+    recovered: bool = False  # not seen as it happened, but read from what it left behind
 
 
 def newest_first(changes: Iterable[Change]) -> list[Change]:
-    return sorted(changes, key=lambda change: (change.at, change.revision, change.subject), reverse=True)
+    return sorted(changes, key=lambda change: (change.at, change.subject), reverse=True)

@@ -8,6 +8,8 @@ from bot.model.plans import Change, Plan, Step
 from bot.model.pointers import by_key, identical, segments
 from bot.model.withholding import concealed as concealed
 
+Difference = tuple[tuple[str, ...], Any, Any]  # a path, with its old and new value
+
 
 def plan_lines(plans: Iterable[Plan]) -> list[str]:
     steps = [step for plan in plans for step in plan.steps]
@@ -27,21 +29,24 @@ def step_details(step: Step) -> list[str]:
     return [line for change in step.changes for line in _change_lines(change)]
 
 
-def _change_lines(change: Change) -> Iterator[str]:
-    for path, before, after in _differences(segments(change.path), change.before, change.after):
-        short = path[3:] if path[:3] == ("spec", "template", "spec") and len(path) > 3 else path
-        name = "".join(f"[{part[6:]}" if part.startswith("[name=") else f".{part}" for part in short)
-        yield f"{name.lstrip('.')}: {_shown(path, before)} → {_shown(path, after)}"
+def _change_lines(change: Change) -> list[str]:
+    return [
+        difference_line(*each) for each in differences(segments(change.path), change.before, change.after)
+    ]
 
 
-def _differences(
-    path: tuple[str, ...], before: Any, after: Any
-) -> Iterator[tuple[tuple[str, ...], Any, Any]]:
+def difference_line(path: tuple[str, ...], before: Any, after: Any) -> str:
+    short = path[3:] if path[:3] == ("spec", "template", "spec") and len(path) > 3 else path
+    name = "".join(f"[{part[6:]}" if part.startswith("[name=") else f".{part}" for part in short)
+    return f"{name.lstrip('.')}: {_shown(path, before)} → {_shown(path, after)}"
+
+
+def differences(path: tuple[str, ...], before: Any, after: Any) -> Iterator[Difference]:
     """Down to the fields that differ, so that a replaced pod template reads as its one changed line."""
     old, new = by_key(before), by_key(after)
     if old and new and not identical(old, new):
         for key in {**old, **new}:
-            yield from _differences((*path, key), old.get(key), new.get(key))
+            yield from differences((*path, key), old.get(key), new.get(key))
     elif not identical(before, after):
         yield path, before, after
 

@@ -16,6 +16,7 @@ class Tuning(Struct, frozen=True):
     protected_finalizers: tuple[str, ...] = ()  # patterns; extends the built-in catalogue
     resource_renames: dict[str, str] = {}  # "old.group" -> "new.group"; extends the built-in catalogue
     memory_limit_cap: str = "4Gi"
+    config_map_changes: bool = False
 
     def is_system(self, namespace: str) -> bool:
         return matches_any(namespace, self.system_namespaces)

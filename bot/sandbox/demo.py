@@ -25,6 +25,7 @@ _SETTINGS = {
     "approvers": [_ON_CALL_GROUP],
     "cli_approvers": ["svcat-bot"],
     "log_namespaces": ["*"],
+    "config_map_changes": True,
     "routes": [{"namespaces": ["shop", "tenant-*"], "channel": _TEAM_CHANNEL, "mention": [SECOND_APPROVER]}],
     "digests": [{"cron": "*/10 * * * *"}],
 }

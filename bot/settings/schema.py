@@ -129,6 +129,7 @@ class Settings(BaseSettings):
     alert_namespaces: Texts = []
     system_namespaces: Texts = list(SYSTEM_NAMESPACES)
     log_namespaces: Texts = []
+    config_map_changes: bool = False
     readiness_paths: dict[str, str] = {}
     protected_finalizers: Texts = []
     resource_renames: dict[str, str] = {}
@@ -168,6 +169,7 @@ class Settings(BaseSettings):
             protected_finalizers=tuple(self.protected_finalizers),
             resource_renames=self.resource_renames,
             memory_limit_cap=self.memory_limit_cap,
+            config_map_changes=self.config_map_changes,
         )
 
     def enables(self, fix: str) -> bool:

@@ -18,6 +18,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
+from bot.model.changes import Change
 from bot.model.events import AnyEvent
 from bot.model.incidents import CauseTree
 from bot.model.offers import Progress, Proposal
@@ -224,6 +225,15 @@ silences = Table(
     _text("reason"),
     _text("actor"),
     Column("until", Moment, nullable=False),
+    Column("scopes", Json(), nullable=False, server_default="[]"),
+)
+
+changes = Table(
+    "changes",
+    metadata,
+    Column("cluster", Text, primary_key=True),
+    Column("subject", Text, primary_key=True),
+    Column("changes", Json(tuple[Change, ...]), nullable=False),
 )
 
 facts = Table("facts", metadata, Column("name", Text, primary_key=True), Column("value", Json()))

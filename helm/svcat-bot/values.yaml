@@ -5,6 +5,8 @@ config:
   approvers: []
   # Each fix named here also gets its RBAC rules. `all` is refused.
   fixes: []
+  # Notes when a ConfigMap's data changes, and keeps none of it. It adds the right to list and watch all ConfigMaps.
+  config_map_changes: false
 
 slack:
   existingSecret: ""  # required: a Secret with the two tokens

@@ -127,6 +127,8 @@ class Object(Shape):
 
 class ManagedObject(Object):
     metadata: FullMeta = field(default_factory=FullMeta)
+    # All of it as it came, from the decoder to the cache and no further, for kinds whose changes are followed.
+    source: Any = field(default=None, name="\x7fsource")
 
 
 class Requirement(Shape):

@@ -16,6 +16,9 @@
   {{- end -}}
   {{- $read = append $read (dict "apiGroups" .apiGroups "resources" $resources "verbs" (list "get" "list" "watch")) -}}
 {{- end -}}
+{{- if .Values.config.config_map_changes -}}
+  {{- $read = append $read (dict "apiGroups" (list "") "resources" (list "configmaps") "verbs" (list "list" "watch")) -}}
+{{- end -}}
 {{- include "svcat.grant" (dict "root" $ "purpose" "read" "rules" $read) -}}
 
 {{- range $id := .Values.config.fixes | default list | uniq -}}

@@ -1,0 +1,1 @@
+"""Notices what people and tools change in a cluster."""

@@ -1,0 +1,124 @@
+"""What objects themselves say of changes that nobody watched: ReplicaSets the most, `managedFields` the rest."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from bot.cluster.changes import describing, documents
+from bot.cluster.changes.describing import TEMPLATE_KEYS, noted_cause, revision_of, shown_cause
+from bot.cluster.changes.documents import Document, Writer
+from bot.model.changes import Aspect, Change
+from bot.model.objects.meta import ManagedObject
+from bot.model.refs import Ref
+
+UNSEEN = "written to, in a way that the bot did not see"
+AT_CREATION = timedelta(seconds=2)
+_REVISIONS_READ = 4
+_SAME_WRITE = timedelta(seconds=10)
+_SPEC_KEYS = ("selector", "ports", "type", "externalName", "podSelector", "ingress", "egress", "policyTypes")
+
+
+def from_managed_fields(obj: ManagedObject, document: Document) -> Iterator[Change]:
+    ref, created = obj.ref, obj.metadata.creation_timestamp
+
+    def written(keys: tuple[str, ...], aspect: Aspect, summary: str) -> Iterator[Change]:
+        writer = document.writer_of(keys)
+        if writer.time and created and writer.time > created + AT_CREATION:
+            yield told(writer.time, writer, aspect, summary)
+
+    def told(at: datetime, writer: Writer, aspect: Aspect, summary: str) -> Change:
+        selects = ref.kind in ("Service", "NetworkPolicy")
+        selectors = describing.selectors_in(ref, documents.unpacked(document.packed_spec)) if selects else ()
+        return Change(
+            subject=ref,
+            at=at,
+            summary=summary,
+            manager=writer.manager,
+            aspect=aspect,
+            selectors=selectors,
+            recovered=True,
+        )
+
+    edited = obj.metadata.generation != 1
+    if ref.kind == "NetworkPolicy" and created:
+        yield told(created, Writer() if edited else document.writer_of(_SPEC_KEYS), "existence", "created")
+    if ref.kind == "Node":
+        yield from written(("unschedulable",), "schedulability", "cordoned")
+    elif ref.kind in ("Service", "NetworkPolicy") and edited:
+        yield from written(_SPEC_KEYS, "spec", UNSEEN)
+    elif edited:
+        if not document.writer_of(["replicas"]).owns(TEMPLATE_KEYS):
+            yield from written(("replicas",), "replicas", "replicas set")
+        if ref.kind != "Deployment":
+            yield from written(TEMPLATE_KEYS, "template", UNSEEN)
+
+
+@dataclass(frozen=True, slots=True)
+class _Revision:
+    number: int
+    owner_uid: str
+    made: datetime
+    reused: bool  # by a rollback, which keeps the ReplicaSet's age
+    cause: str
+    spec: bytes
+
+
+class Revisions:
+    """Holds each Deployment's last few templates while the first lists come in."""
+
+    def __init__(self) -> None:
+        self._by_owner: dict[Ref, list[_Revision]] = {}
+        self._deployments: dict[Ref, tuple[str, int, str, datetime | None]] = {}
+
+    def note_deployment(self, deployment: ManagedObject, document: Document) -> None:
+        writer = document.writer_of(TEMPLATE_KEYS)
+        uid, number = deployment.metadata.uid, revision_of(deployment)
+        self._deployments[deployment.ref] = uid, number, writer.manager, writer.time
+
+    def note_replica_set(self, replica_set: ManagedObject, source: object) -> None:
+        meta, owner, number = replica_set.metadata, replica_set.controller, revision_of(replica_set)
+        if not (owner and number and meta.creation_timestamp):
+            return
+        kept = self._by_owner.setdefault(owner, [])
+        if len(kept) == _REVISIONS_READ and number < kept[0].number:
+            return
+        uid = next(each.uid for each in meta.owner_references if each.controller)
+        reused = "deployment.kubernetes.io/revision-history" in meta.annotations
+        spec = documents.read(source).packed_spec
+        kept.append(_Revision(number, uid, meta.creation_timestamp, reused, noted_cause(replica_set), spec))
+        kept[:] = sorted(kept, key=lambda each: each.number)[-_REVISIONS_READ:]
+
+    def deployments(self) -> list[Ref]:
+        return list(self._deployments)
+
+    def take(self, deployment: Ref, after: datetime | None) -> Iterator[Change]:
+        """Its changes, once. `after` spares the work on those that would not be kept."""
+        if deployment not in self._deployments:
+            return
+        uid, current, manager, written = self._deployments.pop(deployment)
+        revisions = [each for each in self._by_owner.pop(deployment, ()) if each.owner_uid in ("", uid)]
+        if current > 1 and written and len(revisions) < 2:
+            unseen = Change(
+                subject=deployment, at=written, summary=UNSEEN, manager=manager, aspect="template"
+            )
+            yield replace(unseen, revision=current, recovered=True)
+        for old, new in pairwise(revisions):
+            newest, reused = new is revisions[-1], new.reused or new.made < old.made
+            at = new.made if not reused else written if newest else None
+            if at is None or (after and at < after):
+                continue
+            before, spec = documents.unpacked(old.spec), documents.unpacked(new.spec)
+            if change := describing.template_change(deployment, before, spec, at):
+                # A number is missing where a rollback took that ReplicaSet, and its template, away.
+                compared = "" if old.number == new.number - 1 else f" (against revision {old.number})"
+                yield replace(
+                    change,
+                    summary=change.summary + compared,
+                    manager=manager if written and abs(written - at) <= _SAME_WRITE else "",
+                    cause=shown_cause(new.cause, before, spec) if new.cause != old.cause else "",
+                    revision=new.number,
+                    recovered=True,
+                )
