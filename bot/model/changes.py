@@ -9,10 +9,8 @@ from msgspec import Struct
 from bot.model.objects.meta import Selector
 from bot.model.refs import Ref
 
-FOLLOWED = frozenset(
-    ("Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "CronJob.batch")
-    + ("Service", "NetworkPolicy.networking.k8s.io", "Node")
-)
+_WORKLOADS = ("Deployment.apps", "StatefulSet.apps", "DaemonSet.apps", "CronJob.batch")
+FOLLOWED = frozenset((*_WORKLOADS, "Service", "NetworkPolicy.networking.k8s.io", "Node"))
 TELL_OF_CHANGES = FOLLOWED | {"ReplicaSet.apps"}
 
 Aspect = Literal["template", "replicas", "spec", "schedulability", "data", "existence"]

@@ -41,7 +41,8 @@ def all_read_rights(library: Library) -> set[Right]:
 
 def fix_rights(fix: Fix) -> set[Right]:
     """Without a namespace's content, whose groups only the person installing the bot can name."""
-    return {right for write in fix.writes for right in _write_rights(write)}
+    listed = {right for kind in fix.queries for right in _on(kind.resource, "list")}
+    return listed | {right for write in fix.writes for right in _write_rights(write)}
 
 
 def content_verbs(fix: Fix) -> list[str]:

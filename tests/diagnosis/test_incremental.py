@@ -13,6 +13,7 @@ from bot.cluster.state import SEEN, ClusterState, Sight
 from bot.diagnosis.cases import cases_under
 from bot.diagnosis.engine import Engine
 from bot.diagnosis.report import report
+from bot.model.changes import TELL_OF_CHANGES
 from bot.model.checks import ApiAnswer, ApiProbe, Unknown
 from bot.model.kinds import POD
 from bot.model.tuning import Tuning
@@ -50,7 +51,10 @@ class Cluster(ClusterState):
             self.set_answer(check, ApiAnswer(status))
 
     def add(self, kind_id, document):
-        self.put(kind_id, Decoder(library().kinds[kind_id]).from_dict(document))
+        obj = Decoder(library().kinds[kind_id]).from_dict(document)
+        if kind_id in TELL_OF_CHANGES:
+            obj.source = None  # the history of changes is meant to depend on the way here
+        self.put(kind_id, obj)
 
 
 @settings(max_examples=200)
