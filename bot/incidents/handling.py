@@ -3,15 +3,26 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from bot.model.events import Abandoned, Handled, SnoozeEnded
-from bot.store import incidents
+from bot.model.events import Abandoned, Disputed, Handled, Owned, Released, SnoozeEnded
+from bot.store import disputes, incidents
 from bot.store.database import Tx
-from bot.store.incidents import Headline
+from bot.store.incidents import Headline, Incident
 
 
-async def own(tx: Tx, incident: Headline, actor: str) -> None:
-    await incidents.change(tx, incident.id, owner=actor)
-    await tx.emit(Handled(cluster=incident.cluster, incident=incident.id, actor=actor, how="owned"))
+async def change_owner(tx: Tx, incident: Headline, actor: str, owner: str) -> None:
+    """With no owner, it is released."""
+    await incidents.change(tx, incident.id, owner=owner)
+    about = {"cluster": incident.cluster, "incident": incident.id, "actor": actor, "previous": incident.owner}
+    await tx.emit(Owned(**about, owner=owner) if owner else Released(**about))
+
+
+async def dispute(tx: Tx, incident: Incident, actor: str, reason: str) -> bool:
+    """False if this person has done so before."""
+    if any(each.actor == actor for each in await disputes.of_incident(tx, incident.id)):
+        return False
+    about = {"cluster": incident.cluster, "incident": incident.id, "actor": actor, "title": incident.title}
+    await tx.emit(Disputed(**about, code=incident.code, subject=incident.tree.root.subject, reason=reason))
+    return True
 
 
 async def dismiss(tx: Tx, incident: Headline, actor: str) -> None:
@@ -42,5 +53,5 @@ async def abandon_others(tx: Tx, clusters: Collection[str]) -> None:
     """Incidents of a cluster that has left the settings would stay open for ever."""
     for incident in await incidents.open_headlines(tx):
         if incident.cluster not in clusters:
-            await incidents.change(tx, incident.id, state="abandoned", ended_at=tx.now)
+            await incidents.change(tx, incident.id, state="abandoned", ended_at=tx.now, owner="")
             await tx.emit(Abandoned(cluster=incident.cluster, incident=incident.id))

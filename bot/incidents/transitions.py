@@ -5,7 +5,8 @@ from typing import Any
 
 from bot.diagnosis.matching import Labels
 from bot.diagnosis.tracker import Transition
-from bot.model.events import Changed, Detected, Diagnosis, Merged, News, Resolved, Updated
+from bot.incidents import handling
+from bot.model.events import BOT, Changed, Detected, Diagnosis, Merged, News, Resolved, Updated
 from bot.model.findings import SEVERITY_ORDER
 from bot.model.incidents import CauseTree
 from bot.remediation import lifecycle
@@ -52,7 +53,8 @@ class TransitionWriter:
 
     async def _end(self, tx: Tx, old: Incident, heir: str) -> None:
         state = "merged" if heir else "resolved"
-        await incidents.change(tx, old.id, state=state, ended_at=tx.now, merged_into=heir)
+        owner = old.owner if heir else ""  # a folded incident is not over, and may open again
+        await incidents.change(tx, old.id, state=state, ended_at=tx.now, merged_into=heir, owner=owner)
         diagnosis = self._diagnosis(old.tree)
         if not heir:
             await tx.emit(Resolved(cluster=self._cluster, incident=old.id, diagnosis=diagnosis))
@@ -61,7 +63,7 @@ class TransitionWriter:
         survivor = await incidents.get(tx, heir)
         # Whoever took one victim has not taken the wider outage.
         if survivor and old.owner and not survivor.owner and survivor.subject == old.subject:
-            await incidents.change(tx, heir, owner=old.owner)
+            await handling.change_owner(tx, survivor, BOT, old.owner)
         await tx.emit(Merged(cluster=self._cluster, incident=old.id, diagnosis=diagnosis, into=heir))
 
     def _diagnosis(self, tree: CauseTree) -> Diagnosis:

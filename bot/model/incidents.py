@@ -5,6 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from bot.model.changes import Change, newest_first
 from bot.model.findings import SEVERITY_ORDER, Finding, Origin, Severity
 from bot.model.titles import placed
 
@@ -42,6 +43,12 @@ class CauseTree(Struct, frozen=True):
         if root.shared_title and any(each.subject.namespace != root.subject.namespace for each in alike):
             return root.title
         return placed(root.title, root.subject)
+
+    @property
+    def changes(self) -> list[Change]:
+        """The root's, or else those of its effects. Newest first."""
+        of_all = (change for each in self.symptoms for change in each.finding.changes)
+        return newest_first(self.root.changes or dict.fromkeys(of_all))
 
     def walk(self, depth: int = 0) -> Iterator[tuple[int, Symptom]]:
         return ((level, branch.symptom) for level, branch in self.branches(depth))

@@ -28,6 +28,16 @@ async def triage(tx: Tx, per_minute: int, muting: Muting) -> None:
         newly_held = await storms.summarise_fresh(tx, channel)
         if await storms.settle_waiting(tx, channel):
             await _touch_summary(tx, channel, grew=bool(newly_held))
+        else:
+            await _refresh_summary(tx, channel)
+
+
+async def note_post(tx: Tx, card: Card) -> None:
+    if card.topic.startswith(storms.SUMMARY):
+        # Its edits are few and speak for many, so they go before all others.
+        await outbox.change_card(tx, card, priority=-1)
+    elif card.requested:
+        await _refresh_summary(tx, card.channel)
 
 
 async def release(tx: Tx, per_minute: int) -> None:
@@ -62,7 +72,15 @@ async def _touch_summary(tx: Tx, channel: str, *, grew: bool) -> None:
     if latest is None or (grew and latest.posted_at and tx.now - latest.posted_at > _SUMMARY_LIFE):
         # Behind every card that was let through, so that "above" is true.
         await outbox.want_card(tx, f"{storms.SUMMARY}{tx.now:%Y%m%d%H%M%S}", channel, tx.now, priority=9)
-    elif latest.revision == latest.sent_revision:
+    else:
+        await _refresh_summary(tx, channel)
+
+
+async def _refresh_summary(tx: Tx, channel: str) -> None:
+    latest = await storms.latest_summary(tx, channel)
+    if latest is None:
+        return
+    if latest.revision == latest.sent_revision:
         await outbox.change_card(tx, latest, revision=latest.revision + 1, due_at=tx.now + _SUMMARY_EDITS)
     else:
         await outbox.change_card(tx, latest, revision=latest.revision + 1)

@@ -138,6 +138,10 @@ def button(label: str, action: str, value: str, **more: Any) -> Block:
     return {"type": "button", "text": plain(label, 75), "action_id": action, "value": value, **more}
 
 
+def option(label: str, value: str) -> Block:
+    return {"text": plain(label, 75), "value": value}
+
+
 def confirmation(title: str, text: str, confirm: str) -> Block:
     words = {"title": plain(title, 100), "text": plain(text, 290), "confirm": plain(confirm, 30)}
     return {**words, "deny": plain("Cancel", 30), "style": "danger"}

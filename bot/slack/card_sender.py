@@ -1,6 +1,7 @@
 """Posts or edits one card, as its incident stands at that moment."""
 
 import hashlib
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 import msgspec
 import structlog
 
+from bot.incidents import pausing
+from bot.notify.storms import note_post
 from bot.settings.schema import Settings
 from bot.slack.api import SlackApi, SlackError
 from bot.slack.blocks import Message
@@ -46,6 +49,7 @@ class CardSender:
             versions, revision = versions[-1:], 0  # the full card stays owed, as an edit
         content_hash = hashlib.sha256(msgspec.json.encode(versions[:1])).hexdigest()
         sent: dict[str, Any] = {"sent_revision": revision, "failures": 0, "content_hash": content_hash}
+        sent["due_at"] = self._clock.now()  # to the back of the queue, so that a busy card starves no other
         bucket, unusable = self._pacer.edits if card.ts else self._pacer.posts[card.channel], False
         try:
             if not card.ts and versions:
@@ -67,6 +71,8 @@ class CardSender:
 
         async def record(tx: Tx) -> None:
             await outbox.change_card(tx, card, **sent)
+            if sent.get("ts"):
+                await note_post(tx, card)
             # A route to a channel that the bot is not in must not swallow the alert.
             default = self._settings.slack.channel
             if (
@@ -84,10 +90,11 @@ class CardSender:
             if card.topic.startswith(storms.SUMMARY):
                 return [await summary_message(tx, card.channel)]
             history = await load_history(tx, card.topic, self._api.identity.url, card.channel)
+            pause = await pausing.current(tx, self._settings)
         if history is None:
             return []
         try:
-            return [incident_card(history, self._settings), minimal_card(history)]
+            return [incident_card(replace(history, pause=pause), self._settings), minimal_card(history)]
         except Exception:
             log.exception("a card cannot be built", incident=card.topic)
             return [minimal_card(history)]

@@ -1,6 +1,6 @@
 """What the buttons do. Each returns a private reply, or nothing when the card itself shows the result."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 
 from bot.incidents import handling
 from bot.model.words import parse_duration
@@ -11,15 +11,20 @@ from bot.settings.schema import Settings
 from bot.slack import blocks as b
 from bot.slack.api import SlackApi, SlackError
 from bot.slack.blocks import Message
-from bot.slack.cards import SNOOZES
+from bot.slack.card_controls import SNOOZES
 from bot.slack.details import details_blocks, details_view
-from bot.slack.interactions import NOT_FOR_YOU, NOT_ON_RECORD, Button, Click
+from bot.slack.disputing import Disputing
+from bot.slack.interactions import ALREADY_OVER, NOT_FOR_YOU, NOT_ON_RECORD, Button, Click
 from bot.slack.linked_history import load_history
+from bot.slack.owning import Owning
 from bot.slack.parsing import Misuse
 from bot.slack.people import People
-from bot.store import incidents, offers, outbox
+from bot.slack.posting import Posting
+from bot.store import incidents, offers
 from bot.store.database import Database
 from bot.store.incidents import Incident
+
+_QUIETING = ("dismiss", "snooze", "reopen")  # for approvers, whose refusal is audited
 
 
 class Clicks:
@@ -38,14 +43,26 @@ class Clicks:
         self._people = people
         self._buttons = buttons
         self._runner = runner
+        owning, disputing = Owning(database, api, people), Disputing(database, api)
+        self._on_incident: dict[str, Callable[[Click, Incident], Awaitable[Message | None]]] = {
+            **dict.fromkeys(_QUIETING, self._quiet),
+            "details": self._details,
+            "show": Posting(database, api, settings).post,
+            "own": owning.take,
+            "take-over": owning.take,
+            "release": owning.release,
+            "hand-over": owning.ask_to_whom,
+            "hand-over-to": owning.hand_over,
+            "dispute": disputing.ask_why,
+            "dispute-reason": disputing.record,
+        }
 
     async def answer(self, click: Click) -> Message | None:
         if click.action in ("approve", "undo"):
             return await self._approve(click)
         if click.action == "goto":  # a link; Slack has opened it
             return None
-        quiets = click.action in ("dismiss", "snooze", "reopen")
-        if not quiets and not await self._people.may_view(click.person):
+        if click.action not in _QUIETING and not await self._people.may_view(click.person):
             return b.reply(NOT_FOR_YOU)
         if button := self._buttons.get(click.action):
             try:
@@ -56,18 +73,8 @@ class Clicks:
             incident = await incidents.surviving(tx, click.value.partition(":")[0])
         if incident is None:
             return b.reply(NOT_ON_RECORD)
-        if quiets:
-            return await self._quiet(click, incident)
-        if click.action == "details":
-            return await self._details(click, incident)
-        if click.action == "own":
-            async with self._database.write() as tx:
-                await handling.own(tx, incident, click.person.id)
-        elif click.action == "show":
-            async with self._database.write() as tx:
-                await outbox.request_card(tx, incident.id, self._settings.slack.channel)
-            return b.reply("Its card is on its way to its channel.")
-        return None
+        handle = self._on_incident.get(click.action)
+        return await handle(click, incident) if handle else None
 
     async def _approve(self, click: Click) -> Message | None:
         async with self._database.read() as tx:
@@ -83,7 +90,7 @@ class Clicks:
         if not await self._people.is_among(click.person, entitled):
             return await self._deny(click, incident.cluster, incident.id)
         if incident.state != "open":
-            return b.reply("This incident is already over.")
+            return b.reply(ALREADY_OVER)
         who, choice = click.person.id, click.value.partition(":")[2]
         async with self._database.write() as tx:
             if click.action == "dismiss":
@@ -102,7 +109,9 @@ class Clicks:
             return b.reply(NOT_ON_RECORD)
         try:
             await self._api.call(
-                "views.open", trigger_id=click.trigger, view=details_view(history, self._settings)
+                "views.open",
+                trigger_id=click.trigger,
+                view=details_view(history, self._settings, click.channel),
             )
         except SlackError:
             return Message(b.escaped(incident.title), b.cut_to_fit(details_blocks(history, self._settings)))

@@ -7,20 +7,32 @@ from bot.model.offers import Offer
 from bot.model.words import shorten
 from bot.settings.schema import Settings
 from bot.slack import blocks as b
+from bot.slack import card_controls
 from bot.slack.blocks import Block
+from bot.slack.change_blocks import change_details
+from bot.slack.interactions import view_metadata
 from bot.slack.linked_history import SEVERITY_MARKS, LinkedHistory, postable_logs
 
 _MOST_IN_TREE = 30
 _MOST_EXPLAINED = 8
+_MOST_DISPUTES = 10
 _MOST_BY_HAND = 6000
 _MODAL_BLOCKS = 100
 _MODAL_CHARACTERS = 100_000
 
 
-def details_view(history: LinkedHistory, settings: Settings) -> Block:
-    blocks = b.cut_to_fit(details_blocks(history, settings), _MODAL_BLOCKS, _MODAL_CHARACTERS)
+def details_view(history: LinkedHistory, settings: Settings, channel: str = "") -> Block:
+    header, *rest = details_blocks(history, settings)
+    buttons = b.actions(*card_controls.buttons(history.incident, "logs", "events", "postmortem"))
+    blocks = [header, buttons, b.context("These answer in the channel, behind this window."), *rest]
     title = b.plain(f"Incident {history.incident.id}", 24)
-    return {"type": "modal", "title": title, "close": b.plain("Close", 24), "blocks": blocks}
+    return {
+        "type": "modal",
+        "title": title,
+        "close": b.plain("Close", 24),
+        "private_metadata": view_metadata(channel, history.incident.id),
+        "blocks": b.cut_to_fit(blocks, _MODAL_BLOCKS, _MODAL_CHARACTERS),
+    }
 
 
 def details_blocks(history: LinkedHistory, settings: Settings) -> list[Block]:
@@ -33,7 +45,16 @@ def details_blocks(history: LinkedHistory, settings: Settings) -> list[Block]:
         for offer in (*history.standing, *ran, *history.undos)
         for block in _offer(offer, context, "oc" if on_openshift else "kubectl")
     ]
-    return [*first, *plans, *(block for part in rest for block in part)]
+    changes = change_details(history.incident.tree.changes)
+    return [*first, *changes, *_disputes(history), *plans, *(block for part in rest for block in part)]
+
+
+def _disputes(history: LinkedHistory) -> list[Block]:
+    rows = [
+        [b.person(each.actor), f" on {each.code}", each.reason and f": {each.reason}"]
+        for each in history.disputes[-_MOST_DISPUTES:]
+    ]
+    return b.labelled("Called wrong by", rows)
 
 
 def explanation(cluster: str, tree: CauseTree, settings: Settings) -> list[list[Block]]:

@@ -12,6 +12,7 @@ NOT_ON_RECORD = (
     "This is no longer on record. "
     "If another install shares this Slack app, the click may have been meant for it."
 )
+ALREADY_OVER = "This incident is already over."
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class Click:
     trigger: str = ""
     channel: str = ""
     entered: str = ""  # what a modal's one input held when it was submitted
+
+
+def view_metadata(channel: str, value: str) -> str:
+    """Slack names no channel for what happens in a modal, so the modal remembers where to reply."""
+    return f"{channel}:{value}"
 
 
 @dataclass(frozen=True)

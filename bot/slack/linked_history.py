@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from bot.incidents.history import History
+from bot.incidents.pausing import Pause
 from bot.model.findings import Excerpt, Finding
 from bot.model.tuning import matches_any
 from bot.settings.schema import Settings
-from bot.store import incidents, offers, outbox
+from bot.store import disputes, incidents, offers, outbox
 from bot.store.database import Tx
+from bot.store.disputes import Dispute
 
 SEVERITY_MARKS = {"critical": "🔴", "warning": "🟠", "info": "⚪"}
 
@@ -18,6 +20,8 @@ class LinkedHistory(History):
     heir_link: str | None = None
     last_time: "LinkedHistory | None" = None
     link: str | None = None
+    disputes: tuple[Dispute, ...] = ()
+    pause: Pause | None = None  # set for a card
 
 
 async def load_history(
@@ -37,6 +41,7 @@ async def load_history(
         permalink(workspace_url, await card_for(tx, heir.id, channel)) if heir else None,
         await load_history(tx, incident.previous, workspace_url, channel, with_past=False) if past else None,
         permalink(workspace_url, card),
+        tuple(await disputes.of_incident(tx, id)),
     )
 
 

@@ -1,4 +1,4 @@
-"""Posts a digest, or the notes that are waiting for one thread."""
+"""Posts a digest, a notice, or the notes that are waiting for one thread."""
 
 from datetime import datetime, timedelta
 from functools import partial
@@ -40,6 +40,9 @@ class MessageSender:
                 digest_message(msgspec.convert(first.content, Digest)),
                 partial(self._api.post, first.channel),
             )
+        elif first.kind == "notice":
+            messages, message = [first], notes_message([msgspec.convert(first.content, Note)])
+            post = partial(self._api.post, first.channel)
         else:
             notes = [msgspec.convert(each.content, Note) for each in messages[:_NOTES_AT_ONCE]]
             notes = list(takewhile(lambda note: not note.broadcast, notes)) or notes[:1]

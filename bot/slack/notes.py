@@ -9,7 +9,9 @@ def notes_message(notes: list[Note]) -> Message:
     """Notes that waited together go as one reply."""
     blocks, texts = [], []
     for note in notes:
-        words = note.text.format(*map(b.mention, note.people))
+        words = note.text.format(
+            *map(b.mention, note.people), moment=note.moment and b.when(note.moment).markup
+        )
         trusted = " ".join([*map(b.mention, note.call), words])
         texts.append(
             " ".join(filter(None, (trusted, b.escaped(note.detail) if note.detail else "", note.head)))

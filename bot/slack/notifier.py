@@ -12,8 +12,8 @@ from bot.notify.routing import destinations
 from bot.settings.schema import Settings
 from bot.slack.api import SlackApi, SlackError
 from bot.slack.delivery import Delivery
-from bot.slack.wording import note_for, reminder
-from bot.store import outbox
+from bot.slack.wording import note_for, pause_notice, reminder
+from bot.store import offers, outbox
 from bot.store.database import Database, Tx
 from bot.store.events import Recorded
 
@@ -50,6 +50,9 @@ class SlackNotifier:
                 await self._remind(tx, event)
             case events.Unsilenced():
                 await outbox.look_again_at_cards_due_from(tx, event.until)
+            case events.Paused() | events.Resumed():
+                await outbox.announce(tx, self._settings.slack.channel, pause_notice(event))
+                await outbox.touch_posted(tx, await offers.incidents_awaiting_approval(tx))
             case events.DigestDue():
                 await outbox.send_digest(tx, event.channel, event.digest)
 
@@ -67,6 +70,10 @@ class SlackNotifier:
         await self._delivery.run()
 
     async def _route(self, tx: Tx, event: events.Diagnosed) -> None:
+        if not event.is_fresh:
+            await outbox.look_again_at_postponed(
+                tx, event.incident, event.seen_at + self._settings.group_wait
+            )
         if not event.is_fresh and not self._settings.alert_namespaces:
             return
         known = {card.channel: card for card in await outbox.cards_of(tx, event.incident)}

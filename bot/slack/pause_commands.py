@@ -1,5 +1,7 @@
 """`/svcat pause` and `resume`. Stopping fixes is safe in any approver's hands; allowing them reaches across teams."""
 
+from bot.incidents import pausing
+from bot.model.masking import mask
 from bot.model.words import shorten
 from bot.remediation import policy
 from bot.settings.schema import Settings
@@ -8,7 +10,6 @@ from bot.slack.blocks import Message
 from bot.slack.interactions import Button, Command, Typed
 from bot.slack.people import People
 from bot.slack.refusing import refuse
-from bot.store import facts
 from bot.store.database import Database
 
 
@@ -27,8 +28,9 @@ class PauseCommands:
         if not await self._people.is_among(typed.person, policy.for_anything(self._settings)):
             return await refuse(self._database, typed.person, "pause")
         async with self._database.write() as tx:
-            await facts.put(tx, facts.PAUSED_BY, typed.person.id)
-            await tx.audit("paused", actor=typed.person.id, reason=shorten(typed.text, 200))
+            if (pause := await pausing.current(tx, self._settings)) and pause.by:
+                return b.reply("Fixes are already paused, by ", b.person(pause.by), ".")
+            await pausing.pause(tx, typed.person.id, shorten(mask(typed.text), 200))
             return b.reply(
                 "⏸ All fixes are paused; one that is running stops before its next step. /svcat resume lifts this."
             )
@@ -37,8 +39,8 @@ class PauseCommands:
         if not await self._people.is_among(typed.person, policy.for_everything(self._settings)):
             return await refuse(self._database, typed.person, "resume")
         async with self._database.write() as tx:
-            if not await facts.get(tx, facts.PAUSED_BY):
+            if not (pause := await pausing.current(tx, self._settings)) or not pause.by:
                 return b.reply("Fixes were not paused from Slack.")
-            await facts.put(tx, facts.PAUSED_BY, None)
-            await tx.audit("resumed", actor=typed.person.id)
-            return b.reply("▶️ The pause is lifted.")
+            await pausing.resume(tx, self._settings, typed.person.id)
+        still = " The settings still pause all fixes." if self._settings.paused else ""
+        return b.reply(f"▶️ The pause is lifted.{still}")

@@ -59,6 +59,7 @@ class Socket:
             request_verification_enabled=False,
         )
         app.action(re.compile(".*"))(self._on_action)
+        app.view(re.compile(".*"))(self._on_submission)
         app.command(re.compile(".*"))(self._on_command)
         app.event("app_home_opened")(self._on_home)
         self._handler = AsyncSocketModeHandler(app, api.tokens.app, logger=logging.getLogger("slack_sdk"))
@@ -89,17 +90,32 @@ class Socket:
 
     async def _on_action(self, ack: AsyncAck, body: Body) -> None:
         await ack()
-        user, action = body["user"], body["actions"][0]
-        # `team` is the app's workspace. In a shared channel only `user.team_id` tells whose user this is.
-        person = Person(user["id"], user.get("team_id") or "")
+        person, action, view = _person(body), body["actions"][0], body.get("view") or {}
+        name = action["action_id"].partition(":")[0]
         value = action.get("value") or (action.get("selected_option") or {}).get("value") or ""
-        channel = (body.get("channel") or {}).get("id")
-        click = Click(
-            person, action["action_id"].partition(":")[0], value, body.get("trigger_id", ""), channel or ""
-        )
-        self._spawn(
-            self._follow_up(_safely(self._clicks.answer(click)), person, channel, body.get("response_url"))
-        )
+        if action.get("type") == "overflow":  # each option stands for a button
+            name, _, value = value.partition(":")
+        channel = (body.get("channel") or {}).get("id") or _read_metadata(view)[0]
+        click = Click(person, name, value, body.get("trigger_id", ""), channel)
+        if view.get("type") == "home":
+            self._spawn(_safely(self._answer_at_home(click)))
+        else:
+            answer = _safely(self._clicks.answer(click))
+            self._spawn(self._follow_up(answer, person, channel, body.get("response_url")))
+
+    async def _on_submission(self, ack: AsyncAck, body: Body) -> None:
+        await ack()
+        person, view = _person(body), body["view"]
+        inputs = (each for block in view["state"]["values"].values() for each in block.values())
+        entered = next((each.get("value") or each.get("selected_user") or "" for each in inputs), "")
+        channel, value = _read_metadata(view)
+        click = Click(person, view["callback_id"], value, channel=channel, entered=entered)
+        self._spawn(self._follow_up(_safely(self._clicks.answer(click)), person, channel, None))
+
+    async def _answer_at_home(self, click: Click) -> None:
+        """There is nowhere to reply, so the tab itself shows the result."""
+        await self._clicks.answer(click)
+        await self._publish_home(click.person)
 
     async def _on_command(self, ack: AsyncAck, body: Body) -> None:
         person = Person(body["user_id"], body.get("team_id") or "")
@@ -137,6 +153,17 @@ class Socket:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+
+def _person(body: Body) -> Person:
+    # `team` is the app's workspace. In a shared channel only `user.team_id` tells whose user this is.
+    return Person(body["user"]["id"], body["user"].get("team_id") or "")
+
+
+def _read_metadata(view: Body) -> tuple[str, str]:
+    """The channel and the value, as `view_metadata` wrote them."""
+    channel, _, value = (view.get("private_metadata") or "").partition(":")
+    return channel, value
 
 
 async def _safely(answer: Awaitable[Message | None]) -> Message | None:

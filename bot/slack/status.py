@@ -35,11 +35,13 @@ def cluster_line(monitor: Monitor, open_incidents: Sequence[Headline]) -> Row:
     return [b.bold(f"{mark} {monitor.name}"), f"  {state}"]
 
 
-def cluster_blocks(monitor: Monitor, open_incidents: Sequence[Headline]) -> list[Block]:
+def cluster_blocks(
+    monitor: Monitor, open_incidents: Sequence[Headline], *, with_incidents: bool
+) -> list[Block]:
     rows = [*_operators(monitor), *_apis(monitor), *_namespaces(monitor), *_catalog(monitor), _sight(monitor)]
-    alerts = [each for each in open_incidents if each.severity != "info"]
+    alerts = [each for each in open_incidents if with_incidents and each.severity != "info"]
     listed: list[Row] = [
-        [f"{SEVERITY_MARKS[i.severity]} {shorten(i.title, 100)}  ", b.code(i.id)] for i in alerts[:5]
+        [f"{SEVERITY_MARKS[i.severity]} {shorten(i.title, 130)}  ", b.code(i.id)] for i in alerts[:5]
     ]
     listed += [[f"and {len(alerts) - 5:,} more; see /svcat incidents"]] if len(alerts) > 5 else []
     unloaded = [str(each) for each in problems_of(monitor.library) if not each.stray]

@@ -5,6 +5,7 @@ from collections import Counter
 from bot.model.words import count, listing, shorten
 from bot.slack import blocks as b
 from bot.slack.blocks import Message
+from bot.slack.incident_list import HELD
 from bot.slack.linked_history import SEVERITY_MARKS
 from bot.store import storms
 from bot.store.database import Tx
@@ -31,9 +32,7 @@ async def summary_message(tx: Tx, channel: str) -> Message:
             b.line(f"Too much is wrong at once in {clusters} for a card each. The worst are above."),
             *b.bullets(lines),
         ),
-        b.actions(b.button("List them", "list", "1")),
-        b.context(
-            "None is lost: /svcat incidents lists them all, and posts any one's card with its buttons."
-        ),
+        b.actions(b.button("List them", "list", f"1 {HELD}{channel}")),
+        b.context("None is lost: the list posts any one's card with its buttons."),
     ]
     return Message(b.escaped(title), b.cut_to_fit(blocks))

@@ -1,8 +1,7 @@
-"""What an incident's thread says of each event."""
+"""What an incident's thread, or the channel, says of each event."""
 
 from bot.model import events
 from bot.model.words import span
-from bot.slack import blocks as b
 from bot.store.outbox import Note
 
 _NEWS = {
@@ -35,9 +34,15 @@ def note_for(event: events.AnyEvent, audit_head: str) -> Note | None:
             text = _NEWS[news].format(severity=diagnosis.severity)
             return Note(text, detail=diagnosis.title, broadcast=news != "new-root")
         case events.Handled(how="snoozed", until=until):
-            return Note(
-                f"{{0}} snoozed this until {b.when(until) if until else 'it changes'}.", (event.actor,)
-            )
+            end = "{moment}" if until else "it changes"
+            return Note(f"{{0}} snoozed this until {end}.", (event.actor,), moment=until)
+        case events.Owned():
+            return _new_owner(event)
+        case events.Released(previous=previous):
+            text = "{0} is no longer on it." if previous == event.actor else "{0} released this from {1}."
+            return Note(text, (event.actor, previous))
+        case events.Disputed():
+            return Note("{0} says that this diagnosis is wrong.", (event.actor,), detail=event.reason)
         case events.Handled():
             return Note(_HANDLED[event.how], (event.actor,))
         case events.SnoozeEnded():
@@ -54,6 +59,34 @@ def note_for(event: events.AnyEvent, audit_head: str) -> Note | None:
             text = "⚠️ That did not help after all." if event.taken_back else _STATES[event.state]
             return Note(text, detail=event.reason, head=audit_head, broadcast=event.taken_back)
     return None
+
+
+def _new_owner(event: events.Owned) -> Note:
+    if event.actor not in (event.owner, events.BOT):
+        return Note("{0} handed this to {1}.", (event.actor, event.owner))
+    if event.previous:
+        return Note("{0} took this over from {1}.", (event.owner, event.previous))
+    return Note(_HANDLED["owned"], (event.owner,))
+
+
+def pause_notice(event: events.Paused | events.Resumed) -> Note:
+    people = () if event.actor == events.BOT else (event.actor,)
+    if isinstance(event, events.Paused):
+        text = (
+            "⏸ {0} paused all fixes, until `/svcat resume`."
+            if people
+            else "⏸ All fixes are paused in the settings."
+        )
+        return Note(text, people, detail=event.reason)
+    if people:
+        text = "{0} lifted the pause" + (
+            ", but the settings still stop all fixes." if event.still_paused else "."
+        )
+    else:
+        text = "The settings no longer pause fixes" + (
+            ", but /svcat pause does." if event.still_paused else "."
+        )
+    return Note(f"{'⏸' if event.still_paused else '▶️'} {text}", people)
 
 
 def reminder(event: events.Unattended, call: tuple[str, ...]) -> Note:

@@ -1,5 +1,6 @@
 """Incidents as stored."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any, Literal
 
@@ -46,7 +47,7 @@ class Incident(Headline, frozen=True):
 
 def columns_for(tree: CauseTree) -> dict[str, Any]:
     root = tree.root
-    described = {"code": root.code, "subject": root.subject.slashed, "title": root.title}
+    described = {"code": root.code, "subject": root.subject.slashed, "title": tree.title}
     return {**described, "severity": tree.severity, "tree": tree, "since": tree.since}
 
 
@@ -97,6 +98,17 @@ async def still_open(tx: Tx, cluster: str | None = None) -> list[Incident]:
 
 async def open_headlines(tx: Tx) -> list[Headline]:
     return await headlines(tx, IS_OPEN)
+
+
+async def titles(tx: Tx, ids: Collection[str]) -> dict[str, str]:
+    return {each.id: each.title for each in await headlines(tx, incidents.c.id.in_(ids))}
+
+
+async def retitle_open(tx: Tx) -> None:
+    """An earlier release stored titles without their namespace."""
+    for incident in await still_open(tx):
+        if incident.title != incident.tree.title:
+            await change(tx, incident.id, title=incident.tree.title)
 
 
 async def open_counts(tx: Tx) -> dict[tuple[str, str], int]:

@@ -1,5 +1,6 @@
 """The Slack notifier's outbox: cards, thread notes and digests that it has yet to send."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any, Literal
 
@@ -41,6 +42,7 @@ class Note(Struct, frozen=True, omit_defaults=True):
     head: str = ""  # of the audit chain
     call: tuple[str, ...] = ()  # whom to mention
     broadcast: bool = False
+    moment: datetime | None = None  # `{moment}` in the text
 
 
 class Queued(Struct, frozen=True):
@@ -49,7 +51,7 @@ class Queued(Struct, frozen=True):
     id: int
     topic: str
     channel: str
-    kind: Literal["note", "digest"]
+    kind: Literal["note", "notice", "digest"]
     content: Any
     due_at: datetime
     failures: int
@@ -97,6 +99,18 @@ async def look_again_at_cards_due_from(tx: Tx, moment: datetime) -> None:
     await tx.execute(update(cards).where(IS_OWED, ~IS_POSTED, cards.c.due_at >= moment).values(due_at=tx.now))
 
 
+async def look_again_at_postponed(tx: Tx, topic: str, moment: datetime) -> None:
+    """The incident may have spread beyond what silenced it. If not, its cards go back to waiting."""
+    postponed = (IS_OWED, ~IS_POSTED, ~cards.c.requested, cards.c.due_at > moment)
+    await tx.execute(update(cards).where(cards.c.topic == topic, *postponed).values(due_at=moment))
+
+
+async def touch_posted(tx: Tx, topics: Collection[str]) -> None:
+    """With those that are being posted just now."""
+    shown = cards.c.topic.in_(topics) & (IS_POSTED | cards.c.requested)
+    await tx.execute(update(cards).where(shown).values(revision=cards.c.revision + 1))
+
+
 async def touch(tx: Tx, topic: str, **columns: Any) -> None:
     await tx.execute(
         update(cards).where(cards.c.topic == topic).values(revision=cards.c.revision + 1, **columns)
@@ -130,6 +144,12 @@ async def note(tx: Tx, topic: str, content: Note) -> None:
                 "due_at": tx.now,
             }
             await tx.execute(insert(outbox), row)
+
+
+async def announce(tx: Tx, channel: str, content: Note) -> None:
+    """In the channel itself. Notices share a topic, which keeps them in order."""
+    row = {"topic": "notices", "channel": channel, "kind": "notice", "content": content, "due_at": tx.now}
+    await tx.execute(insert(outbox), row)
 
 
 async def send_digest(tx: Tx, channel: str, content: Any) -> None:

@@ -72,7 +72,7 @@ async def test_a_fix_stays_with_its_own_finding(rig):
     await rig.wait(seconds=5)
 
     [db] = (card for card in rig.channel.cards() if card is not cart)
-    assert headline(db) == "🟠 prod-eu · db is broken"
+    assert headline(db) == "🟠 prod-eu · shop · db is broken"
     assert not control(db, "undo")
     assert not control(db, "approve"), "what did not help is not offered again"
     assert "did not help" in text_of(cart)

@@ -70,7 +70,7 @@ async def test_a_silence_holds_cards_back_until_it_ends(start_leader, channel):
     for name, namespace in (("cart", "shop"), ("brief", "shop"), ("invoices", "billing"), ("mail", "post")):
         leader.fault(name, namespace)
     await leader.idle()
-    assert [text_of(card).split(" · ")[1].split()[0] for card in channel.cards()] == ["mail"]
+    assert [text_of(card).split(" · ")[2].split()[0] for card in channel.cards()] == ["mail"]
     listing = await channel.reply_to(channel.slack.command("silences", VIEWER), VIEWER)
     assert live_markup(listing) == {f"@{APPROVER}"}
 

@@ -196,7 +196,7 @@ async def test_a_storm_gives_the_few_worst_and_one_summary(start_leader, channel
     leader.fault("late", "ns-late", severity="critical")
     await channel.card("late is broken")
     page = await channel.reply_to(channel.click(summary, "list"), APPROVER)
-    assert "1,001 open incidents, page 1 of 84" in text_of(page)
+    assert "995 held incidents, page 1 of 100" in text_of(page)
     page = await channel.reply_to(channel.slack.command("incidents app-777", APPROVER), APPROVER)
     await channel.click(page, "show")
     assert control(await channel.card("app-777 is broken"), "dismiss")

@@ -24,6 +24,12 @@ def control(message, action):
     )
 
 
+def menu_option(message, label):
+    """The value of that entry in the overflow menu, if it is there."""
+    options = (control(message, "more") or {}).get("options", ())
+    return next((each["value"] for each in options if each["text"]["text"].startswith(label)), None)
+
+
 def incident_of(card):
     return control(card, "details")["value"]
 
@@ -43,7 +49,7 @@ class Channel:
     def private(self, user):
         return [message for message in self.workspace.messages if message.get("visible_to") == user]
 
-    async def _until(self, look, what, seconds=60):
+    async def until(self, look, what, seconds=60):
         try:
             return await until(look, what, seconds)
         except TimeoutError as error:
@@ -56,30 +62,49 @@ class Channel:
         def look():
             return next((card for card in self.cards(*words) if not button or control(card, button)), None)
 
-        return await self._until(look, f"a card with {words} and the button {button}", seconds)
+        return await self.until(look, f"a card with {words} and the button {button}", seconds)
 
     async def shows(self, card, words, seconds=60):
-        await self._until(lambda: words in text_of(card), f"the card to say {words!r}", seconds)
+        await self.until(lambda: words in text_of(card), f"the card to say {words!r}", seconds)
 
     async def in_thread(self, card, words):
-        await self._until(lambda: words in self.thread(card), f"the thread to say {words!r}")
+        await self.until(lambda: words in self.thread(card), f"the thread to say {words!r}")
 
     async def connected(self):
         await until(lambda: self.slack.sockets, "the bot to connect")
 
     async def click(self, card, action, user=APPROVER, option=None):
-        element = await self._until(lambda: control(card, action), f"the button {action}")
+        element = await self.until(lambda: control(card, action), f"the button {action}")
         await self.connected()
         value = option and next(
             each["value"] for each in element["options"] if each["text"]["text"] == option
         )
         await self.slack.click(card, element, user, value)
 
+    async def choose(self, card, label, user=APPROVER):
+        value = await self.until(lambda: menu_option(card, label), f"{label} in the menu", 10)
+        await self.slack.click(card, control(card, "more"), user, value)
+
+    async def modal(self, user=APPROVER):
+        return await self.until(lambda: self.workspace.modals.pop(user, None), "a modal", 10)
+
+    async def fill_in(self, card, label, entered, user=APPROVER):
+        """Chooses from the overflow menu, and submits the modal that it opens."""
+        await self.choose(card, label, user)
+        view = await self.modal(user)
+        (field,) = (block["element"] for block in view["blocks"] if block["type"] == "input")
+        await self.slack.submit(view, {field["action_id"]: entered}, user)
+
+    async def home(self, user=APPROVER):
+        self.workspace.homes.pop(user, None)
+        await self.slack.open_home(user)
+        return await self.until(lambda: self.workspace.homes.get(user), "App Home", 10)
+
     async def reply_to(self, deed, user):
         before = len(self.private(user))
         await self.connected()
         await deed
-        return (await self._until(lambda: self.private(user)[before:], "a private reply", 20))[0]
+        return (await self.until(lambda: self.private(user)[before:], "a private reply", 20))[0]
 
     async def click_for_reply(self, card, action, user=APPROVER):
         return text_of(await self.reply_to(self.click(card, action, user), user))
@@ -98,7 +123,7 @@ class Channel:
             await asyncio.sleep(1)
             return None
 
-        reply, button = await self._until(look, f"an incident with {words} and no card")
+        reply, button = await self.until(look, f"an incident with {words} and no card")
         await self.slack.click(reply, button, user)
 
     async def approve(self, *words, fix=""):

@@ -10,8 +10,8 @@ from bot.store import incidents
 from tests.support.objects import NOW
 
 
-def history_of(text, *, effects=0, steps=1, state="offered"):
-    def symptom(name):
+def history_of(text, *, effects=0, steps=1, state="offered", changes=None):
+    def symptom(name, role="effect"):
         ref = DEPLOYMENT.ref(name, text[:60] or "shop")
         words = dict.fromkeys(("title", "summary", "advice", "no_fix"), text)
         logs = (Excerpt("kube-system", text, (text,) * 3),)
@@ -22,12 +22,13 @@ def history_of(text, *, effects=0, steps=1, state="offered"):
             evidence=(text,) * 6,
             excerpts=logs,
             commands=(text,),
+            changes=(changes or {}).get(role, ()),
             **words,
         )
         return Symptom(finding, Origin("any", ref), NOW, served=True)
 
     tree = CauseTree(
-        symptom(text[:250]), tuple(CauseTree(symptom(f"{text[:200]}{n}")) for n in range(effects))
+        symptom(text[:250], "root"), tuple(CauseTree(symptom(f"{text[:200]}{n}")) for n in range(effects))
     )
     ref = tree.root.subject
     step = Step(

@@ -114,6 +114,15 @@ class InProcessLeader:
                             self.clock.skip(seconds=0.5)  # only the bot's own pacing holds it back
                 await asyncio.sleep(0.005)
 
+    async def rest(self):
+        """Like `idle`, but what the bot's pacing holds back stays owed."""
+        async with asyncio.timeout(120):
+            while True:
+                wakings = self.clock.wakings
+                await asyncio.sleep(0.01)
+                if not self._at_work() and wakings == self.clock.wakings:
+                    return
+
     def _at_work(self):
         return any(_works_for_bot(task) and not self.clock.is_waiting(task) for task in asyncio.all_tasks())
 

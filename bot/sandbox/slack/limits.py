@@ -35,7 +35,11 @@ def check_message(text: str, blocks: list[Json]) -> None:
 def check_view(view: Json) -> None:
     _check_blocks(view["blocks"], 100)
     if view["type"] == "modal":
-        _text(view["title"], 24, plain=True)
+        for part in ("title", *view.keys() & {"submit", "close"}):
+            _text(view[part], 24, plain=True)
+        has_input = any(block["type"] == "input" for block in view["blocks"])
+        _require("submit" in view or not has_input, "a modal with an input needs a submit button")
+    _require(len(view.get("private_metadata", "")) <= 3000, "private_metadata")
     if len(json.dumps(view).encode()) > 250_000:
         raise Refused("view_too_large")
 
@@ -96,6 +100,10 @@ def _block(block: Json) -> None:
             )
             for element in block["elements"]:
                 _element(element)
+        case "input":
+            _text(block["label"], 2000, plain=True)
+            _require(block["element"]["type"] in ("plain_text_input", "users_select"), "an input's element")
+            _require(block["element"].get("max_length", 1) <= 3000, "an input's max_length")
         case "rich_text":
             _rich(block, {"rich_text_section", "rich_text_list", "rich_text_preformatted", "rich_text_quote"})
         case other:
@@ -146,9 +154,8 @@ def _element(element: Json) -> None:
         )
         _require(element.get("style") in (None, "primary", "danger"), "a button's style")
     else:
-        _require(
-            element["type"] == "static_select" and 1 <= len(element["options"]) <= 100, "a select's options"
-        )
+        most = {"static_select": 100, "overflow": 5}[element["type"]]
+        _require(1 <= len(element["options"]) <= most, f"a menu holds 1 to {most} options")
         for option in element["options"]:
             _text(option["text"], 75, plain=True)
             _require(len(option["value"]) <= 150, "an option's value")

@@ -30,9 +30,12 @@ def add_page(slack: SlackServer) -> None:
         deed = await request.json()
         try:
             if "element" in deed:
+                message = workspace.find(deed.get("ts") or "")
                 await slack.click(
-                    workspace.find(deed.get("ts") or ""), deed["element"], deed["user"], deed.get("option")
+                    message, deed["element"], deed["user"], deed.get("option"), deed.get("view")
                 )
+            elif "values" in deed:
+                await slack.submit(deed["view"], deed["values"], deed["user"])
             elif "command" in deed:
                 await slack.command(deed["command"], deed["user"], deed["channel"])
             else:

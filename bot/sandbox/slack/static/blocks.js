@@ -44,13 +44,24 @@ function control(element, scene) {
     return button;
   }
   const options = element.options.map((option) => new Option(option.text.text, option.value));
-  const select = el("select", "", new Option(element.placeholder.text, ""), options);
-  select.ariaLabel = element.placeholder.text;
+  const label = element.placeholder?.text ?? "⋯";
+  const select = el("select", element.type, Object.assign(new Option(label, ""), { hidden: true }), options);
+  select.ariaLabel = element.placeholder?.text ?? "More actions";
   select.onchange = () => {
     if (select.value) scene.use(element, select.value);
     select.value = "";
   };
   return select;
+}
+
+function input({ element, label, hint, optional }, scene) {
+  const people = Object.entries(scene.users).map(([id, user]) => new Option(user.name, id));
+  const field = element.type === "users_select"
+    ? el("select", "", new Option(element.placeholder.text, ""), people)
+    : Object.assign(el("textarea"), { maxLength: element.max_length ?? 3000 });
+  Object.assign(field, { name: element.action_id, required: !optional });
+  const title = el("span", "", el("strong", "", label.text), optional && " (optional)");
+  return el("label", "block input", title, field, hint && el("span", "context", hint.text));
 }
 
 // `scene` holds the users, and `use(element, option)`, which is called for a click.
@@ -60,6 +71,7 @@ export function draw(block, scene) {
     case "divider": return el("hr");
     case "context": return el("div", "block context", block.elements.map((each) => el("span", "", text(each, scene))));
     case "actions": return el("div", "block actions", block.elements.map((each) => control(each, scene)));
+    case "input": return input(block, scene);
     case "section":
       return el("div", "block section", el("div", "line", text(block.text, scene)), block.accessory && control(block.accessory, scene));
     default: return rich(block, scene);

@@ -18,16 +18,25 @@ function toast(words) {
 }
 
 function dialog(title, content, buttons) {
-  const row = buttons.map(([label, style, then]) =>
-    Object.assign(el("button", style, label), { onclick: () => { $("dialog").close(); then?.(); } }));
+  const row = buttons.map(([label, style, then, isReady = () => true]) =>
+    Object.assign(el("button", style, label), { onclick: () => { if (isReady()) { $("dialog").close(); then?.(); } } }));
   $("dialog").replaceChildren(el("h2", "", title), el("div", "scroll", content), el("div", "actions", row));
   $("dialog").showModal();
   $("dialog").querySelector(".scroll").scrollTop = 0;
 }
 
-function sceneFor(ts) {
+function openModal(modal) {
+  const form = el("form", "", modal.blocks.map((block) => draw(block, sceneFor(null, modal))));
+  const submit = () => act({ view: modal, values: Object.fromEntries(new FormData(form)) });
+  form.onsubmit = (event) => event.preventDefault();
+  const submitting = modal.submit ? [[modal.submit.text, "primary", submit, () => form.reportValidity()]] : [];
+  dialog(modal.title.text, form, [[modal.close.text, ""], ...submitting]);
+}
+
+// A control is in the message `ts`, or else in a modal or App Home.
+function sceneFor(ts, surface) {
   const use = (element, option) => {
-    const send = () => act({ ts, element, option });
+    const send = () => act({ ts, element, option, view: surface });
     const ask = element.confirm;
     if (element.url) follow(element.url);
     if (!ask) return send();
@@ -48,10 +57,11 @@ function messageNode(message, replies) {
   const time = new Date(message.ts * 1000).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit" });
   const remark = message.visible_to ? "Only visible to you" : message.reply_broadcast ? "From a thread" : "";
   const content = message.blocks?.map((block) => draw(block, scene)) ?? el("div", "line", mrkdwn(message.text, scene));
+  const files = (message.files ?? []).map((file) => el("details", "block", el("summary", "", `📄 ${file.name}`), el("pre", "", file.content)));
   const opener = replies > 0 && el("button", "replies", replies === 1 ? "1 reply" : `${replies} replies`);
   if (opener) opener.onclick = () => { view.thread = message.ts; render(); };
   const byline = el("div", "byline", el("strong", "", "svcat"), el("span", "badge", "APP"), time, el("em", "", remark));
-  return el("article", message.visible_to ? "private" : "", el("div", "avatar", "S"), el("div", "body", byline, content, opener));
+  return el("article", message.visible_to ? "private" : "", el("div", "avatar", "S"), el("div", "body", byline, content, files, opener));
 }
 
 // Only what changed is replaced, so that an open menu or a selection survives a refresh.
@@ -90,7 +100,7 @@ function render() {
   const entry = (message, replies) => [[message, replies], () => messageNode(message, replies)];
   const top = messages.filter((each) => each.channel === view.place && (!each.thread_ts || each.reply_broadcast));
   const empty = [["empty"], () => el("p", "empty", "Faults are being staged. The first card comes in a few seconds.")];
-  if (view.place === HOME) fill($("messages"), [[home, () => el("div", "home", home?.blocks.map((block) => draw(block, sceneFor(null))))]]);
+  if (view.place === HOME) fill($("messages"), [[home, () => el("div", "home", home?.blocks.map((block) => draw(block, sceneFor(null, home))))]]);
   else fill($("messages"), top.length ? top.map((message) => entry(message, repliesTo(message.ts).length)) : [empty]);
 
   const parent = messages.find((message) => message.ts === view.thread);
@@ -105,7 +115,7 @@ async function refresh() {
     $("user").append(...Object.entries(users).map(([id, user]) => new Option(`${user.name} (${user.role})`, id)));
     follow(location.pathname);
   }
-  if (modal) dialog(modal.title.text, modal.blocks.map((block) => draw(block, sceneFor(null))), [[modal.close.text, ""]]);
+  if (modal) openModal(modal);
   render();
 }
 
