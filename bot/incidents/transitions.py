@@ -84,6 +84,7 @@ async def _change(tx: Tx, old: Incident, tree: CauseTree) -> News | None:
     else:
         reopened = old.reopened + (old.state != "merged")
         columns |= {"state": "open", "ended_at": None, "merged_into": "", "reopened": reopened}
+        columns["owner"] = old.owner if old.state == "merged" else ""  # an earlier release kept it
     await incidents.change(tx, old.id, **columns)
 
     if muted:

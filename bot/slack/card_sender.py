@@ -10,6 +10,7 @@ import msgspec
 import structlog
 
 from bot.incidents import pausing
+from bot.model.requests import is_request
 from bot.notify.storms import note_post
 from bot.settings.schema import Settings
 from bot.slack.api import SlackApi, SlackError
@@ -17,6 +18,7 @@ from bot.slack.blocks import Message
 from bot.slack.cards import incident_card, minimal_card
 from bot.slack.linked_history import load_history
 from bot.slack.pacer import SUSPECT, Pacer
+from bot.slack.request_cards import request_messages
 from bot.slack.storm_summary import summary_message
 from bot.store import outbox, storms
 from bot.store.database import Database, Tx
@@ -89,6 +91,8 @@ class CardSender:
         async with self._database.read() as tx:
             if card.topic.startswith(storms.SUMMARY):
                 return [await summary_message(tx, card.channel)]
+            if is_request(card.topic):
+                return await request_messages(tx, card.topic, self._settings)
             history = await load_history(tx, card.topic, self._api.identity.url, card.channel)
             pause = await pausing.current(tx, self._settings)
         if history is None:

@@ -7,9 +7,11 @@ import structlog
 from bot.backoff import backoff
 from bot.model import events
 from bot.model.findings import SEVERITY_ORDER
+from bot.model.requests import is_request
 from bot.notify.muting import Muting
 from bot.notify.routing import destinations
 from bot.settings.schema import Settings
+from bot.slack import request_notices
 from bot.slack.api import SlackApi, SlackError
 from bot.slack.delivery import Delivery
 from bot.slack.wording import note_for, pause_notice, reminder
@@ -37,6 +39,9 @@ class SlackNotifier:
 
     async def accept(self, tx: Tx, recorded: Recorded) -> None:
         event = recorded.event
+        if is_request(event.incident):
+            await request_notices.accept(tx, recorded, self._settings)
+            return
         if note := note_for(event, recorded.audit_head):
             await outbox.note(tx, event.incident, note)
         if event.incident and not isinstance(event, events.Unattended):

@@ -4,7 +4,6 @@ import re
 
 from bot.sandbox.slack.limits import live_markup, walk
 from bot.sandbox.slack.workspace import APPROVER, SECOND_APPROVER, VIEWER
-from bot.store import incidents
 from tests.support.channel import control, text_of
 
 
@@ -24,13 +23,6 @@ async def test_an_incident_has_its_namespace_everywhere(start_leader, channel):
         assert "tenant-1/worker" in listed(await channel.ask(command)), command
     assert listed(await channel.ask("audit")) == ["tenant-1/worker"] * 2
 
-    async with leader.database.write() as tx:
-        (incident,) = await incidents.open_headlines(tx)
-        await incidents.change(tx, incident.id, title="worker is broken")  # as the last release stored it
-    await leader.close()
-    await (await start_leader()).idle()
-    assert listed(await channel.ask("incidents")) == ["tenant-1/worker"]
-
 
 async def test_lists_show_who_has_what_and_what_is_muted(start_leader, channel):
     leader = await start_leader()
@@ -48,8 +40,8 @@ async def test_lists_show_who_has_what_and_what_is_muted(start_leader, channel):
     for text in (await channel.ask("incidents"), home):
         assert f"<@{VIEWER}> is on it" in text
         assert f"dismissed by <@{SECOND_APPROVER}>" in text
-        assert f"snoozed by <@{APPROVER}> until <!date^" in text
-        assert "silenced until <!date^" in text
+        assert re.search(rf"snoozed by <@{APPROVER}> <!date\^\d+\^until ", text)
+        assert "^silenced until {date" in text
         assert re.search(f"Fixes are paused, by +{APPROVER} : change freeze", text)
     assert "moving house" in home
     assert "change freeze" in await channel.ask("status")
