@@ -8,11 +8,11 @@ features:
   slash_commands:
     - command: /svcat
       description: Cluster health and incidents
-      usage_hint: "status | incidents | explain NAME | silence PATTERN 2h | help"
+      usage_hint: "status | incidents | explain NAME | logs NAME | changes | restart NAME | silence PATTERN 2h | help"
       should_escape: false
 oauth_config:
   scopes:
-    bot: [chat:write, commands, usergroups:read]
+    bot: [chat:write, commands, usergroups:read, users:read, files:write]
 settings:
   socket_mode_enabled: true
   interactivity: {is_enabled: true}

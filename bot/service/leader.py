@@ -10,11 +10,13 @@ import structlog
 from bot.diagnosis.monitor import Monitor
 from bot.digest.schedule import send_due, start_scheduler
 from bot.incidents import handling
+from bot.incidents.change_keeper import keep_changes
 from bot.incidents.recorder import Recorder
 from bot.model.offers import Offer
 from bot.notify import reminders, storms
 from bot.notify.dispatch import Dispatcher
 from bot.notify.muting import Muting
+from bot.remediation import requesting
 from bot.remediation.offering import Offering
 from bot.remediation.runner import Runner
 from bot.settings.schema import Settings
@@ -33,7 +35,7 @@ from bot.slack.queries import Queries
 from bot.slack.request_commands import RequestCommands
 from bot.slack.silence_commands import SilenceCommands
 from bot.slack.socket import Socket
-from bot.store import incidents, leadership, offers
+from bot.store import incidents, leadership, offers, requests
 from bot.store.database import Database, Deposed, Unavailable
 
 log = structlog.get_logger()
@@ -87,6 +89,7 @@ class Leader:
                 tasks.create_task(self._listen())
                 tasks.create_task(self._do_chores())
                 for name, offering in self._offerings.items():
+                    tasks.create_task(keep_changes(database, self._monitors[name]))
                     tasks.create_task(
                         Recorder(database, self._settings, self._monitors[name], offering).run()
                     )
@@ -125,6 +128,7 @@ class Leader:
                 await self._runner.recover()
                 async with database.write() as tx:
                     await handling.end_snoozes(tx)
+                    await requesting.expire(tx)
                     await reminders.remind(tx, settings, self._muting)
                     await storms.release(tx, settings.limits.cards_per_minute)
                     # A fix run from a terminal ends in another process.
@@ -134,6 +138,7 @@ class Leader:
                     hourly = tx.now >= tidy_at
                     if hourly and settings.retention:
                         await incidents.forget_ended(tx, tx.now - settings.retention)
+                        await requests.forget_ended(tx, tx.now - settings.retention)
                 if hourly:
                     # Catches up at the start, and after a jump of the clock that the scheduler slept through.
                     await send_due(database, settings)
