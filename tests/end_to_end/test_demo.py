@@ -1,17 +1,28 @@
 """The demo as a newcomer meets it: in a browser."""
 
 import asyncio
+import json
 import os
 import re
 import shutil
 import signal
 import sys
+from contextlib import aclosing
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 from playwright.async_api import async_playwright, expect
 
+from bot.cluster.captures.recording import RecordingClient
+from bot.cluster.live.credentials import Source
+from bot.diagnosis.capturing import capture
+from bot.diagnosis.live import read_live
+from bot.diagnosis.report import plans_of, report
+from bot.model.tuning import Tuning
 from bot.sandbox.processes import spawn, until
+from tests.support.bot import svcat_bot
+from tests.support.diagnosing import library
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 # Loopback is the only address that the browser can resolve.
@@ -50,6 +61,8 @@ async def test_the_demo_stages_the_founding_incidents_and_a_click_fixes_one(tmp_
             page.on("pageerror", errors.append)
             expect.set_options(timeout=90_000)
             await page.goto(address[1])
+            await until(lambda: "All faults are staged" in log.read_text(), "the faults", 200)
+            await replay_a_capture(Path(re.search(r"--kubeconfig (\S+)", log.read_text())[1]), tmp_path)
             await use_the_page(page, Path(os.environ.get("SCREENSHOTS", tmp_path)))
             await browser.close()
         assert errors == []
@@ -57,6 +70,19 @@ async def test_the_demo_stages_the_founding_incidents_and_a_click_fixes_one(tmp_
         demo.send_signal(signal.SIGINT)
         status = await asyncio.wait_for(demo.wait(), 30)
     assert (status, list(scratch.iterdir())) == (0, []), log.read_text()
+
+
+async def replay_a_capture(kubeconfig, folder):
+    """The capture is of the very read that is diagnosed, so the cluster may move meanwhile."""
+    async with aclosing(RecordingClient(Source(kubeconfig))) as client:
+        now = datetime.now(UTC) + timedelta(minutes=20)  # past the holds, which the demo's own bot shortens
+        engine, scope = await read_live(client, library(), Tuning(), now)
+    live = report(engine, now, scope=scope)
+    (folder / "capture.yaml").write_text(capture(engine, client.recording, live, "sandbox").text)
+    ran = await svcat_bot("diagnose", folder / "capture.yaml", "-o", "json")
+    assert json.loads(ran.out) == {**live.as_json(), "cluster": "sandbox"}
+    assert len(live.alerts) >= len(FOUNDING)
+    assert len({plan.fix for tree in live.alerts for plan in plans_of(tree)}) >= 3
 
 
 async def use_the_page(page, screenshots):

@@ -7,6 +7,7 @@ from bot.cluster.captures.recording import Recording
 from bot.cluster.captures.writing import capture_text
 from bot.cluster.dumps.dump import Dump
 from bot.diagnosis.engine import Engine
+from bot.diagnosis.offline import diagnose_files
 from bot.diagnosis.report import report
 from bot.model.tuning import Tuning
 from tests.support.diagnosing import AsIfLive, library
@@ -26,3 +27,8 @@ def captured(dump, now, blind=(), answer=None):
     for ref, (resource, document) in dump.objects.items():
         recording.note(resource.path(ref.namespace), json.dumps({"items": [document]}).encode())
     return live, capture_text(state, recording, library().queried, Header("prod-eu", now))
+
+
+def replayed(text, folder):
+    (folder / "capture.yaml").write_text(text)
+    return diagnose_files([str(folder / "capture.yaml")], library(), Tuning())

@@ -1,5 +1,6 @@
 """An object as a capture may hold it."""
 
+import copy
 import re
 from collections.abc import Collection
 from typing import Any
@@ -11,7 +12,7 @@ from bot.cluster.decoding import LAST_APPLIED
 from bot.model.custom_kinds import is_custom_group
 from bot.model.masking import SECRET_KEY, SECRET_NAME, mask
 from bot.model.refs import Resource
-from bot.model.withholding import COMMAND, VARIABLES
+from bot.model.withholding import COMMAND, VARIABLES, without_withheld
 
 Path = tuple[str, ...]
 
@@ -34,8 +35,10 @@ _DEFINED_ANNOTATION = re.compile(
 )
 _DIGEST_KEY = re.compile(r"checksum|hash|digest|sha\d", re.IGNORECASE)  # a short secret's can be reversed
 _NEEDS_NO_MASK = re.compile(r"[a-z\d.-]{0,15}|[A-Za-z]*|[\d:.TZ-]*")
-_SETTING_IN_COMMAND = re.compile(
-    r"""(?<!\S)(?:[A-Z_][A-Z\d_]*=|--(?:from-literal|env|patch)\b|-[ep]\b|["'{]|-- ).*""", re.S
+_CAUSE = "kubernetes.io/change-cause"
+# `kubectl --record` notes its whole command line. The verb and the object stay.
+_RECORDED_COMMAND = re.compile(
+    r"(?=.*\b(?:kubectl|oc|helm)(?:\.exe)?\s)((?:[\w/][\w./:-]*(?:\s+|$))*+)(.*)", re.S
 )
 
 
@@ -49,6 +52,10 @@ class Concealer:
         if resource.kind in _ONLY_METADATA and not resource.group:
             metadata = {key: value for key, value in document["metadata"].items() if key != "annotations"}
             document = {"apiVersion": resource.api_version, "kind": resource.kind, "metadata": metadata}
+        cause = document["metadata"].get("annotations", {}).get(_CAUSE)
+        if cause and not _RECORDED_COMMAND.fullmatch(cause):
+            document = copy.deepcopy(document)
+            document["metadata"]["annotations"][_CAUSE] = without_withheld(cause, document.get("spec"))
         custom = is_custom_group(resource.group)
         return {
             key: self._part((key,), value, read, unknown=custom and key != "metadata")
@@ -156,8 +163,8 @@ class Concealer:
             return self._stand_ins.opaque(key, value)
         if COMMAND.search(name) or VARIABLES.search(name):
             return self._stand_ins.opaque(key, value)
-        if name == "change-cause":  # `kubectl --record` puts the whole command line here
-            return mask(_SETTING_IN_COMMAND.sub(lambda found: self._stand_ins.opaque(key, found[0]), value))
+        if key == _CAUSE and (command := _RECORDED_COMMAND.fullmatch(value)):
+            return mask(command[1]) + self._stand_ins.opaque(key, command[2])
         defined = _DEFINED_ANNOTATION.fullmatch(key) and (" " not in value or _MESSAGE_KEY.search(name))
         if defined or read.names(path):
             return str(self._scalar((name,), value))

@@ -90,11 +90,12 @@ class Contents:
         kind = self._kinds.get(kind_id(resource.group, resource.kind))
         concealed = self._concealer.conceal(resource, document, read_fields(kind) if kind else ReadFields())
         if resource == POD.resource:
-            self._probe_arguments[_ref(resource, document)] = probe_arguments(document, concealed)
-        elif resource == EVENT.resource and isinstance(concealed.get("message"), str):
+            arguments = self._probe_arguments[_ref(resource, document)] = probe_arguments(document, concealed)
+            return without_arguments(concealed, arguments)
+        if resource == EVENT.resource:
             about = document.get("involvedObject", {})
             pod = POD.ref(about.get("name", ""), about.get("namespace", ""))
-            concealed["message"] = without_arguments(concealed["message"], self._probe_arguments.get(pod, {}))
+            return without_arguments(concealed, self._probe_arguments.get(pod, {}))
         return concealed
 
     def _answer(self, check: checks.Check, answer: Any) -> Answer:

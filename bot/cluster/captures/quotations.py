@@ -1,7 +1,7 @@
 """Takes withheld values out of the logs and messages that repeat them."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from bot.cluster.captures.format import Json
@@ -32,13 +32,8 @@ class Quotations:
             text = text.replace(phrase, MASK)
         return WORD.sub(lambda word: MASK if word[0].rstrip(".!") in self._words else word[0], text)
 
-    def everywhere(self, value: Any, key: str = "") -> Any:
-        """In all prose. Names, images and the like are no quotations, and objects are linked by them."""
-        if isinstance(value, dict):
-            return {name: self.everywhere(item, name) for name, item in value.items()}
-        if isinstance(value, list):
-            return [self.everywhere(item, key) for item in value]
-        return self.text(value) if isinstance(value, str) and (" " in value or key == "message") else value
+    def everywhere(self, value: Any) -> Any:
+        return _in_prose(value, self.text)
 
     def log(self, lines: Iterable[LogLine]) -> Iterator[str]:
         in_key = False
@@ -60,15 +55,26 @@ def probe_arguments(pod: Json, concealed: Json) -> dict[str, str]:
     return found
 
 
-def without_arguments(message: str, arguments: dict[str, str]) -> str:
+def without_arguments(document: Json, arguments: dict[str, str]) -> Json:
     """A failing probe or hook often repeats its arguments, however short and plain they are."""
-    if not (start := _KUBELETS_WORDS.search(message)):
-        return message
-    output = WORD.sub(
-        lambda word: arguments.get(word[0].strip("-.!")) or arguments.get(word[0], word[0]),
-        message[start.end() :],
-    )
-    return message[: start.end()] + output
+
+    def stand_in(word: re.Match[str]) -> str:
+        return arguments.get(word[0]) or arguments.get(word[0].strip("-.!"), word[0])
+
+    def cleared(message: str) -> str:
+        start = _KUBELETS_WORDS.search(message)
+        return message[: start.end()] + WORD.sub(stand_in, message[start.end() :]) if start else message
+
+    return dict(_in_prose(document, cleared)) if arguments else document
+
+
+def _in_prose(value: Any, change: Callable[[str], str], key: str = "") -> Any:
+    """Names, images and the like are no quotations, and objects are linked by them."""
+    if isinstance(value, dict):
+        return {name: _in_prose(item, change, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_in_prose(item, change, key) for item in value]
+    return change(value) if isinstance(value, str) and (" " in value or key == "message") else value
 
 
 def _commands(value: Any, inside: bool = False) -> Iterator[str]:

@@ -25,6 +25,7 @@ _PROGRAM = re.compile(
     r"(?:/usr)?(?:/bin/)?(?:(?:ba|da|a)?sh|exec|nc|nslookup|pg_isready|mysqladmin|redis-cli)"
 )
 _SHELL_OPTIONS = re.compile(r"-[cexulzvw]{2,4}")
+_BEFORE_A_HOST = re.compile(r"-h|-[vw]*z[vw]*|nc|nslookup")
 _LONG_AND_MIXED = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[^.]{12,}")
 _SHORTEST_SECRET = 6
 WORD = re.compile(r"""[^\s"'`\\=,;:@/?&|()<>{}\[\]]+""")
@@ -88,7 +89,7 @@ class StandIns:
         if _PROGRAM.fullmatch(word) or (_PROGRAM.fullmatch(before) and _SHELL_OPTIONS.fullmatch(word)):
             return word
         bare = word.removesuffix(";")
-        if self._is_service(bare) and (option or _PROGRAM.fullmatch(before) or before.startswith("-z")):
+        if self._is_service(bare) and _BEFORE_A_HOST.fullmatch(before):
             return word
         if self._is_service(before) and bare.isdecimal() and len(bare) <= 5:
             return word
