@@ -122,7 +122,7 @@ class Concealer:
         if isinstance(value, dict):
             # In a name and value pair, it is the name that tells what the value is.
             named = {"value": str(value.get("name", "value"))}
-            return {mask(k): self._withheld(named.get(k, k), v) for k, v in value.items()}
+            return {mask(k): self._withheld(named.get(k) or k, v) for k, v in value.items()}
         if isinstance(value, list):
             return [self._withheld(key, item) for item in value]
         if isinstance(value, bool) or value is None:
@@ -147,7 +147,7 @@ class Concealer:
             return {
                 k: self._part((k,), v, ReadFields(), False)
                 if k in ("name", "valueFrom")
-                else self._variables(named.get(k, k), v)
+                else self._variables(named.get(k) or k, v)
                 for k, v in value.items()
             }
         return value if isinstance(value, bool) else self._stand_ins.setting(name, str(value))
