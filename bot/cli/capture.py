@@ -45,13 +45,13 @@ def capture(
     if expect is not None and os.path.realpath(expect) == os.path.realpath(output):
         raise UserError("--expect and -o name the same file.")
     configure_logs("warning")
-    library = load_library(playbooks or ())
-    for problem in problems_of(library):
-        _tell(str(problem))
     with ExitStack() as stack:
         # Opened first, so that a bad path is found before the cluster is read.
         write = stack.enter_context(_writer(output))
         write_expected = stack.enter_context(_writer(expect)) if expect is not None else None
+        library = load_library(playbooks or ())
+        for problem in problems_of(library):
+            _tell(str(problem))
         result = _take(kubeconfig, context, library, tuple(namespaces or ()))
         write(result.text)
         if write_expected:

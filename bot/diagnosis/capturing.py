@@ -14,10 +14,7 @@ from bot.cluster.dumps.files import LARGEST_FILE, MIB
 from bot.diagnosis.engine import Engine
 from bot.diagnosis.offline import diagnose_dump
 from bot.diagnosis.report import Report, plans_of
-from bot.diagnosis.selection import Selection
 from bot.errors import UserError
-
-_NOT_COMPARED = ("commands",)  # a live cluster's name its context
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,7 @@ def differences(live: Report, replayed: Report) -> Iterator[str]:
     yield from (f"{root} is new" for root in after if root not in before)
     for root, incident in before.items():
         for field, value in incident.items() if root in after else ():
-            if field not in _NOT_COMPARED and _comparable(value) != _comparable(after[root].get(field)):
+            if value != after[root].get(field):
                 yield f"{root} differs in its {field.replace('_', ' ')}"
 
 
@@ -72,7 +69,7 @@ def _attempt(
         )
     dump = Dump([*library.kinds.values(), *library.queried.values()])
     dump.add(parse_exactly(text))
-    replayed = diagnose_dump(dump, library, engine.tuning, selection=Selection(namespaces))
+    replayed = diagnose_dump(dump, library, engine.tuning)
     return Capture(text, replayed, list(differences(live, replayed)), only)
 
 
@@ -85,9 +82,3 @@ def _involved(report: Report) -> frozenset[str]:
 def _by_root(report: Report) -> dict[str, dict[str, Any]]:
     pairs = zip(report.incidents, report.as_json()["incidents"], strict=True)
     return {f"{tree.root.code} {tree.root.subject.slashed}": incident for tree, incident in pairs}
-
-
-def _comparable(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _comparable(item) for key, item in value.items() if key not in _NOT_COMPARED}
-    return [_comparable(item) for item in value] if isinstance(value, list) else value

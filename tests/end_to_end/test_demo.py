@@ -8,6 +8,7 @@ import shutil
 import signal
 import sys
 from contextlib import aclosing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -80,7 +81,7 @@ async def replay_a_capture(kubeconfig, folder):
     live = report(engine, now, scope=scope)
     (folder / "capture.yaml").write_text(capture(engine, client.recording, live, "sandbox").text)
     ran = await svcat_bot("diagnose", folder / "capture.yaml", "-o", "json")
-    assert json.loads(ran.out) == {**live.as_json(), "cluster": "sandbox"}
+    assert json.loads(ran.out) == replace(live, cluster="sandbox", context="sandbox").as_json()
     assert len(live.alerts) >= len(FOUNDING)
     assert len({plan.fix for tree in live.alerts for plan in plans_of(tree)}) >= 3
 

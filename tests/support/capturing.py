@@ -1,6 +1,7 @@
 """Captures of objects in memory, read as if they were a live cluster."""
 
 import json
+from dataclasses import replace
 
 from bot.cluster.captures.format import Header
 from bot.cluster.captures.recording import Recording
@@ -26,7 +27,9 @@ def captured(dump, now, blind=(), answer=None):
     state.answers, recording = given, Recording()
     for ref, (resource, document) in dump.objects.items():
         recording.note(resource.path(ref.namespace), json.dumps({"items": [document]}).encode())
-    return live, capture_text(state, recording, library().queried, Header("prod-eu", now))
+    return replace(live, context="prod-eu"), capture_text(
+        state, recording, library().queried, Header("prod-eu", now)
+    )
 
 
 def replayed(text, folder):
