@@ -53,6 +53,8 @@ def parse(text: str) -> Written:
     if unknown := next((word for word in words if _OPTION.fullmatch(word)), None):
         raise BadName(f"There is no option {unknown}. {FORMS}")
     parts = [part for word in words for part in word.lower().split("/") if part]
+    if not parts and "namespace" in options:
+        parts = ["namespace", options.pop("namespace").lower()]
     if not parts:
         raise BadName(f"Say which object. {FORMS}")
     if len(parts) > 3 or {".", ".."} & set(parts):

@@ -11,6 +11,7 @@ from msgspec import Struct
 from bot.cluster.state import ClusterState
 from bot.cluster.view import View
 from bot.diagnosis.event_summaries import EventSummary, summarize, tidied
+from bot.diagnosis.recent_changes import changes_around
 from bot.diagnosis.relatives import Family, in_namespace, pods_behind, with_owners
 from bot.model.changes import Change, newest_first
 from bot.model.kinds import DAEMON_SET, DEPLOYMENT, EVENT, POD, STATEFUL_SET
@@ -37,10 +38,10 @@ class ObjectState(Struct, frozen=True, kw_only=True):
     facts: tuple[str, ...]
     warnings: tuple[EventSummary, ...]  # its own and those of what is behind it
     warning_count: int | None  # None when events cannot be seen
-    changes: tuple[Change, ...]  # its own and its owners'
+    changes: tuple[Change, ...]  # to it, its owners, and what they use
 
 
-def state_of(state: ClusterState, view: View, obj: Object) -> ObjectState:
+def state_of(state: ClusterState, view: View, obj: Object, now: datetime) -> ObjectState:
     events = _cached_events(state, obj.ref)
     warnings, total = summarize(events or (), _MOST_WARNINGS)
     owned = [f"Controlled by {obj.controller}"] if obj.controller else []
@@ -52,7 +53,7 @@ def state_of(state: ClusterState, view: View, obj: Object) -> ObjectState:
         facts=tuple(tidied(fact, 220) for fact in (*_deletion(obj), *facts)),
         warnings=tuple(warnings),
         warning_count=None if events is None else total,
-        changes=tuple(newest_first(c for each in with_owners(state, obj) for c in view.changes(each.ref))),
+        changes=tuple(_changes(state, view, obj, now)),
     )
 
 
@@ -87,6 +88,12 @@ def _cached_events(state: ClusterState, ref: Ref) -> list[Event] | None:
     # Events of a cluster-scoped object are kept in whichever namespace its reporter chose.
     events = in_namespace(state, EVENT.id, ref.namespace) if ref.namespace else table
     return [event for event in events if family.is_subject_of(event)]
+
+
+def _changes(state: ClusterState, view: View, obj: Object, now: datetime) -> list[Change]:
+    refs = [each.ref for each in with_owners(state, obj)]
+    found = (change for ref in refs for change in (*view.changes(ref), *changes_around(ref, state, now)))
+    return newest_first({id(change): change for change in found}.values())
 
 
 def _deletion(obj: Object) -> Iterator[str]:

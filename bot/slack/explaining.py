@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from bot.diagnosis.explain import trees_about, trees_matching
 from bot.diagnosis.monitor import Monitor
 from bot.diagnosis.naming import Written
-from bot.diagnosis.object_state import state_of
+from bot.diagnosis.object_state import ObjectState, state_of
 from bot.diagnosis.relatives import cached
 from bot.model.incidents import CauseTree
 from bot.model.objects.meta import Object
@@ -77,8 +77,11 @@ class Explaining:
         monitor = self._monitors.get(cluster)
         if not monitor or not (obj := cached(monitor.state, ref)):
             return []
-        state = state_of(monitor.state, monitor.view(), obj)
+        state = self._state_of(monitor, obj)
         return [*object_blocks(state, f"{ref} now", with_changes=with_changes), *_caveat(monitor)]
+
+    def _state_of(self, monitor: Monitor, obj: Object) -> ObjectState:
+        return state_of(monitor.state, monitor.view(), obj, self._database.clock.now())
 
     async def _object(self, monitor: Monitor, obj: Object) -> Message:
         trees = trees_about(monitor, [obj], self._database.clock.now())
@@ -87,7 +90,7 @@ class Explaining:
             judged = cached(monitor.state, obj.ref) is not None
             verdict = "No playbook finds anything wrong with it." if judged else "No playbook reports on it."
             head += [b.rich(b.line(verdict)), *await self._last_incident(monitor, obj.ref)]
-        state = object_blocks(state_of(monitor.state, monitor.view(), obj))
+        state = object_blocks(self._state_of(monitor, obj))
         troubles = await self._troubles([(monitor, tree) for tree in trees])
         return Message(b.escaped(f"About {obj.ref}"), with_troubles(head, troubles, state, self._settings))
 

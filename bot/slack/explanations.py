@@ -34,9 +34,13 @@ class Trouble:
 
 def object_blocks(state: ObjectState, title: str = "State", *, with_changes: bool = True) -> list[Block]:
     """Its state, warnings and changes. Where they are long, the diffs go first, and then older warnings."""
-    changes = state.changes[:_MOST_CHANGES]
+    # One scaling is enough, or an autoscaler would crowd out every deploy.
+    scaled = next((change for change in state.changes if change.aspect == "replicas"), None)
+    changes = tuple(c for c in state.changes if c.aspect != "replicas" or c is scaled)[:_MOST_CHANGES]
     brief = [replace(change, diff=()) for change in changes]
-    some = f" (the newest {len(changes)} of {len(state.changes)})" if changes != state.changes else ""
+    some = (
+        f" ({len(changes)} of {len(state.changes)}; see /svcat changes)" if changes != state.changes else ""
+    )
     for shown, warnings in ((changes, state.warnings), (brief, state.warnings), (brief, state.warnings[:1])):
         blocks = state_blocks(replace(state, warnings=warnings), title)
         if with_changes:
@@ -57,6 +61,7 @@ def with_troubles(
     blocks, shown, cut = [*head, *b.labelled(count(len(troubles), "incident"), rows), *state], 0, False
     for each in troubles[:_MOST_IN_FULL]:
         parts = explanation(each.cluster, each.tree, settings)
+        parts[0].insert(0, b.divider())
         if not _has_room([*blocks, *parts[0]]):
             break
         shown += 1

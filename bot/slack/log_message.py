@@ -91,7 +91,7 @@ def _run(shown: ShownLog) -> list[Span]:
     if ending and (shown.previous or status.state.waiting):
         ended = b.ago(ending.finished_at, " ") if ending.finished_at else ""
         now = f". Now: {container_state(status)}{restarts}."
-        return [f"The previous run, which ended with {ending_of(ending)}", ended, now]
+        return ["The previous run, which ended", ended, f" with {ending_of(ending)}{now}"]
     return [f"The current run: {container_state(status)}{restarts}."]
 
 

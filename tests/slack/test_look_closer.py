@@ -1,5 +1,6 @@
 """`/svcat logs`, `events` and `explain`, and the card's Logs and Events, through the real slack-bolt."""
 
+import copy
 import json
 
 import pytest
@@ -10,7 +11,7 @@ from bot.sandbox.slack.workspace import APPROVER, OUTSIDER, SECOND_APPROVER, VIE
 from bot.slack import blocks as b
 from bot.store.database import Tx, Unavailable
 from tests.support.channel import incident_of, text_of
-from tests.support.objects import ago, event, make, namespace, service, workload
+from tests.support.objects import ago, condition, event, make, namespace, service, workload
 from tests.support.scripted import fault
 
 CRASHED = {
@@ -56,6 +57,11 @@ def web_with_one_crashing_pod():
     return *owners, healthy, crashing
 
 
+def served(api_version, kind, **more):
+    resource = {"name": f"{kind.lower()}s", "kind": kind, "namespaced": True, **more}
+    return {"groupVersion": api_version, "resources": [resource]}
+
+
 async def press(channel, card, action, user=APPROVER):
     button = b.button(action, action, incident_of(card))
     return text_of(await channel.reply_to(channel.slack.click(card, button, user), user))
@@ -70,7 +76,7 @@ async def test_logs_are_the_telling_ones_masked_and_inert(rig, channel, logs):
 
     said = text_of(reply)
     assert logs.asked[-1] == ("web-5d8f-1", "web", True)
-    for words in ("previous run, which ended with exit code 2", "also here: proxy", "web-5d8f-0 (Ready)"):
+    for words in ("The previous run", "with exit code 2", "also here: proxy", "web-5d8f-0 (Ready)"):
         assert words in said
     assert "cannot log in with [masked]" in said and "*bold*" in said
     assert not [leak for leak in ("MIIE", "abc123def", "<!channel>", "\x1b") if leak in said]
@@ -177,6 +183,16 @@ async def test_events_are_those_of_the_object_and_its_pods_past_and_present(rig,
     said = await channel.ask("events web")
     assert "of 44, with warnings kept" in said and "Evicted" in said
 
+    whole = rig.api.read
+
+    async def first_page_only(path, query, **options):
+        cut = {"items": [], "metadata": {"continue": "next"}}
+        return await whole(path) if "fieldSelector" in query else json.dumps(cut).encode()
+
+    rig.api.read = first_page_only
+    said = await channel.ask("events web")
+    assert "FailedCreate" in said and "some may be missing" in said
+
 
 async def test_the_buttons_of_a_root_without_pods_show_its_victims(rig, channel, logs):
     *owners, pod = workload("web", "shop", ready=False, status=CRASHED)
@@ -217,6 +233,12 @@ async def test_explain_describes_what_is_healthy_and_says_when_it_shows_only_som
         "wbe": "Did you mean deployment/shop/web?",
     }.items():
         assert words in await channel.ask(f"explain {text}"), text
+    deployment = copy.deepcopy(owners[0])
+    deployment["spec"]["template"]["spec"]["containers"][0]["image"] = "registry.example.com/web:2"
+    deployment["metadata"]["generation"] = 2
+    rig.api.put(deployment)
+    for text in ("web", "pod/web-5d8f-0", "shop"):
+        assert "web:2" in (await channel.ask(f"explain {text}")).partition("What changed")[2], text
     assert "crashing" not in await channel.ask("explain ns/tenant-1")
     assert "crashing" in await channel.ask("explain ns/tenant-10")
 
@@ -224,6 +246,43 @@ async def test_explain_describes_what_is_healthy_and_says_when_it_shows_only_som
     await rig.leader.idle()
     said = await channel.ask("explain shop")
     assert "Showing the diagnosis of 3 of 8 incidents" in said and "and 2 more" in said
+
+
+async def test_explain_reads_an_uncached_kind_live_and_shows_none_of_its_content(rig, channel):
+    status = {
+        "phase": "Failed",
+        "uri": "s3cr3t",
+        "conditions": [condition("Ready", False, "NoDisk", "pwd=s3cr3t")],
+    }
+    documents = {
+        "/api": {"versions": ["v1"]},
+        "/apis": {"groups": [{"versions": [{"groupVersion": "db.example.com/v1"}]}]},
+        "/api/v1": served("v1", "ConfigMap"),
+        "/apis/db.example.com/v1": served("db.example.com/v1", "Database", shortNames=["db"]),
+        "/api/v1/namespaces/shop/configmaps/app": make(
+            "v1", "ConfigMap", "app", "shop", data={"a": "s3cr3t"}
+        ),
+        "/apis/db.example.com/v1/namespaces/shop/databases/main": make(
+            "db.example.com/v1", "Database", "main", "shop", spec={"root": "s3cr3t"}, status=status
+        ),
+    }
+    accepted, get = {}, rig.api.get
+
+    async def get_also(path, **options):
+        return documents.get(path) or await get(path)
+
+    async def read(path, accept="", **options):
+        accepted[path] = accept
+        return json.dumps(await get_also(path)).encode()
+
+    rig.api.get, rig.api.read = get_also, read
+    await rig.start()
+
+    database, config = await channel.ask("explain db/shop/main"), await channel.ask("explain cm/app -n shop")
+
+    assert "phase Failed" in database and "Ready=False (NoDisk)" in database
+    assert "ConfigMap shop/app" in config and "s3cr3t" not in database + config
+    assert "PartialObjectMetadata" in accepted["/api/v1/namespaces/shop/configmaps/app"]
 
 
 async def test_explain_tells_an_ended_incident_as_ended(rig, channel):
@@ -239,3 +298,10 @@ async def test_explain_tells_an_ended_incident_as_ended(rig, channel):
     reply = await channel.reply_to(channel.slack.command(f"explain {incident}", APPROVER), APPROVER)
     assert "✅ Ended" in json.dumps(reply["blocks"][0], ensure_ascii=False)
     assert f"Incident {incident}  ended" in text_of(reply) and "cleared without a fix" in text_of(reply)
+
+    rig.api.put(fault("cache", mend=["mended"]))
+    await rig.approve("cache")
+    await rig.wait(minutes=10)
+    await rig.wait(minutes=10)
+    said = await channel.ask("explain fault/cache")
+    assert "Its last incident" in said and "It was fixed" in said and APPROVER in said

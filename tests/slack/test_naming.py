@@ -52,7 +52,7 @@ def test_each_form_finds_its_object(eu):
             "web --cluster PROD-EU",
         ),
         "Service shop/web": ("svc/web", "services/shop/web"),
-        "Namespace shop": ("shop", "ns/shop", "namespace shop"),
+        "Namespace shop": ("shop", "ns/shop", "namespace shop", "-n shop"),
         "Namespace tenant-1": ("ns/tenant-1",),
         "Deployment shop/shop": ("shop/shop", "deploy/shop", "shop -n shop"),
         "Deployment jobs/mail": ("jobs/mail",),
