@@ -3,9 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from bot.cluster.state import ClusterState
@@ -13,6 +11,7 @@ from bot.cluster.view import View
 from bot.diagnosis.event_summaries import EventSummary, summarize, tidied
 from bot.diagnosis.recent_changes import changes_around
 from bot.diagnosis.relatives import Family, in_namespace, pods_behind, with_owners
+from bot.diagnosis.reported_status import condition_lines, counts_and_phases, status_of
 from bot.model.changes import Change, newest_first
 from bot.model.kinds import DAEMON_SET, DEPLOYMENT, EVENT, POD, STATEFUL_SET
 from bot.model.objects.apis import Service
@@ -24,9 +23,7 @@ from bot.model.refs import Ref
 from bot.model.words import count, listing
 
 _MOST_WARNINGS = 4
-_MOST_CONDITIONS = 4
 _MOST_CONTAINERS = 4
-_STATE_WORDS = ("phase", "state", "status")
 
 
 class ObjectState(Struct, frozen=True, kw_only=True):
@@ -45,7 +42,7 @@ def state_of(state: ClusterState, view: View, obj: Object, now: datetime) -> Obj
     events = _cached_events(state, obj.ref)
     warnings, total = summarize(events or (), _MOST_WARNINGS)
     owned = [f"Controlled by {obj.controller}"] if obj.controller else []
-    facts = (*_own_facts(state, obj), *_pod_facts(state, obj), *_conditions(_status(obj)), *owned)
+    facts = (*_own_facts(state, obj), *_pod_facts(state, obj), *condition_lines(status_of(obj)), *owned)
     return ObjectState(
         ref=obj.ref,
         created=obj.metadata.creation_timestamp,
@@ -130,7 +127,7 @@ def _own_facts(state: ClusterState, obj: Object) -> Iterator[str]:
         case Namespace():
             yield from _namespace(state, obj)
         case _:
-            yield from _reported(_status(obj))
+            yield from counts_and_phases(status_of(obj))
     if isinstance(obj, Workload | Job | CronJob) and obj.template.spec.containers:
         yield f"Runs {listing((each.image for each in obj.template.spec.containers), 3)}"
 
@@ -163,46 +160,3 @@ def _pod_facts(state: ClusterState, obj: Object) -> Iterator[str]:
     elif isinstance(obj, Workload | Job) or (isinstance(obj, Service) and obj.spec.selector):
         seen = state.tables[POD.id].sight.covers(obj.namespace)
         yield "No pods" if seen else "The bot cannot see its pods"
-
-
-def _status(obj: Object) -> dict[str, Any]:
-    status = msgspec.to_builtins(getattr(obj, "status", None)) or (obj.fields or {}).get("status")
-    return status if isinstance(status, dict) else {}
-
-
-def _reported(status: dict[str, Any]) -> Iterator[str]:
-    """Only counts and words for a state: any other field of an unknown kind could be a credential."""
-    words = []
-    for key, value in status.items():
-        is_count = type(value) is int and value != 0 and key != "observedGeneration"
-        if isinstance(value, dict):
-            words += [f"{key} {value[word]}" for word in _STATE_WORDS if _is_word(value.get(word))]
-        elif is_count or (key in _STATE_WORDS and _is_word(value)):
-            words.append(f"{key} {value}")
-    if words:
-        yield " · ".join(words[:8])
-
-
-def _is_word(value: Any) -> bool:
-    return isinstance(value, str) and 0 < len(value) <= 40
-
-
-def _conditions(status: dict[str, Any]) -> Iterator[str]:
-    listed = status.get("conditions")
-    conditions = (
-        [each for each in listed if isinstance(each, dict)] if isinstance(listed, list | tuple) else []
-    )
-    calm = [each for each in conditions if _is_calm(each)]
-    for each in [each for each in conditions if each not in calm][:_MOST_CONDITIONS]:
-        reason = f" ({each['reason']})" if each.get("reason") else ""
-        message = f": {each['message']}" if each.get("message") else ""
-        yield f"{each.get('type')}={each.get('status')}{reason}{message}"
-    if calm:
-        yield ", ".join(f"{each.get('type')}={each.get('status')}" for each in calm)
-
-
-def _is_calm(condition: dict[str, Any]) -> bool:
-    """A guess from its name, which decides only whether its message is worth the room."""
-    name = str(condition.get("type"))
-    bad_if_true = ("Pressure", "Unavailable", "Degraded", "Fail", "Error", "Stalled", "Remaining", "Target")
-    return condition.get("status") == str(not any(word in name for word in bad_if_true))

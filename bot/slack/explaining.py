@@ -63,9 +63,11 @@ class Explaining:
             history = survivor and await load_history(tx, survivor.id, self._api.identity.url)
         if not history:
             return None
-        incident, root = history.incident, history.incident.tree.root
+        incident, tree = history.incident, history.incident.tree
         # Details has the changes from before an open incident.
-        state = self._state_now(incident.cluster, root.subject, incident.state != "open" or not root.changes)
+        state = self._state_now(
+            incident.cluster, tree.root.subject, incident.state != "open" or not tree.changes
+        )
         blocks = incident_blocks(history, state, self._settings)
         if incident.id != id:
             blocks.insert(

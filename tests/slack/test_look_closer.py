@@ -8,7 +8,6 @@ import pytest
 from bot.cluster.live.client import ApiError
 from bot.sandbox.slack.limits import walk
 from bot.sandbox.slack.workspace import APPROVER, OUTSIDER, SECOND_APPROVER, VIEWER
-from bot.slack import blocks as b
 from bot.store.database import Tx, Unavailable
 from tests.support.channel import incident_of, text_of
 from tests.support.objects import ago, condition, event, make, namespace, service, workload
@@ -60,11 +59,6 @@ def web_with_one_crashing_pod():
 def served(api_version, kind, **more):
     resource = {"name": f"{kind.lower()}s", "kind": kind, "namespaced": True, **more}
     return {"groupVersion": api_version, "resources": [resource]}
-
-
-async def press(channel, card, action, user=APPROVER):
-    button = b.button(action, action, incident_of(card))
-    return text_of(await channel.reply_to(channel.slack.click(card, button, user), user))
 
 
 async def test_logs_are_the_telling_ones_masked_and_inert(rig, channel, logs):
@@ -203,9 +197,9 @@ async def test_the_buttons_of_a_root_without_pods_show_its_victims(rig, channel,
     await rig.wait(minutes=16)
     card = await channel.card("node-a", button="details", seconds=5)
 
-    assert "Log of shop/web-5d8f-0" in await press(channel, card, "logs")
-    assert "only for those who may approve" in await press(channel, card, "logs", VIEWER)
-    assert "Back-off restarting" in await press(channel, card, "events", VIEWER)
+    assert "Log of shop/web-5d8f-0" in await channel.click_for_reply(card, "logs")
+    assert "only for those who may approve" in await channel.click_for_reply(card, "logs", VIEWER)
+    assert "Back-off restarting" in await channel.click_for_reply(card, "events", VIEWER)
     entries = await rig.events("logs-read", "denied", "events-read")
     assert [each["incident"] for each in entries] == [incident_of(card)] * 3
 
