@@ -38,8 +38,9 @@ def context_namespace(source: "Source") -> str:
     if source.in_cluster:
         return _OWN_NAMESPACE.read_text().strip() if _OWN_NAMESPACE.exists() else "default"
     name = source.context_name()
-    contexts = config.kube_config.KubeConfigMerger(source.file).config.value["contexts"]
-    match next(each.value for each in contexts if each["name"] == name):
+    merged = config.kube_config.KubeConfigMerger(source.file).config
+    assert merged
+    match next(each.value for each in merged.value["contexts"] if each["name"] == name):
         case {"context": {"namespace": namespace}} if namespace:
             return str(namespace)
     return "default"

@@ -5,16 +5,20 @@ from datetime import timedelta
 
 import pytest
 
+from bot.cluster.live.client import ApiError
+from bot.cluster.live.following import following
 from bot.cluster.state import SEEN, ClusterState, Sight
 from bot.diagnosis.engine import Engine
+from bot.diagnosis.live import read_live
 from bot.diagnosis.waiting import Waiting
 from bot.errors import UserError
 from bot.model.tuning import Tuning
+from bot.sandbox.processes import until
 from tests.support.clock import StoppedClock
 from tests.support.diagnosing import library
 from tests.support.memory_api import MemoryApi
 from tests.support.objects import NOW, ago, condition, make, namespace, node, workload
-from tests.support.tenancy import crashing, selection
+from tests.support.tenancy import TenantApi, crashing, selection
 
 
 class Wait:
@@ -109,3 +113,20 @@ async def test_a_cache_that_has_lost_its_watch_proves_nothing():
     assert await wait.ends_within(25)
     with pytest.raises(UserError, match="pods in shop cannot be seen: connection refused"):
         wait.wrong()
+
+
+async def test_a_kind_that_may_be_listed_and_not_watched_is_listed_again(monkeypatch):
+    def refuse_watches(method, path, **options):
+        raise ApiError(403, "forbidden")
+
+    async def has_the_new_pod():
+        return engine.state.tables["Pod"].get("shop", "cart-5d8f-0")
+
+    monkeypatch.setattr("bot.cluster.live.following._RELIST_SECONDS", 0.01)
+    api = TenantApi({"shop"}, namespace("shop"), *web())
+    api.open = refuse_watches
+    engine, _ = await read_live(api, library(), Tuning(), NOW, selection(["shop"]))
+    async with following(api, engine.state, library().queried, engine.is_read):
+        api.put(*workload("cart", "shop"))
+        await until(has_the_new_pod, "the next list")
+    assert engine.state.tables["Pod"].sight.namespaces == {"shop"}
