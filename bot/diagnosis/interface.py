@@ -70,7 +70,7 @@ class Fix:
     manager_would: Literal["", "create it again", "put it back"] = ""
     # For a fix that people ask for: its plan for that object and number. Both raise `NoFix`.
     on_request: Callable[[View, Ref, int], Plan] | None = None
-    before_undo: Callable[[View, Ref], None] | None = None
+    before_undo: Callable[[View, Plan], None] | None = None  # gets the Undo's plan
     queries: tuple[Kind[Any], ...] = ()  # listed on demand for this fix alone, so granted only with it
 
 

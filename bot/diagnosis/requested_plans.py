@@ -25,10 +25,10 @@ async def plan_afresh(
     return remedy.plans[0]
 
 
-def objection_to_undo(view: View, fix: Fix, subject: Ref) -> str:
+def objection_to_undo(view: View, fix: Fix, undo: Plan) -> str:
     try:
         if fix.before_undo:
-            fix.before_undo(view, subject)
+            fix.before_undo(view, undo)
     except NoFix as refusal:
         return mask(str(refusal))
     return ""

@@ -99,6 +99,6 @@ async def _recheck_undo(state: FreshState, monitor: Monitor, offer: Offer, now: 
     if why := next(filter(None, reasons), None):
         raise NoLongerHolds(f"Not now: {why}.")
     fix = monitor.library.fixes.get(offer.fix)
-    for proposal in offer.proposals:
-        if fix and (why := await state.settle(partial(objection_to_undo, view, fix, proposal.subject))):
+    for plan in offer.plans:
+        if fix and (why := await state.settle(partial(objection_to_undo, view, fix, plan))):
             raise NoLongerHolds(why)

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from bot.model.offers import Offer, Proposal
 from bot.model.plans import Change, Step
+from bot.remediation.template_patches import patched_templates
 from bot.store.offers import StepRecord
 
 _STUCK_PODS = (
@@ -21,7 +22,8 @@ def reversal(offer: Offer, records: Sequence[StepRecord]) -> tuple[Proposal, ...
         if steps := tuple(
             reverse_step(step, record) for step, record in reversed(done) if not step.irreversible
         ):
-            notes = (_STUCK_PODS,) if any(s.target.kind == "StatefulSet" and s.changes for s in steps) else ()
+            rolled = {patch.step.target.kind for patch in patched_templates(replace(plan, steps=steps))}
+            notes = (_STUCK_PODS,) if "StatefulSet" in rolled else ()
             reverse = replace(plan, title=f"Undo “{plan.title}”", steps=steps, notes=notes)
             proposals.append(replace(proposal, plan=reverse))
     return tuple(proposals)

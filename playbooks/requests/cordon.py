@@ -106,7 +106,7 @@ CORDON = Fix(
     writes=(Write("patch", NODE, (_FIELD,)),),
     settle=_SETTLE,
     on_request=cordon,
-    before_undo=_leave_to_its_drain,
+    before_undo=lambda view, undo: _leave_to_its_drain(view, undo.target),
 )
 UNCORDON = Fix(
     _UNCORDON,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from typing import Any
 
 from bot.playbook import (
     DEPLOYMENT,
@@ -56,20 +57,40 @@ def _losses(view: View, workload: Workload, wanted: int) -> Iterator[str]:
 
 
 def _members_lost(view: View, workload: Workload, wanted: int) -> Iterator[str]:
-    whole = view.whole(workload)
-    if isinstance(whole, Unknown):
-        raise NoFix(f"The bot cannot read what becomes of the volumes of {workload.ref}: {whole.reason}")
-    spec = whole["spec"]
+    spec = _whole_spec(view, workload)
     first = (spec.get("ordinals") or {}).get("start", 0)
     pods = [f"{workload.name}-{first + number}" for number in range(wanted, workload.desired)]
     majority = " Those left are no majority of today's members." if 0 < 2 * wanted <= workload.desired else ""
     yield f"Removes {listing(pods, 4)}, without handing over data or membership.{majority}"
     templates = [each["metadata"]["name"] for each in spec.get("volumeClaimTemplates") or ()]
     if claims := listing((f"{template}-{pod}" for pod in pods for template in templates), 4):
-        if (spec.get("persistentVolumeClaimRetentionPolicy") or {}).get("whenScaled") == "Delete":
+        if _deletes_claims(spec):
             yield f"The data in {claims} is deleted for good (whenScaled: Delete). Undo cannot bring it back."
         else:
             yield f"The data in {claims} is kept, but out of use."
+
+
+def _whole_spec(view: View, workload: Workload) -> dict[str, Any]:
+    whole = view.whole(workload)
+    if isinstance(whole, Unknown):
+        raise NoFix(f"The bot cannot read what becomes of the volumes of {workload.ref}: {whole.reason}")
+    return dict(whole["spec"])
+
+
+def _deletes_claims(spec: dict[str, Any]) -> bool:
+    policy = spec.get("persistentVolumeClaimRetentionPolicy") or {}
+    return bool(spec.get("volumeClaimTemplates")) and policy.get("whenScaled") == "Delete"
+
+
+def _keep_new_data(view: View, undo: Plan) -> None:
+    """The added pods may hold data by now, and an Undo's dialog names no losses."""
+    (change,) = undo.steps[0].changes
+    shrinks = undo.target.kind_id == STATEFUL_SET.id and change.after < change.before
+    if shrinks and _deletes_claims(_whole_spec(view, existing_workload(view, undo.target))):
+        raise NoFix(
+            "It would delete the added pods' volumes (whenScaled: Delete). "
+            f"Ask with /svcat scale {undo.target.slashed} {change.after}, whose card names what is lost."
+        )
 
 
 def _budgets_broken(view: View, workload: Workload, wanted: int) -> Iterator[str]:
@@ -88,4 +109,5 @@ SCALE = Fix(
     writes=tuple(Write("patch", kind, (_REPLICAS,)) for kind in (DEPLOYMENT, STATEFUL_SET)),
     settle=timedelta(minutes=1),  # an autoscaler looks every 15 s
     on_request=scale,
+    before_undo=_keep_new_data,
 )

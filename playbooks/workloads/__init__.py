@@ -6,8 +6,20 @@ from playbooks.workloads.jobs import JOBS
 from playbooks.workloads.quotas import QUOTAS
 from playbooks.workloads.refused import REFUSED
 from playbooks.workloads.registries import REGISTRIES
+from playbooks.workloads.roll_back_on_request import ROLL_BACK_ON_REQUEST
 from playbooks.workloads.rollouts import ROLLOUTS
 from playbooks.workloads.starting import STARTING
 from playbooks.workloads.terminating import TERMINATING
 
-PLAYBOOKS = (STARTING, REGISTRIES, REFUSED, QUOTAS, ROLLOUTS, BAD_DEPLOYS, TERMINATING, JOBS, CRON_JOBS)
+PLAYBOOKS = (
+    STARTING,
+    REGISTRIES,
+    REFUSED,
+    QUOTAS,
+    ROLLOUTS,
+    BAD_DEPLOYS,
+    TERMINATING,
+    JOBS,
+    CRON_JOBS,
+    ROLL_BACK_ON_REQUEST,
+)

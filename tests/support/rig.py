@@ -39,7 +39,7 @@ class Rig:
         self._settings |= settings
         self.channel.workspace.enforce_rates = False
         self.leader = await self._start_leader(
-            api=self.api, library=self.library, fixes="all", **self._settings
+            api=self.api, library=self.library, **{"fixes": "all"} | self._settings
         )
         await self.leader.idle()
 

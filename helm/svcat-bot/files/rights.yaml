@@ -247,6 +247,18 @@ fixes:
     contentVerbs: []
     provesEmpty: false
     grants: false
+  request-rollback:
+    cluster: []
+    namespaced:
+    - apiGroups: [apps]
+      resources: [controllerrevisions]
+      verbs: [list]
+    - apiGroups: [apps]
+      resources: [daemonsets, deployments, statefulsets]
+      verbs: [get, patch]
+    contentVerbs: []
+    provesEmpty: false
+    grants: false
   request-scale:
     cluster: []
     namespaced:
