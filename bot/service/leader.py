@@ -27,6 +27,7 @@ from bot.slack.commands import Commands
 from bot.slack.explaining import Explaining
 from bot.slack.inspecting import Inspecting
 from bot.slack.interactions import Handlers
+from bot.slack.names import keep_learning_names
 from bot.slack.notifier import SlackNotifier
 from bot.slack.pause_commands import PauseCommands
 from bot.slack.people import People
@@ -48,6 +49,7 @@ class Leader:
         self, database: Database, api: SlackApi, settings: Settings, monitors: Mapping[str, Monitor]
     ) -> None:
         self._database = database
+        self._api = api
         self._clock = database.clock
         self._settings = settings
         self._monitors = monitors
@@ -88,6 +90,7 @@ class Leader:
                 tasks.create_task(self._dispatcher.run())
                 tasks.create_task(self._listen())
                 tasks.create_task(self._do_chores())
+                tasks.create_task(keep_learning_names(database, self._api))
                 for name, offering in self._offerings.items():
                     tasks.create_task(keep_changes(database, self._monitors[name]))
                     tasks.create_task(
