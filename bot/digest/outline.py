@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from bot.model.digests import Digest
+from bot.model.digests import Digest, Ending
 from bot.model.words import count, listing, shorten, span
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -16,6 +16,16 @@ _OUTCOMES = {
     "verifying": "being checked",
     "holding": "holding so far",
     "cause-remains": "only cleared effects",
+}
+_ENDINGS: dict[Ending, str] = {
+    "fixed": "fixed",
+    "holding": "with a fix that is holding so far",
+    "unconfirmed": "after a fix that was not seen to help",
+    "after-change": "after a change",
+    "unexplained": "with no fix or change seen",
+    "merged": "folded into another",
+    "downgraded": "no longer an alert",
+    "abandoned": "in a cluster that is no longer watched",
 }
 _MOST_APPROVALS = 8
 
@@ -53,9 +63,8 @@ def outline(digest: Digest) -> Outline:
         if duration is not None
     ]
     lead = [
-        f"{digest.new} new · {digest.fixed} fixed · {digest.self_healed} self-healed · "
-        f"{digest.did_not_help} did not help",
-        f"{sparkline(digest.trend)}  {versus} in the period before",
+        *_counts(digest),
+        f"{sparkline(digest.trend)}  {digest.new} new, {versus} in the period before",
         *([f"Median time: {' · '.join(medians)}"] if medians else []),
     ]
     approvals = [
@@ -69,6 +78,10 @@ def outline(digest: Digest) -> Outline:
     sections = {
         f"Open, oldest first ({digest.open:,})": oldest + _more(digest.open - len(oldest)),
         "Approved": approvals + _more(len(digest.approvals) - len(approvals)),
+        "Called wrong": [
+            Item(f"{shorten(code, 60)}: {count(times, 'incident')}") for code, times in digest.disputed[:8]
+        ]
+        + _more(len(digest.disputed) - 8),
         "Repeat offenders": [
             Item(f"{shorten(name, 110)}: {count(times, 'time')}") for name, times in digest.repeats
         ],
@@ -82,6 +95,28 @@ def outline(digest: Digest) -> Outline:
     }
     title = f"Digest · {local(digest.start)} to {local(digest.end)} ({digest.timezone})"
     return Outline(title, lead, {name: items for name, items in sections.items() if items})
+
+
+def _counts(digest: Digest) -> list[str]:
+    futile = f"{digest.did_not_help} did not help"
+    if digest.open_at_start is None:
+        ends = f"{digest.fixed} fixed · {digest.self_healed} ended without a fix"
+        return [f"{digest.new} new · {ends} · {futile} · {digest.open} open"]
+    ended = sum(digest.endings.values())
+    back = f" + {digest.came_back} came back" if digest.came_back else ""
+    lines = [
+        f"{digest.open_at_start} open at the start + {digest.new} new{back} − {ended} ended = {digest.open} open"
+    ]
+    if ended:
+        numbers = {"fixed": 0, **digest.endings}
+        ways = (f"{numbers[way]} {words}" for way, words in _ENDINGS.items() if way in numbers)
+        lines.append(f"Ended: {' · '.join(ways)}")
+    fixes = [futile, *([f"{digest.undone} undone"] if digest.undone else [])]
+    if digest.held:
+        fixes.append(f"{digest.held} from before {'has' if digest.held == 1 else 'have'} now held")
+    if digest.approvals or digest.did_not_help or fixes[1:]:
+        lines.append(f"Fixes: {' · '.join(fixes)}")
+    return lines
 
 
 def as_text(digest: Digest) -> str:

@@ -5,16 +5,19 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from statistics import median
 
+from bot.digest.spells import EVENTS, Spell, spells_of
 from bot.model.digests import Approval, Digest, Hygiene, OpenIncident
-from bot.model.objects.meta import latest
 from bot.model.offers import Offer
+from bot.model.titles import placed
 from bot.model.tuning import matches_any
-from bot.store import facts, incidents, offers, silences
+from bot.store import audit, facts, incidents, offers, silences
+from bot.store.chain import Entry
 from bot.store.database import Tx
 from bot.store.incidents import Headline
 
 PERIODS = 8
 _MOST_LISTED = 8
+_RECOVERIES = ("fixed", "holding", "unconfirmed", "after-change", "unexplained")
 
 
 async def compile_digest(
@@ -23,20 +26,22 @@ async def compile_digest(
     def covered(cluster: str) -> bool:
         return not clusters or matches_any(cluster, clusters)
 
+    def within(moment: datetime | None) -> bool:
+        return moment is not None and start < moment <= end
+
     length = end - start
     horizon = end - length * PERIODS
-    known = [each for each in await incidents.open_or_resolved_since(tx, horizon) if covered(each.cluster)]
-    alerts = [each for each in known if each.severity != "info"]
-    still_open = sorted((each for each in alerts if each.state == "open"), key=lambda each: each.since)
-    ended = [each for each in alerts if each.ended_at and start < each.ended_at <= end]
-    runs = [run for run in await offers.run_since(tx, horizon) if covered(run.cluster)]
-    # A fix that was holding gets its verdict after its incident has ended.
-    verified = {run.incident: run.ended_at for run in runs if run.state == "fixed"}
-    fixed_at = [
-        latest((each.ended_at, verified[each.id])) for each in alerts if each.ended_at and each.id in verified
+    logged = await audit.of_incidents_since(tx, horizon, (*EVENTS, "disputed"))
+    entries = [each for each in logged if covered(each.cluster)]
+    alerts = {each.id: each for each in await incidents.open_headlines(tx) if each.severity != "info"}
+    spells = spells_of((each for each in entries if each.event in EVENTS), alerts)
+    still_open = [_row(each, alerts.get(each.incident), end) for each in spells if each.is_open_at(end)]
+    ended = [each for each in spells if within(each.ended)]
+    endings = Counter(each.ending for each in ended if each.ending)
+    approved = [
+        run for run in await offers.run_since(tx, start) if covered(run.cluster) and within(run.approved_at)
     ]
-    attempted = {run.incident for run in runs if not run.wrote_nothing}
-    approved = [run for run in runs if run.approved_at and start < run.approved_at <= end]
+    recent = [each for each in entries if within(each.moment)]
     hygiene = [
         entry
         for name, found in (await facts.under(tx, facts.hygiene(""))).items()
@@ -48,33 +53,61 @@ async def compile_digest(
         end=end,
         timezone=timezone,
         open=len(still_open),
-        oldest=tuple(
-            OpenIncident(i.id, i.cluster, i.severity, i.title, end - i.since)
-            for i in still_open[:_MOST_LISTED]
-        ),
+        open_at_start=sum(each.is_open_at(start) for each in spells),
+        oldest=tuple(sorted(still_open, key=lambda each: -each.age)[:_MOST_LISTED]),
         trend=tuple(
             sum(
-                horizon + length * number < each.opened_at <= horizon + length * (number + 1)
-                for each in alerts
+                horizon + length * number < each.began <= horizon + length * (number + 1)
+                for each in spells
+                if not each.follows
             )
             for number in range(PERIODS)
         ),
-        fixed=sum(start < (moment or start) <= end for moment in fixed_at),
-        self_healed=sum(each.id not in attempted for each in ended),
-        did_not_help=sum(
-            "ineffective" in run.results and start < (run.ended_at or start) <= end for run in runs
+        came_back=sum(within(each.began) for each in spells if each.follows),
+        endings=dict(endings),
+        fixed=endings["fixed"],
+        self_healed=endings["unexplained"],
+        held=sum(within(each.held_at) and not within(each.ended) for each in spells),
+        did_not_help=sum(map(within, _found_futile(entries))),
+        undone=sum(each.event == "undone" for each in recent),
+        disputed=_disputed(recent),
+        approvals=tuple(
+            Approval(run.approvers, placed(run.title, run.plans[0].target), _outcome(run)) for run in approved
         ),
-        approvals=tuple(Approval(run.approvers, run.title, _outcome(run)) for run in approved),
         time_to_approve=_median(
             run.approved_at - run.created_at for run in approved if run.approved_at and not run.undoes
         ),
-        time_to_recover=_median(each.ended_at - each.opened_at for each in ended if each.ended_at),
-        repeats=_repeats(alerts, start),
+        time_to_recover=_median(
+            each.ended - each.began for each in ended if each.ended and each.ending in _RECOVERIES
+        ),
+        repeats=_repeats([each for each in spells if horizon < each.began <= end], start),
         hygiene=_hygiene(hygiene),
         ending_silences=tuple(
             (s.pattern, s.until) for s in await silences.active(tx) if s.until <= end + length
         ),
     )
+
+
+def _row(spell: Spell, stored: Headline | None, end: datetime) -> OpenIncident:
+    if stored:
+        return OpenIncident(stored.id, stored.cluster, stored.severity, stored.title, end - stored.since)
+    severity, title = spell.diagnosis["severity"], spell.diagnosis["title"]
+    return OpenIncident(spell.incident, spell.cluster, severity, title, end - spell.began)
+
+
+def _found_futile(entries: list[Entry]) -> Iterable[datetime]:
+    """For each fix that did not help one of its targets, when that was first known."""
+    moments: dict[str, datetime] = {}
+    for entry in entries:
+        detail = entry.details
+        if entry.event == "ineffective" or "ineffective" in (detail.get("results") or {}).values():
+            moments.setdefault(detail["offer"], entry.moment)
+    return moments.values()
+
+
+def _disputed(entries: list[Entry]) -> tuple[tuple[str, int], ...]:
+    pairs = {(each.details.get("code", ""), each.incident) for each in entries if each.event == "disputed"}
+    return tuple(Counter(code for code, _ in sorted(pairs)).most_common())
 
 
 def _outcome(run: Offer) -> str:
@@ -88,15 +121,16 @@ def _median(durations: Iterable[timedelta]) -> timedelta | None:
     return timedelta(seconds=median(seconds)) if seconds else None
 
 
-def _repeats(alerts: list[Headline], start: datetime) -> tuple[tuple[str, int], ...]:
+def _repeats(spells: list[Spell], start: datetime) -> tuple[tuple[str, int], ...]:
     """Those that came again in this period, counted over all the periods of the trend."""
     times: Counter[str] = Counter()
     current = set()
-    for each in alerts:
-        name = f"{each.subject} in {each.cluster} ({each.code})"
-        times[name] += 1 + each.reopened
-        if each.opened_at > start or (each.reopened and (each.ended_at is None or each.ended_at > start)):
-            current.add(name)
+    for each in spells:
+        if each.follows != "merged":
+            name = f"{each.diagnosis.get('subject')} in {each.cluster} ({each.diagnosis.get('code')})"
+            times[name] += 1
+            if each.began > start:
+                current.add(name)
     return tuple(
         [(name, number) for name, number in times.most_common() if number > 1 and name in current][:5]
     )

@@ -1,17 +1,17 @@
 """Keeps, for digests and post-mortems, what a change of an incident is about to overwrite."""
 
 from collections.abc import Callable, Iterable
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import msgspec
 
 from bot.diagnosis.tracker import Transition
 from bot.model.changes import Change, newest_first
-from bot.model.events import BOT
 from bot.model.incidents import CauseTree
 from bot.model.refs import Ref
 from bot.model.traces import DOWNGRADED, LEFT, RECOVERED, Traces, traces_of
 from bot.model.words import listing
+from bot.remediation.field_managers import MANAGER
 from bot.store import incidents, offers
 from bot.store.database import Tx
 
@@ -42,8 +42,8 @@ async def keep_traces(
             await tx.audit(DOWNGRADED, cluster=cluster, incident=id, title=new.title)
     elif not transition.merged_into:
         changes = changes_around(old, changes_of)
-        if changes or old.effects:
-            repaired = await _followed_a_change(tx, id, old, changes)
+        repaired = await _followed_a_change(tx, id, old, changes)
+        if changes or repaired or old.effects:
             traces = Traces(tuple(traces_of(old)), tuple(changes[:_MOST_CHANGES]), repaired)
             await keep(RECOVERED, old.title, traces)
 
@@ -61,9 +61,18 @@ async def _followed_a_change(tx: Tx, id: str, tree: CauseTree, changes: list[Cha
     incident = await incidents.get(tx, id)
     if incident is None:
         return False
-    gone: datetime = tree.symptom.gone_since or tx.now
+    gone = tree.symptom.gone_since or tx.now
     # A change from before the alert may be what broke it.
     earliest = max(gone - _SHORTLY, incident.opened_at, tree.since)
-    # Without a fix of this incident's own, a write by the bot is one that a person asked for.
-    has_fix = any(offer.approved_at for offer in await offers.of_incident(tx, id))
-    return any(earliest < each.at <= gone and not (has_fix and each.manager == BOT) for each in changes)
+    if any(earliest < each.at <= gone and each.manager != MANAGER for each in changes):
+        return True
+    # What the bot wrote for someone's request, or for another incident. An eviction is in no history.
+    subjects = {symptom.finding.subject for symptom in tree.symptoms}
+    return any(
+        run.incident != id
+        and run.cluster == incident.cluster
+        and not run.wrote_nothing
+        and run.targets & subjects
+        for run in await offers.run_since(tx, earliest)
+        if run.approved_at and run.approved_at <= gone
+    )

@@ -1,8 +1,20 @@
 """What happened in a period, as data."""
 
 from datetime import datetime, timedelta
+from typing import Literal
 
 from msgspec import Struct
+
+Ending = Literal[
+    "fixed",
+    "holding",  # its fix works so far
+    "unconfirmed",  # a fix had run, and was not seen to be what helped
+    "after-change",
+    "unexplained",
+    "merged",
+    "downgraded",  # it is no longer an alert
+    "abandoned",
+]
 
 
 class OpenIncident(Struct, frozen=True):
@@ -33,7 +45,7 @@ class Digest(Struct, frozen=True, kw_only=True):
     oldest: tuple[OpenIncident, ...]
     trend: tuple[int, ...]  # new incidents in each of the last periods; this one is last
     fixed: int
-    self_healed: int
+    self_healed: int  # ended with no fix or change seen, which is no proof that it healed by itself
     did_not_help: int
     approvals: tuple[Approval, ...]
     time_to_approve: timedelta | None
@@ -41,6 +53,12 @@ class Digest(Struct, frozen=True, kw_only=True):
     repeats: tuple[tuple[str, int], ...]
     hygiene: tuple[Hygiene, ...]
     ending_silences: tuple[tuple[str, datetime], ...]
+    open_at_start: int | None = None  # unset, like what follows, in the digests of earlier releases
+    came_back: int = 0
+    endings: dict[Ending, int] = {}
+    undone: int = 0
+    held: int = 0  # fixes verified in this period, whose incidents had ended before it
+    disputed: tuple[tuple[str, int], ...] = ()  # by code, the incidents whose diagnosis was called wrong
 
     @property
     def new(self) -> int:
@@ -49,4 +67,5 @@ class Digest(Struct, frozen=True, kw_only=True):
     @property
     def quiet(self) -> bool:
         happened = self.new or self.fixed or self.self_healed or self.did_not_help or self.approvals
-        return not (happened or self.open or self.ending_silences)
+        told = self.endings or self.undone or self.held or self.disputed
+        return not (happened or told or self.open or self.ending_silences)

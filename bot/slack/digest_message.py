@@ -22,7 +22,7 @@ def digest_message(digest: Digest) -> Message:
             [*(span for who in item.people for span in (b.person(who), " ")), item.text] for item in items
         ]
         blocks += b.labelled(name, lines)
-    return Message(b.escaped(f"Digest: {described.lead[0]} · {digest.open} open"), b.cut_to_fit(blocks))
+    return Message(b.escaped(f"Digest: {described.lead[0]}"), b.cut_to_fit(blocks))
 
 
 async def post_digests(settings: Settings, digests: list[tuple[str, Digest]]) -> None:

@@ -1,6 +1,6 @@
 """Reads and verifies the audit log."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,6 +9,7 @@ from sqlalchemy import select
 from bot.store.chain import GENESIS, Entry, entry_time
 from bot.store.database import Database, Tx
 from bot.store.tables import audit
+from bot.store.tables import incidents as incident_rows
 
 _PAGE = 2000
 
@@ -52,6 +53,19 @@ async def latest(tx: Tx, incident: str | None, most: int) -> list[Entry]:
     query = select(audit).order_by(audit.c.seq.desc()).limit(most)
     rows = await tx.execute(query.where(audit.c.incident == incident) if incident else query)
     return [Entry(*row) for row in reversed(rows.all())]
+
+
+async def of_incidents_since(tx: Tx, moment: datetime, events: Collection[str]) -> list[Entry]:
+    """All entries of these events, however old, for each incident that is open or has had one since then."""
+    wanted = audit.c.event.in_(events)
+    recent = select(audit.c.incident).where(wanted, audit.c.time > entry_time(moment))
+    still_open = select(incident_rows.c.id).where(incident_rows.c.state == "open")
+    query = select(audit).where(wanted, audit.c.incident.in_(recent.union(still_open)))
+    return [Entry(*row) for row in await tx.execute(query.order_by(audit.c.seq))]
+
+
+async def actors(tx: Tx) -> list[str]:
+    return list((await tx.execute(select(audit.c.actor).distinct())).scalars())
 
 
 def gist(entry: Entry) -> str:

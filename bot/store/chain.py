@@ -35,6 +35,10 @@ class Entry(Struct, frozen=True):
         }
 
     @property
+    def moment(self) -> datetime:
+        return datetime.fromisoformat(self.time)
+
+    @property
     def details(self) -> Any:
         try:
             return json.loads(self.detail)

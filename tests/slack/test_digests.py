@@ -79,8 +79,9 @@ async def test_a_digest_tells_the_period(start_leader, channel):
     digest = await channel.card("Digest")
     assert digest["channel"] == "C0WEEKLY"
     for words in (
-        "3 new · 0 fixed · 2 self-healed · 0 did not help",
-        "▁▁▁▁▁▁▁█  3 more than",
+        "0 open at the start + 3 new − 2 ended = 1 open",
+        "Ended: 0 fixed · 2 with no fix or change seen",
+        "▁▁▁▁▁▁▁█  3 new, 3 more than",
         "6 min to recover",
         "20 h 59 min · prod-eu · ",
         "lasting is broken",
