@@ -55,6 +55,11 @@ async def latest(tx: Tx, incident: str | None, most: int) -> list[Entry]:
     return [Entry(*row) for row in reversed(rows.all())]
 
 
+async def of_incidents(tx: Tx, ids: Collection[str]) -> list[Entry]:
+    rows = await tx.execute(select(audit).where(audit.c.incident.in_(ids)).order_by(audit.c.seq))
+    return [Entry(*row) for row in rows]
+
+
 async def of_incidents_since(tx: Tx, moment: datetime, events: Collection[str]) -> list[Entry]:
     """All entries of these events, however old, for each incident that is open or has had one since then."""
     wanted = audit.c.event.in_(events)

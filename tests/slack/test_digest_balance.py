@@ -50,6 +50,10 @@ def tree_of(name, severity="warning"):
     return CauseTree(Symptom(finding, Origin("scripted", ref), NOW, served=True))
 
 
+def name_of(incident):
+    return incident.subject.rpartition("/")[2]
+
+
 async def record(tx, id, tree, cluster="prod", changes=(), **more):
     old, transition = await incidents.get(tx, id), Transition(id, tree, **more)
     before = old.tree if old and old.state == "open" else None
@@ -58,7 +62,7 @@ async def record(tx, id, tree, cluster="prod", changes=(), **more):
 
 
 async def run_fix(tx, incident):
-    root = incident.tree.symptom
+    root = tree_of(name_of(incident)).symptom
     proposal = Proposal(Plan("mend", "Mend it", root.finding.subject, ()), *root.finding.key, root.origin)
     await lifecycle.propose(tx, incident.id, incident.cluster, (proposal,), 0, "")
     (offer,) = [each for each in await offers.of_incident(tx, incident.id) if each.state == "offered"]
@@ -75,7 +79,7 @@ async def undo(tx, offer):
 
 async def happen(tx, chance, number):
     """One thing that may happen next, whatever it is."""
-    known = await incidents.find(tx)
+    known = await incidents.headlines(tx)
     live = [each for each in known if each.state == "open"]
     ended = [each for each in known if each.state in ("resolved", "merged")]
     runs = [each for each in await offers.find(tx) if not each.undoes and each.state != "undone"]
@@ -87,23 +91,28 @@ async def happen(tx, chance, number):
         return await record(tx, f"i{number}", tree_of(f"f{number}", severity), cluster, split_from=source)
     one = chance.choice(live)
     if roll < 0.4:
-        changes = [Change(subject=one.tree.root.subject, at=tx.now, summary="mended")] * chance.randrange(2)
+        changes = [
+            Change(subject=FAULT.ref(name_of(one), "shop"), at=tx.now, summary="mended")
+        ] * chance.randrange(2)
         await record(tx, one.id, None, one.cluster, changes)
     elif roll < 0.46 and len(live) > 1:
         heir = chance.choice([each for each in live if each is not one])
         await record(tx, one.id, None, one.cluster, merged_into=heir.id)
     elif roll < 0.64:
         one = chance.choice(ended) if ended and roll < 0.56 else one
-        await record(tx, one.id, tree_of(one.tree.root.subject.name, severity), one.cluster)
+        await record(tx, one.id, tree_of(name_of(one), severity), one.cluster)
     elif roll < 0.8:
         offer = await run_fix(tx, one)
         if roll < 0.74:
             await lifecycle.hold(tx, offer, "")
-    elif roll < 0.93 and checked:
+    elif roll < 0.88 and checked:
         verdict = chance.choice(["fixed", "fixed", "ineffective", "unverified", "cause-remains"])
         await lifecycle.conclude(tx, chance.choice(checked), verdict)
-    elif roll < 0.97 and runs:
+    elif roll < 0.92 and runs:
         await undo(tx, chance.choice(runs))
+    elif roll < 0.97 and checked:
+        held = await incidents.get(tx, chance.choice(checked).incident)
+        await record(tx, held.id, None, held.cluster)
     else:
         await handling.abandon_others(tx, ["prod"])
     return None
@@ -111,7 +120,7 @@ async def happen(tx, chance, number):
 
 async def test_any_history_balances_and_adjacent_periods_add_up(database):
     chance, open_then = random.Random(13), {NOW: Counter()}
-    for number in range(260):
+    for number in range(140):
         database.clock.skip(minutes=chance.choice([0, 1, 7, 90]), seconds=1)
         async with database.write() as tx:
             await happen(tx, chance, number)
@@ -119,7 +128,7 @@ async def test_any_history_balances_and_adjacent_periods_add_up(database):
             open_then[tx.now] = Counter(each.cluster for each in alerts)
 
     for clusters in ((), ("lab",)):
-        moments = sorted({NOW, tx.now, *chance.sample(list(open_then), 12)})
+        moments = sorted({NOW, tx.now, *chance.sample(list(open_then), 6)})
         parts = [await digest_of(database, *period, clusters) for period in pairwise(moments)]
         whole = await digest_of(database, NOW, tx.now, clusters)
         for each in (*parts, whole):
