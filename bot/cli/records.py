@@ -63,13 +63,18 @@ def export(
         Format, typer.Option("--format", "--output", "-o", case_sensitive=False)
     ] = Format.jsonl,
 ) -> None:
-    """Write the audit log to standard output."""
+    """Write the audit log to standard output, or with -o markdown an incident's post-mortem."""
+    from dataclasses import replace
+    from functools import partial
+
     from bot.cli import exporting
+    from bot.incidents import post_mortem
+    from bot.incidents.post_mortem_text import as_markdown
     from bot.store import audit as log
     from bot.store import incidents
 
     if format is Format.markdown and not incident:
-        raise UserError("A Markdown timeline is of one incident; name it with --incident.")
+        raise UserError("A post-mortem in Markdown is of one incident; name it with --incident.")
     start, end = (
         moment(text, name, ago=True) if text else None
         for text, name in ((since, "--since"), (until, "--until"))
@@ -82,9 +87,14 @@ def export(
                 raise UserError(
                     f"The audit log has no incident {incident}. Its id is at the foot of its card."
                 )
-        await exporting.WRITERS[format](
-            log.entries(store, since=start, until=end, actor=actor, incidents=family)
-        )
+        entries = partial(log.entries, store, since=start, until=end, actor=actor)
+        if format is not Format.markdown:
+            await exporting.WRITERS[format](entries(incidents=family))
+        elif incident:
+            async with store.read() as tx:
+                gathered = await post_mortem.gather(tx, incident.lower())
+            asked_for = [entry async for entry in entries(incidents=gathered.ids)]
+            print(as_markdown(replace(gathered, timeline=asked_for)))
 
     with_database(config, write)
 

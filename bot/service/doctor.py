@@ -25,6 +25,11 @@ from bot.store.database import Database
 
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
+_OPTIONAL_SCOPES = {
+    "files:write": "a post-mortem comes as private text, not as a file",
+    "users:read": "a post-mortem names people by their ids",
+}
+
 
 @dataclass(frozen=True)
 class Result:
@@ -62,6 +67,9 @@ async def _slack(settings: Settings) -> AsyncIterator[Result]:
             )
         else:
             yield Result("ok", "Slack scopes", listing(sorted(needed)))
+        for scope, without in _OPTIONAL_SCOPES.items():
+            if api.identity.scopes and scope not in api.identity.scopes:
+                yield Result("ok", "Slack scopes", f"{scope} is optional and not granted, so {without}")
         routed = [each.channel for each in settings.routes] + [each.channel for each in settings.digests]
         for channel in dict.fromkeys(filter(None, [settings.slack.channel, *routed])):
             yield await _channel(api, channel)

@@ -106,6 +106,23 @@ class SlackApi:
     async def update(self, channel: str, ts: str, message: Message) -> None:
         await self.call("chat.update", channel=channel, ts=ts, **_content(message))
 
+    async def upload(self, name: str, title: str, text: str, channel: str, thread: str = "") -> None:
+        """Takes the scope files:write, and a channel's id."""
+        content = text.encode()
+        ticket = await self.call(
+            "files.getUploadURLExternal", as_form=True, filename=name, length=len(content)
+        )
+        try:
+            async with self._session.post(ticket["upload_url"], data=content, proxy=self.proxy) as response:
+                if response.status != 200:
+                    raise SlackError(f"the upload got HTTP {response.status}", passing=True)
+        except (aiohttp.ClientError, TimeoutError) as error:
+            # The address is a credential, and an error's text can hold it.
+            raise SlackError(f"the upload failed ({type(error).__name__})", passing=True) from None
+        files = [{"id": ticket["file_id"], "title": title}]
+        place: dict[str, Any] = {"channel_id": channel, **({"thread_ts": thread} if thread else {})}
+        await self.call("files.completeUploadExternal", files=files, **place)
+
     async def whisper(
         self, message: Message, user: str, channel: str | None, response_url: str | None
     ) -> None:

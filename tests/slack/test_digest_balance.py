@@ -84,6 +84,8 @@ async def happen(tx, chance, number):
     ended = [each for each in known if each.state in ("resolved", "merged")]
     runs = [each for each in await offers.find(tx) if not each.undoes and each.state != "undone"]
     checked = [each for each in runs if each.state in ("verifying", "holding")]
+    runs = [each for each in runs if each.incident[-1] > "3"]  # the others are left to hold
+    due = [each for each in checked if each in runs]
     severity, roll = chance.choice(["info", "warning", "warning", "critical"]), chance.random()
     if roll < 0.2 or not live:
         source = chance.choice(["", *(each.id for each in live[:1])])
@@ -105,9 +107,9 @@ async def happen(tx, chance, number):
         offer = await run_fix(tx, one)
         if roll < 0.74:
             await lifecycle.hold(tx, offer, "")
-    elif roll < 0.88 and checked:
+    elif roll < 0.88 and due:
         verdict = chance.choice(["fixed", "fixed", "ineffective", "unverified", "cause-remains"])
-        await lifecycle.conclude(tx, chance.choice(checked), verdict)
+        await lifecycle.conclude(tx, chance.choice(due), verdict)
     elif roll < 0.92 and runs:
         await undo(tx, chance.choice(runs))
     elif roll < 0.97 and checked:
