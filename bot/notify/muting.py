@@ -6,7 +6,8 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
 
-from bot.diagnosis.matching import Labels, matches, pattern_matches
+from bot.diagnosis.matching import Labels, matches
+from bot.incidents.silence_reach import silenced_until
 from bot.settings.schema import Maintenance, Settings
 from bot.store.incidents import Incident
 from bot.store.silences import Silence
@@ -22,11 +23,7 @@ class Muting:
     def quiet_until(self, incident: Incident, silences: Iterable[Silence], now: datetime) -> datetime | None:
         root, cluster = incident.tree.root, incident.cluster
         labels: Labels = self._labels.get(cluster, lambda ref: {})
-        ends: list[datetime | None] = [
-            silence.until
-            for silence in silences
-            if pattern_matches(silence.pattern, cluster, root.code, root.subject, incident.id)
-        ]
+        ends = [silenced_until(incident, list(silences))]
         ends += [
             window_end(window, now)
             for window in self._windows

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bot.model.offers import Offer
 from bot.model.refs import Ref
+from bot.model.scopes import Scope
 from bot.model.tuning import matches_any
 from bot.settings.schema import Approver, Settings
 
@@ -56,11 +57,19 @@ def for_anything(settings: Settings) -> list[str]:
     return _ids(settings.approvers)
 
 
+def for_silences(settings: Settings) -> list[tuple[list[str], Scope]]:
+    """Who may silence where. One who may approve only some fixes may not."""
+    return [(rule.ids, _scope(rule)) for rule in settings.approvers if not rule.fixes]
+
+
+def _scope(rule: Approver) -> Scope:
+    return Scope(tuple(rule.clusters), tuple(rule.namespaces))
+
+
 def _covers(rule: Approver, cluster: str, objects: Iterable[Ref]) -> bool:
-    if rule.clusters and not matches_any(cluster, rule.clusters):
-        return False
-    # A cluster-scoped object is in no namespace, so no pattern covers it.
-    return not rule.namespaces or all(ref.home and matches_any(ref.home, rule.namespaces) for ref in objects)
+    scope = _scope(rule)
+    in_cluster = not rule.clusters or matches_any(cluster, rule.clusters)
+    return in_cluster and all(scope.covers(cluster, ref) for ref in objects)
 
 
 def _ids(rules: Iterable[Approver]) -> list[str]:

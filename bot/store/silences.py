@@ -3,10 +3,12 @@
 import secrets
 from datetime import datetime
 
-from msgspec import Struct
+from msgspec import Struct, convert
 from msgspec.structs import asdict
 from sqlalchemy import insert, select, update
 
+from bot.model.refs import Ref
+from bot.model.scopes import Scope
 from bot.store.database import Tx
 from bot.store.tables import silences
 
@@ -17,17 +19,23 @@ class Silence(Struct, frozen=True):
     reason: str
     actor: str
     until: datetime
+    scopes: tuple[Scope, ...] = ()  # a narrowed approver's, outside which the pattern matches nothing
+
+    def allows(self, cluster: str, subject: Ref) -> bool:
+        return not self.scopes or any(scope.covers(cluster, subject) for scope in self.scopes)
 
 
-async def add(tx: Tx, pattern: str, reason: str, actor: str, until: datetime) -> Silence:
-    silence = Silence(f"s{secrets.token_hex(3)}", pattern, reason, actor, until)
+async def add(
+    tx: Tx, pattern: str, reason: str, actor: str, until: datetime, scopes: tuple[Scope, ...] = ()
+) -> Silence:
+    silence = Silence(f"s{secrets.token_hex(3)}", pattern, reason, actor, until, scopes)
     await tx.execute(insert(silences), asdict(silence))
     return silence
 
 
 async def active(tx: Tx) -> list[Silence]:
     rows = await tx.execute(select(silences).where(silences.c.until > tx.now).order_by(silences.c.until))
-    return [Silence(row.id, row.pattern, row.reason, row.actor, row.until) for row in rows]
+    return [convert(dict(row), Silence) for row in rows.mappings()]
 
 
 async def end(tx: Tx, silence: Silence) -> None:
