@@ -62,7 +62,7 @@ async def test_the_scheduler_sends_by_itself(start_leader, channel):
 async def test_a_digest_tells_the_period(start_leader, channel):
     channel.workspace.channels["C0WEEKLY"] = "weekly"
     leader = await start_leader(
-        start=SUNDAY, hold="1s", digests=[{"cron": "0 9 * * *", "channel": "C0WEEKLY"}]
+        start=SUNDAY, hold="1m", digests=[{"cron": "0 9 * * *", "channel": "C0WEEKLY"}]
     )
     leader.fault("tidy-me", severity="info")
     leader.fault("lasting")
