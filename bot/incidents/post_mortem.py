@@ -1,15 +1,18 @@
 """Gathers all that is on record of an incident. The audit log alone gives most of it, after retention too."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import msgspec
 
-from bot.incidents.tracing import ChangesOf, changes_around
+from bot.incidents.tracing import changes_during
 from bot.model.changes import Change, newest_first
 from bot.model.findings import Excerpt, FindingKey
+from bot.model.refs import Ref
 from bot.model.traces import LEFT, RECOVERED, Trace, Traces, traces_of
 from bot.store import audit, incidents, names, offers
+from bot.store import changes as stored_changes
 from bot.store.chain import Entry
 from bot.store.database import Tx
 from bot.store.incidents import Incident
@@ -30,8 +33,7 @@ class PostMortem:
     names: dict[str, str]
 
 
-async def gather(tx: Tx, id: str, changes_of: ChangesOf = lambda _: ()) -> PostMortem:
-    """`changes_of` is the running bot's history, which knows more of an incident that is still open."""
+async def gather(tx: Tx, id: str) -> PostMortem:
     family = await incidents.family(tx, id)
     stored = [found for each in reversed(family) if (found := await incidents.get(tx, each))]
     incident = next((each for each in stored if each.id == id), None)
@@ -51,14 +53,19 @@ async def gather(tx: Tx, id: str, changes_of: ChangesOf = lambda _: ()) -> PostM
     for each in stored:
         if each is not incident:
             add(traces_of(each.tree))
-        changes.update(changes_around(each.tree, changes_of if each.state == "open" else lambda _: ()))
+        changes.update(changes_during(each.tree, lambda _: ()))
     for entry in entries:
         if entry.event in (LEFT, RECOVERED):
             kept = msgspec.convert(entry.details, Traces)
-            add(kept.symptoms)
+            add([kept.root, *kept.symptoms] if kept.root else kept.symptoms)
             changes.update(kept.changes)
             keys = {trace.key for trace in kept.symptoms}
             left = left | keys if entry.event == LEFT else left - keys
+    if incident and incident.state == "open":
+        history = defaultdict[Ref, list[Change]](list)
+        for change in await stored_changes.of_cluster(tx, incident.cluster):
+            history[change.subject].append(change)
+        changes.update(changes_during(incident.tree, history.__getitem__))
     if incident:
         add(traces_of(incident.tree))
         left -= {symptom.finding.key for symptom in incident.tree.symptoms}

@@ -90,8 +90,8 @@ def _tree(record: PostMortem) -> Iterator[str]:
         facts = [
             f"from {_time(trace.since)}" + (f" to {_time(trace.gone_since)}" if trace.gone_since else "")
         ]
-        if trace.key in record.left:
-            facts.append("recovered earlier" if trace.gone_since else "split off, and went on by itself")
+        if trace.key in record.left and not trace.gone_since:
+            facts.append("split off, and went on by itself")
         if trace.key in record.folded:
             facts.append(f"was incident {record.folded[trace.key]}")
         why = f" Linked because: {trace.reason}" if trace.reason else ""
@@ -170,7 +170,7 @@ def _timeline(record: PostMortem) -> Iterator[str]:
         if entry.event not in (LEFT, RECOVERED):
             owner = entry.details.get("owner")
             to = f" to {_name(record, owner)}" if owner and owner != entry.actor else ""
-            other = f" ({entry.incident})" if entry.incident != record.id else ""
+            other = f" (in {entry.incident})" if entry.incident != record.id else ""
             rows.append((entry.moment, entry.event, _name(record, entry.actor), f"{gist(entry)}{to}{other}"))
     rows.sort(key=lambda row: row[0])
     yield "| Time (UTC) | After | Event | Who | What |\n|---|---|---|---|---|"

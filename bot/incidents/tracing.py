@@ -1,12 +1,14 @@
 """Keeps, for digests and post-mortems, what a change of an incident is about to overwrite."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from datetime import timedelta
 
 import msgspec
+from msgspec.structs import replace
 
 from bot.diagnosis.tracker import Transition
 from bot.model.changes import Change, newest_first
+from bot.model.findings import FindingKey
 from bot.model.incidents import CauseTree
 from bot.model.refs import Ref
 from bot.model.traces import DOWNGRADED, LEFT, RECOVERED, Traces, traces_of
@@ -37,24 +39,31 @@ async def keep_traces(
         lost = {s.finding.key for s in old.symptoms if s.served} - {s.finding.key for s in new.symptoms}
         if lost:
             left = tuple(trace for trace in traces_of(old) if trace.key in lost)
-            await keep(LEFT, listing(dict.fromkeys(trace.subject for trace in left), 3), Traces(left))
+            changes = changes_during(old, changes_of, lost)
+            traces = Traces(symptoms=left, root=next(traces_of(new)), changes=tuple(changes[:_MOST_CHANGES]))
+            await keep(LEFT, listing(dict.fromkeys(trace.subject for trace in left), 3), traces)
         if new.severity == "info":
             await tx.audit(DOWNGRADED, cluster=cluster, incident=id, title=new.title)
     elif not transition.merged_into:
-        changes = changes_around(old, changes_of)
+        changes = changes_during(old, changes_of)
         repaired = await _followed_a_change(tx, id, old, changes)
         if changes or repaired or old.effects:
-            traces = Traces(tuple(traces_of(old)), tuple(changes[:_MOST_CHANGES]), repaired)
+            traces = Traces(
+                symptoms=tuple(traces_of(old)), changes=tuple(changes[:_MOST_CHANGES]), after_change=repaired
+            )
             await keep(RECOVERED, old.title, traces)
 
 
-def changes_around(tree: CauseTree, changes_of: ChangesOf) -> list[Change]:
+def changes_during(
+    tree: CauseTree, changes_of: ChangesOf, only: Container[FindingKey] | None = None
+) -> list[Change]:
     """Those that its findings name, and all that were made to the same objects since it began."""
-    named = {change for symptom in tree.symptoms for change in symptom.finding.changes}
-    objects = {symptom.finding.subject for symptom in tree.symptoms} | {change.subject for change in named}
-    return newest_first(
-        named | {each for ref in objects for each in changes_of(ref) if each.at >= tree.since}
-    )
+    findings = [each.finding for each in tree.symptoms if only is None or each.finding.key in only]
+    named = {change for finding in findings for change in finding.changes}
+    objects = {finding.subject for finding in findings} | {change.subject for change in named}
+    since = (each for ref in objects for each in changes_of(ref) if each.at >= tree.since)
+    # As in a finding, or the same change would be there twice.
+    return newest_first(named | {replace(each, selectors=()) for each in since})
 
 
 async def _followed_a_change(tx: Tx, id: str, tree: CauseTree, changes: list[Change]) -> bool:

@@ -36,6 +36,7 @@ class Trace(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 class Traces(Struct, frozen=True, omit_defaults=True):
     symptoms: tuple[Trace, ...] = ()
+    root: Trace | None = None  # of an incident that goes on
     changes: tuple[Change, ...] = ()
     after_change: bool = False  # someone changed one of its objects shortly before it recovered
 

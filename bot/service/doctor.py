@@ -117,6 +117,10 @@ async def _rights(
         )
     else:
         yield Result("ok", f"Reading {cluster}", "every playbook has its rights")
+    config_maps = [("", "configmaps", verb, True) for verb in ("list", "watch")]
+    if settings.config_map_changes and await _lacking(client, config_maps):
+        cure = "Set config.config_map_changes in the chart, which grants that."
+        yield Result("FAIL", f"ConfigMaps of {cluster}", f"not allowed: list, watch: configmaps. {cure}")
     for fix in library.fixes.values():
         if not settings.enables(fix.id):
             continue

@@ -38,7 +38,6 @@ class PostMortems:
         self._database = database
         self._api = api
         self._settings = settings
-        self._monitors = monitors
         self._shows_logs = partial(
             matches_any, patterns=[*settings.system_namespaces, *settings.log_namespaces]
         )
@@ -89,9 +88,8 @@ class PostMortems:
                 raise Misuse(f"{known}Give the id at the foot of its card: /svcat postmortem k7m2p9qa")
             entries = await audit.of_incidents(tx, await incidents.family(tx, id))
         await learn_names(self._database, self._api, sorted(post_mortem.people_in(entries)))
-        monitor = self._monitors.get(incident.cluster) if incident else None
         async with self._database.read() as tx:
-            return await post_mortem.gather(tx, id, monitor.state.history.of if monitor else lambda _: ())
+            return await post_mortem.gather(tx, id)
 
     def _as_text(self, record: PostMortem, why: str) -> Message:
         whole = ["\n".join(lines).strip() for lines in sections(record, self._shows_logs)]

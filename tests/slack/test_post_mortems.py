@@ -49,6 +49,7 @@ async def test_it_tells_of_every_victim_and_what_people_did(rig, tmp_path):
     rig.api.put(fault("folded", mended=True), fault("late", mended=True))
     await rig.wait(minutes=3)
     await rig.wait(minutes=10)
+    await rig.wait(minutes=1)
 
     (tmp_path / "settings.yaml").write_text(
         json.dumps({"slack": {"channel": "C1"}, "database": f"sqlite:///{tmp_path}/bot.db"})
@@ -61,7 +62,7 @@ async def test_it_tells_of_every_victim_and_what_people_did(rig, tmp_path):
         ["- ", "Fault shop/db"],
         *(["  - ", f"Fault shop/{name}"] for name in ("folded", "brief", "late")),
     ]
-    assert f"was incident {folded}" in rows[1] and "recovered earlier" in rows[2]
+    assert f"was incident {folded}" in rows[1] and "to 2026-03-10 12:01" in rows[2]
     assert all(words in section(text, "Evidence") for words in ("brief says so", "tenant's line"))
     assert all(words in section(text, "Changes") for words in ("v1 → v2", "+ v2"))
     assert all(words in section(text, "Fixes") for words in ("By Olga", "(none) → yes", "**Fixed.**"))
