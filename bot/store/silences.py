@@ -35,7 +35,7 @@ async def add(
 
 async def active(tx: Tx) -> list[Silence]:
     rows = await tx.execute(select(silences).where(silences.c.until > tx.now).order_by(silences.c.until))
-    return [convert(dict(row), Silence) for row in rows.mappings()]
+    return [convert(row, Silence, from_attributes=True) for row in rows]
 
 
 async def end(tx: Tx, silence: Silence) -> None:
