@@ -64,7 +64,8 @@ class _Replay:
                 self._advance(entry, detail.get("offer"), _state_of_run(entry))
         elif spell is None or spell.ended:
             if event == "detected":
-                spell = Spell(entry.incident, entry.cluster, entry.moment, spell and spell.ending, detail)
+                follows = spell.ending if spell else None
+                spell = Spell(entry.incident, entry.cluster, entry.moment, follows, detail)
                 self.latest[entry.incident] = spell
                 self.spells.append(spell)
         elif event in ("detected", "changed"):
