@@ -29,7 +29,7 @@ def autoscaler_warnings(view: View, workload: Workload, wanted: int) -> list[str
 
 
 def _autoscaler(autoscaler: ManagedObject, wanted: int) -> str:
-    name, spec = f"the autoscaler {autoscaler.ref}", _spec(autoscaler)
+    name, spec = str(autoscaler.ref), _spec(autoscaler)
     least, most = spec.get("minReplicas", 1), spec.get("maxReplicas", wanted)
     if wanted == 0 and least > 0:
         return f"At zero {name} stops acting, and does not bring the pods back."
@@ -37,7 +37,7 @@ def _autoscaler(autoscaler: ManagedObject, wanted: int) -> str:
 
 
 def _keda(scaled: ManagedObject, wanted: int) -> str:
-    name, spec, annotations = f"the KEDA autoscaler {scaled.ref}", _spec(scaled), scaled.metadata.annotations
+    name, spec, annotations = f"the KEDA {scaled.ref}", _spec(scaled), scaled.metadata.annotations
     if (held := annotations.get(f"{_KEDA_PAUSED}-replicas", str(wanted))) != str(wanted):
         raise NoFix(f"It is held at {held} by {name}. Change its annotation {_KEDA_PAUSED}-replicas instead.")
     if annotations.get(_KEDA_PAUSED, "").lower() == "true" or f"{_KEDA_PAUSED}-replicas" in annotations:
