@@ -9,6 +9,7 @@ import yaml
 
 from bot.cluster.captures.stand_ins import StandIns
 from bot.cluster.decoding import LAST_APPLIED
+from bot.cluster.dumps.documents import parse, parse_exactly
 from bot.diagnosis.capturing import differences
 from bot.diagnosis.cases import cases_under
 from bot.errors import UserError
@@ -140,6 +141,23 @@ def test_a_case_of_each_family_replays_unchanged(family, tmp_path):
     dump.read([str(case / "dump")])
     live, text = captured(dump, dump.times()[0])
     assert replayed(text, tmp_path).as_json()["incidents"] == live.as_json()["incidents"]
+
+
+def test_who_owns_a_specs_keys_survives_in_a_capture_and_in_any_yaml_dump():
+    owned = {
+        "f:metadata": {"f:labels": {}},
+        "f:spec": {"f:replicas": {}, "f:template": {"f:spec": {"f:x": {}}}},
+    }
+    deployment = workload(
+        "cart", "shop", managedFields=[{"apiVersion": "apps/v1", "manager": "helm", "fieldsV1": owned}]
+    )[0]
+    dump = empty_dump()
+    dump.add(deployment)
+    (plain,), (_, kept, _) = parse(yaml.safe_dump(deployment)), parse_exactly(captured(dump, NOW)[1])
+    assert kept["metadata"]["managedFields"][0]["fieldsV1"] == owned
+    assert plain["metadata"]["managedFields"][0]["fieldsV1"] == {
+        "f:spec": {"f:replicas": {}, "f:template": {}}
+    }
 
 
 def crashing():

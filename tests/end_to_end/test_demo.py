@@ -75,10 +75,16 @@ async def test_the_demo_stages_the_founding_incidents_and_a_click_fixes_one(tmp_
 
 async def replay_a_capture(kubeconfig, folder):
     """The capture is of the very read that is diagnosed, so the cluster may move meanwhile."""
-    async with aclosing(RecordingClient(Source(kubeconfig))) as client:
-        now = datetime.now(UTC) + timedelta(minutes=20)  # past the holds, which the demo's own bot shortens
-        engine, scope = await read_live(client, library(), Tuning(), now)
-    live = report(engine, now, scope=scope)
+
+    async def read_with_a_change():
+        async with aclosing(RecordingClient(Source(kubeconfig))) as client:
+            now = datetime.now(UTC) + timedelta(minutes=20)  # past the holds, which the demo shortens
+            engine, scope = await read_live(client, library(), Tuning(), now)
+        live = report(engine, now, scope=scope)
+        changed = any(symptom.finding.changes for tree in live.incidents for symptom in tree.symptoms)
+        return changed and (engine, client, live)
+
+    engine, client, live = await until(read_with_a_change, "the bad deploy", 90, every=2)
     (folder / "capture.yaml").write_text(capture(engine, client.recording, live, "sandbox").text)
     ran = await svcat_bot("diagnose", folder / "capture.yaml", "-o", "json")
     assert json.loads(ran.out) == replace(live, cluster="sandbox", context="sandbox").as_json()

@@ -28,7 +28,7 @@ _FIRST_LINE = re.compile(
     re.M,
 )
 _KEY_LINE = re.compile(r"\s*(?:- +)?[a-z]\w*:(?:\s|$)")
-# No playbook reads these, and they are most of a CRD and much of everything else.
+# These are most of a CRD and much of everything else, and next to nothing in them is read.
 _BULK = re.compile(r"\n( +)(fieldsV1|openAPIV3Schema):(?:\n\1 [^\n]*|\n(?=\n))+")
 _JSON_SEPARATOR = re.compile(r"[\s,]*(?:---\s*)*")
 
@@ -110,8 +110,17 @@ def _json_stream(text: str, position: int) -> list[Any]:
     return documents
 
 
+def _outline(bulk: re.Match[str]) -> str:
+    """The keys of the spec that a manager owns stay, since they tell who made a change."""
+    indent = bulk[1]
+    spec = re.search(rf"\n{indent}  f:spec:((?:\n{indent}   [^\n]*)+)", bulk[0])
+    keys = re.findall(rf"\n{indent}    (f:\w+):", spec[1]) if spec else []
+    owned = {"f:spec": {key: {} for key in keys}} if keys else {}
+    return f"\n{indent}{bulk[2]}: {json.dumps(owned)}"
+
+
 def _yaml_stream(text: str) -> list[Any]:
-    pruned, cuts = _BULK.subn(r"\n\1\2: {}", text)
+    pruned, cuts = _BULK.subn(_outline, text)
     try:
         return yaml_data.load_all(pruned)
     except yaml.YAMLError:
