@@ -78,7 +78,7 @@ def markdown(report: Report, verbose: bool = False) -> str:
             facts = filter(None, (branch.reason, *finding.evidence))
             parts.append("\n".join(f"- {markdown_text(line)}" for line in facts))
             parts += [markdown_block([f"# {excerpt.source}", *excerpt.lines]) for excerpt in finding.excerpts]
-            for change in finding.changes:
+            for change in [] if depth else words.changes(tree):
                 parts.append(f"**Changed.** {markdown_text(words.change_line(change, report.now))}")
                 parts += [markdown_block(change.diff)] if change.diff else []
             parts += [f"**{label}.** {markdown_text(text)}" for label, text in words.guidance(symptom)]
@@ -118,7 +118,7 @@ def _markdown_index(report: Report) -> str:
     return "\n".join(lines) + (f"\n\nAnd {more} more." if more else "")
 
 
-def _change_lines(changes: tuple[Change, ...], now: datetime) -> list[str]:
+def _change_lines(changes: list[Change], now: datetime) -> list[str]:
     lines = []
     for change in changes[:_CHANGES]:
         lines += [words.change_line(change, now), *(f"  {line}" for line in change.diff[:_DIFF_LINES])]
@@ -140,10 +140,10 @@ def _branch(tree: CauseTree, now: datetime, number: int = 0) -> Tree:
         Text(printable(words.identity(tree.symptom, now)), "dim"),
         Text(printable(finding.summary)),
     ]
-    rows = _labelled("Changed", _change_lines(finding.changes, now))
     if number:
-        rows += [*_labelled("Evidence", evidence_with_logs(finding)), *words.guidance(tree.symptom)]
-    parts += [_rows(rows)] if rows else []
+        changes = _labelled("Changed", _change_lines(words.changes(tree), now))
+        evidence = _labelled("Evidence", evidence_with_logs(finding))
+        parts.append(_rows([*changes, *evidence, *words.guidance(tree.symptom)]))
     branch = Tree(Group(*parts), guide_style="dim")
     branch.children = [_branch(effect, now) for effect in tree.effects]
     return branch

@@ -31,6 +31,11 @@ def elsewhere(report: Report, tree: CauseTree) -> str:
     return f"It has {count(effects, 'more effect')} outside what was asked about." if effects else ""
 
 
+def changes(tree: CauseTree) -> list[Change]:
+    """Each once, those of the root first."""
+    return list(dict.fromkeys(change for symptom in tree.symptoms for change in symptom.finding.changes))
+
+
 def change_line(change: Change, now: datetime) -> str:
     by = f" by {change.manager}" if change.manager else ""
     cause = f" ({change.cause})" if change.cause else ""
