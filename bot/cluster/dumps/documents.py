@@ -115,7 +115,7 @@ def _outline(bulk: re.Match[str]) -> str:
     indent = bulk[1]
     spec = re.search(rf"\n{indent}  f:spec:((?:\n{indent}   [^\n]*)+)", bulk[0])
     keys = re.findall(rf"\n{indent}    (f:\w+):", spec[1]) if spec else []
-    owned = {"f:spec": {key: {} for key in keys}} if keys else {}
+    owned: dict[str, Any] = {"f:spec": {key: {} for key in keys}} if keys else {}
     return f"\n{indent}{bulk[2]}: {json.dumps(owned)}"
 
 
