@@ -9,7 +9,7 @@ import structlog
 
 from bot.diagnosis.monitor import Monitor
 from bot.digest.schedule import send_due, start_scheduler
-from bot.incidents import handling
+from bot.incidents import handling, pausing
 from bot.incidents.change_keeper import keep_changes
 from bot.incidents.recorder import Recorder
 from bot.model.offers import Offer
@@ -125,6 +125,8 @@ class Leader:
         """What the passing of time alone brings about."""
         database, settings = self._database, self._settings
         await database.write_eventually(partial(handling.abandon_others, clusters=self._monitors.keys()))
+        await database.write_eventually(incidents.retitle_open)
+        await database.write_eventually(partial(pausing.follow_settings, settings=settings))
         tidy_at = looked_at = self._clock.now()
         while True:
             try:
