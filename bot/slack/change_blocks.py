@@ -14,13 +14,16 @@ _MOST_CHARACTERS = 5000
 
 
 def changed_line(changes: Sequence[Change], characters: int = 160) -> list[Block]:
-    """The newest change that is more than a count of replicas, in about that many characters."""
+    """In about that many characters: the last deploy, or else the newest change that is no mere scaling."""
     if not changes:
         return []
-    change = next((each for each in changes if each.aspect != "replicas"), changes[0])
+    change = min(changes, key=lambda each: (each.aspect != "template", each.aspect == "replicas"))
     by = f" by {shorten(change.manager, 30)}" if change.manager else ""
     more = f" · {len(changes) - 1} more in Details" if len(changes) > 1 else ""
-    what = shorten(f"{change.subject.name}: {change.summary}", max(40, characters - len(by + more) - 30))
+    name = (
+        change.subject.name if change.aspect == "template" else f"{change.subject.kind} {change.subject.name}"
+    )
+    what = shorten(f"{name}: {change.summary}", max(40, characters - len(by + more) - 30))
     return [b.rich(b.line(b.bold("Changed "), f"{what} · ", b.when(change.at), f"{by}{more}"))]
 
 

@@ -14,7 +14,7 @@ from bot.model.changes import Aspect, Change
 from bot.model.objects.meta import ManagedObject
 from bot.model.refs import Ref
 
-UNSEEN = "written to, in a way that the bot did not see"
+UNSEEN = "edited (no diff is known)"
 AT_CREATION = timedelta(seconds=2)
 _REVISIONS_READ = 4
 _SAME_WRITE = timedelta(seconds=10)
