@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bot.model.changes import Change
 from bot.model.words import count, shorten
 from bot.slack import blocks as b
-from bot.slack.blocks import Block, Span
+from bot.slack.blocks import Block
 
 _MOST_LISTED = 10
 _MOST_DIFF_LINES = 8
@@ -42,14 +42,14 @@ def change_details(changes: Sequence[Change], title: str = "What changed") -> li
 
 
 def _entry(change: Change) -> list[Block]:
-    words: list[Span] = [b.when(change.at), f" · {change.subject}: {change.summary}"]
-    if change.revision:
-        words.append(f" · revision {change.revision}")
-    if change.manager:
-        words.append(f" · by {change.manager}")
-    if change.cause:
-        words.append(f" · “{change.cause}”")
+    words = [
+        f"{change.subject}: {change.summary}",
+        f"revision {change.revision}" if change.revision else "",
+        f"by {change.manager}" if change.manager else "",
+        f"“{change.cause}”" if change.cause else "",
+    ]
+    told = "".join(f" · {each}" for each in words if each)
     lines = [shorten(line, _LONGEST_DIFF_LINE) for line in change.diff[:_MOST_DIFF_LINES]]
     if len(change.diff) > _MOST_DIFF_LINES:
         lines.append("…")
-    return [*b.bullets([words]), *([b.preformatted(lines)] if lines else [])]
+    return [*b.bullets([[b.when(change.at), told]]), *([b.preformatted(lines)] if lines else [])]

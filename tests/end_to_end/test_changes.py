@@ -3,7 +3,6 @@
 from bot.sandbox import faults
 from bot.sandbox.admin import manifest
 from bot.sandbox.processes import until
-from tests.support.channel import text_of
 
 
 async def test_changes_are_told_once_with_their_managers_also_across_a_kill(stage, make_bot, channel):
@@ -13,7 +12,8 @@ async def test_changes_are_told_once_with_their_managers_also_across_a_kill(stag
 
     async def told(*words):
         async def look():
-            answer = text_of(await channel.ask("changes ns/changing"))
+            answer = await channel.ask("changes ns/changing")
+            print(answer)
             return all(each in answer for each in words) and answer
 
         return await until(look, f"the history to tell {words}", every=1)

@@ -50,13 +50,13 @@ async def test_the_history_outlives_the_bot_and_tells_what_it_missed_once(rig, c
     async with rig.leader.database.read() as tx:
         assert "hunter2" not in str((await tx.execute(select(tables.changes))).all())
     for asked in ("", "shop", "-n shop", "web", "deploy/web -n shop", "pod/shop/web-h2-abcde"):
-        answer = text_of(await channel.ask(f"changes {asked}"))
-        assert "env MODE · revision 3 · by helm" in answer and "Service shop/front: deleted" in answer, asked
+        answer = await channel.ask(f"changes {asked}")
+        assert "env MODE · revision 3 · by helm" in answer and "Service shop/front: deleted" in answer, answer
         assert "hunter2" not in answer and "<!here>" not in answer
-    assert "deleted" in text_of(await channel.ask("changes svc/shop/front"))
-    assert "ConfigMaps are not followed" in text_of(await channel.ask("changes cm/shop/settings"))
-    assert "No change to Node node-a" in text_of(await channel.ask("changes node-a"))
-    assert "Did you mean" in text_of(await channel.ask("changes deploy/shop/webb"))
+    assert "deleted" in await channel.ask("changes svc/shop/front")
+    assert "ConfigMaps are not followed" in await channel.ask("changes cm/shop/settings")
+    assert "No change to Node node-a" in await channel.ask("changes node-a")
+    assert "Did you mean" in await channel.ask("changes deploy/shop/webb")
 
 
 async def test_the_database_is_bounded_like_the_memory(rig, monkeypatch):
