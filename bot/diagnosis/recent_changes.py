@@ -42,7 +42,8 @@ def with_changes(finding: Finding, state: ClusterState, now: datetime, reading: 
     # An autoscaler answers trouble with one change after another, and none of them tells anything.
     scaled = [each for each in before if each.aspect == "replicas"][:1]
     before = [each for each in before if each.aspect != "replicas"][:_MOST_BEFORE]
-    after = [each for each in found if each.at > since + _ONSET and each.aspect != "replicas"][:_MOST_AFTER]
+    later = [each for each in found if each.at > since + _ONSET and each.aspect != "replicas"]
+    after = [replace(each, later=True) for each in later[:_MOST_AFTER]]
     return replace(finding, changes=tuple(newest_first([*after, *before, *scaled]))) if found else finding
 
 

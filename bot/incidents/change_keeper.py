@@ -10,7 +10,7 @@ from bot.store import changes
 from bot.store.database import Database
 
 _PER_TRANSACTION = 100
-_GATHER = timedelta(seconds=2)  # between writes, however fast objects change
+_GATHER = timedelta(seconds=0.25)  # between writes, however fast objects change
 _EXPIRE_EVERY = timedelta(hours=1)
 
 

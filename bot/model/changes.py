@@ -26,6 +26,7 @@ class Change(Struct, frozen=True, kw_only=True, omit_defaults=True):
     aspect: Aspect = "spec"
     revision: int = 0  # of a workload's template, where known
     selectors: tuple[Selector, ...] = ()  # of the pods that a Service or policy applied to, before or after
+    later: bool = False  # on a finding: it came after the trouble had begun, as a fix does
     recovered: bool = False  # not seen as it happened, but read from what it left behind
 
 

@@ -14,10 +14,10 @@ _MOST_CHARACTERS = 5000
 
 
 def changed_line(changes: Sequence[Change], characters: int = 160) -> list[Block]:
-    """In about that many characters: the last deploy, or else the newest change that is no mere scaling."""
+    """In about that many characters: the last deploy before the trouble, or else the likeliest other change."""
     if not changes:
         return []
-    change = min(changes, key=lambda each: (each.aspect != "template", each.aspect == "replicas"))
+    change = min(changes, key=lambda each: (each.aspect == "replicas", each.later, each.aspect != "template"))
     by = f" by {shorten(change.manager, 30)}" if change.manager else ""
     more = f" · {len(changes) - 1} more in Details" if len(changes) > 1 else ""
     name = (

@@ -13,7 +13,6 @@ async def test_changes_are_told_once_with_their_managers_also_across_a_kill(stag
     async def told(*words):
         async def look():
             answer = await channel.ask("changes ns/changing")
-            print(answer)
             return all(each in answer for each in words) and answer
 
         return await until(look, f"the history to tell {words}", every=1)

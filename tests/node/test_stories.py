@@ -9,7 +9,7 @@ import pytest
 
 from bot.sandbox.stage import Stage
 from tests.node.scene import STORIES, Scene
-from tests.node.stories import probes, removals, rollbacks, verdicts  # noqa: F401  (they fill STORIES)
+from tests.node.stories import probes, removals, requests, rollbacks, verdicts  # noqa: F401  (they fill STORIES)
 from tests.support.channel import Channel
 
 LONGEST_STORY = 12 * 60

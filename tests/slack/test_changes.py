@@ -92,3 +92,5 @@ async def test_a_bad_deploy_gets_one_card_with_its_diff_and_a_rollback_that_runs
     await rig.approve(fix="roll-back-deployment")
     (deployment,) = rig.api.all("Deployment")
     assert deployment["spec"]["template"]["spec"] == objects[1]["spec"]["template"]["spec"]
+    await rig.wait(seconds=5)
+    assert "web: image web:1 → web:2" in text_of(card), "the rollback must not take the deploy's place"
