@@ -28,11 +28,13 @@ async def audit_message(tx: Tx, incident: str) -> Message:
 
 def _row(entry: Entry) -> list[Span]:
     gist = shorten(audit.gist(entry), 110)
+    owner = entry.details.get("owner", entry.actor) if entry.event == "owned" else entry.actor
     return [
         f"{entry.time[5:19].replace('T', ' ')} ",
         b.bold(entry.event),
         gist and f" {gist}",
-        *([] if entry.actor == BOT else [" by ", b.person(entry.actor)]),
+        *([] if owner == BOT else [" by ", b.person(owner)]),
+        *([] if entry.actor in (owner, BOT) else [", handed over by ", b.person(entry.actor)]),
     ]
 
 

@@ -28,21 +28,26 @@ def diagnosis_blocks(history: LinkedHistory, settings: Settings, room: Room) -> 
         blocks.append(b.context("👁 The bot cannot see this at the moment. What follows is the last it knew."))
     elif all(symptom.gone_since for symptom in tree.symptoms) and not may_return:
         blocks.append(b.context("The symptom has gone. This is resolved once it has stayed away."))
-    blocks += changed_line(tree.changes, min(room.characters, 140))
-    blocks += b.labelled("Breaks", [shorten(text, room.characters) for text in _effects(tree, room.items)])
+    changed = changed_line(tree.changes, min(room.characters, 120))
+    blocks += changed
+    blocks += _labelled("Breaks", [shorten(text, room.characters) for text in _effects(tree, room.effects)])
+    # What changed takes the place of some evidence.
+    most = min(room.evidence, 1) if changed else room.evidence
     evidence = [text for text in tree.root.evidence if text not in tree.root.summary]
-    blocks += b.labelled("Evidence", _within(evidence[: room.items], room.characters * 2 // 3))
     logs = postable_logs(tree.root, settings)
-    if logs and room.items:
-        last_lines = _within(reversed(logs[0].lines[-room.items :]), room.characters // 2)
+    last_lines = _within(logs[0].lines[::-1][:most], room.characters // 3) if logs else []
+    if not (changed and last_lines):
+        blocks += _labelled("Evidence", _within(evidence[:most], room.characters // 2))
+    if last_lines:
         blocks.append(b.rich(b.preformatted(reversed(last_lines))))
-    elif tree.root.excerpts and not logs:
-        blocks.append(
-            b.context("Its log lines stay out of Slack (see log_namespaces). Details has the command.")
-        )
     if past := history.last_time:
         blocks.append(b.rich(b.line(b.bold("Seen before  "), *_last_time(past))))
     return blocks
+
+
+def _labelled(label: str, items: list[str]) -> list[Block]:
+    """A list of one needs no line for its label."""
+    return [b.rich(b.line(b.bold(f"{label}  "), items[0]))] if len(items) == 1 else b.labelled(label, items)
 
 
 def _within(lines: Iterable[str], characters: int) -> list[str]:
@@ -60,21 +65,25 @@ def _effects(tree: CauseTree, most: int) -> list[str]:
     effects = [symptom.finding for symptom in tree.symptoms[1:] if symptom.gone_since is None]
     if len(effects) <= min(most, 2):
         return [_title(finding, tree.root) for finding in effects]
+    if not most:
+        return [f"{count(len({each.subject for each in effects}), 'object')}; see Details"]
     lines = []
     for code in dict.fromkeys(finding.code for finding in effects):
         alike = [finding for finding in effects if finding.code == code]
         others = listing((finding.subject.qualified_name for finding in alike[1:]), 4)
         title = _title(alike[0], tree.root)
         lines.append(f"{title}; likewise {others}" if others else title)
-    return lines[:most] + (
-        [f"and {count(len(lines) - most, 'more kind')} of symptom"] if len(lines) > most else []
-    )
+    if len(lines) > most:
+        lines[most - 1] += f"; and {count(len(lines) - most, 'more kind')} of symptom"
+    return lines[:most]
 
 
 def _title(effect: Finding, root: Finding) -> str:
-    """The headline already has the root's namespace."""
-    is_beside = effect.subject.namespace == root.subject.namespace
-    return effect.title if is_beside else placed(effect.title, effect.subject)
+    """With its namespace, unless the headline or the cause has said it."""
+    is_said = (
+        effect.subject.namespace == root.subject.namespace or effect.subject.qualified_name in root.summary
+    )
+    return effect.title if is_said else placed(effect.title, effect.subject)
 
 
 def _last_time(past: LinkedHistory) -> list[b.Span]:

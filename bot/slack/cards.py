@@ -1,4 +1,4 @@
-"""An incident's card: the cause first, then what it breaks, why the bot believes it, and what the button does."""
+"""An incident's card: the cause first, then what changed, what it breaks, the evidence, and the fix."""
 
 from bot.model.words import count, shorten, span
 from bot.settings.schema import Settings
@@ -8,15 +8,15 @@ from bot.slack.blocks import Block, Message
 from bot.slack.card_diagnosis import diagnosis_blocks
 from bot.slack.card_fixes import fixes_on_offer
 from bot.slack.card_headline import headline, is_cured
-from bot.slack.card_room import ROOMS, Room
+from bot.slack.card_room import LAST_ROOMS, PHONE_ROOMS, Room, fits_phone
 from bot.slack.fix_blocks import run_blocks, undo_buttons
 from bot.slack.linked_history import LinkedHistory
 
 
 def incident_card(history: LinkedHistory, settings: Settings) -> Message:
-    for room in ROOMS:
+    for room in (*PHONE_ROOMS, *LAST_ROOMS):
         blocks = _blocks(history, settings, room)
-        if b.fits(blocks):
+        if b.fits(blocks) and (room not in PHONE_ROOMS[:-1] or fits_phone(blocks)):
             return Message(_notification(history), blocks)
     return minimal_card(history)
 
@@ -56,7 +56,7 @@ def _blocks(history: LinkedHistory, settings: Settings, room: Room) -> list[Bloc
         buttons = [*controls.buttons(incident, "reopen"), *buttons, *controls.while_muted(incident)]
         return [*blocks, quiet, *_disputed(history), b.actions(*buttons), _footer(history)]
 
-    blocks.append(b.rich(b.line(shorten(incident.tree.root.summary, room.characters))))
+    blocks.append(b.rich(b.line(shorten(incident.tree.root.summary, room.cause))))
     blocks += _disputed(history)
     if not over:
         blocks += diagnosis_blocks(history, settings, room)
@@ -108,7 +108,7 @@ def _footer(history: LinkedHistory) -> Block:
         time = b.ago(incident.since, "began ")
     facts = (
         f"{b.mention(incident.owner)} is on it" if incident.owner and incident.state == "open" else "",
-        incident.severity,
+        "critical" if incident.severity == "critical" else "",
         b.escaped(incident.code),
         time.markup,
         f"came back {count(incident.reopened, 'time')}" if incident.reopened else "",

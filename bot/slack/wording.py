@@ -72,11 +72,7 @@ def _new_owner(event: events.Owned) -> Note:
 def pause_notice(event: events.Paused | events.Resumed) -> Note:
     people = () if event.actor == events.BOT else (event.actor,)
     if isinstance(event, events.Paused):
-        text = (
-            "⏸ {0} paused all fixes, until `/svcat resume`."
-            if people
-            else "⏸ All fixes are paused in the settings."
-        )
+        text = "⏸ {0} paused all fixes." if people else "⏸ All fixes are paused in the settings."
         return Note(text, people, detail=event.reason)
     if people:
         text = "{0} lifted the pause" + (

@@ -7,6 +7,7 @@ from bot.model.diffs import plan_lines
 from bot.sandbox.slack.limits import check_message, check_view, live_markup
 from bot.settings.schema import Settings
 from bot.slack import blocks
+from bot.slack.card_room import fits_phone
 from bot.slack.cards import incident_card
 from bot.slack.details import details_blocks, details_view
 from bot.slack.notes import notes_message
@@ -59,6 +60,16 @@ def test_a_button_comes_with_every_step_or_not_at_all():
         shown = "".join(text_of(card).split())
         assert ("".join("".join(plan_lines(history.offers[0].plans)).split()) in shown) == has_button
     assert "svcat-bot fix abc" in text_of(card)
+
+
+def test_evidence_gives_way_to_a_phones_screen_and_the_cause_and_the_fix_do_not():
+    text = "some plain words " * 3
+    short, long = (incident_card(history_of(text, effects=2, steps=steps), SETTINGS) for steps in (1, 3))
+    for card in (short, long):
+        assert fits_phone(card.blocks)
+        assert control(vars(card), "approve")
+        assert text_of({"blocks": card.blocks[1:2]}).strip() == text.strip()
+    assert len(text_of(vars(long)).partition("Fix ")[0]) < len(text_of(vars(short)).partition("Fix ")[0])
 
 
 def test_a_high_risk_button_asks_first_and_carries_only_an_id():
