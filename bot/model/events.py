@@ -178,9 +178,11 @@ class SilenceEvent(BotEvent, frozen=True, kw_only=True):
 
 class Silenced(SilenceEvent, frozen=True, kw_only=True, tag="silenced"):
     reason: str
+    within: tuple[str, ...] = ()  # a narrowed approver's scopes, in words
 
     def audit_record(self) -> AuditRecord:
-        about = {"silence": self.silence, "pattern": self.pattern}
+        scope = {"within": self.within} if self.within else {}
+        about = {"silence": self.silence, "pattern": self.pattern, **scope}
         return "silenced", {**about, "until": self.until.isoformat(), "reason": self.reason}
 
 

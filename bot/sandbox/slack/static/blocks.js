@@ -13,9 +13,10 @@ const unescape = (text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").
 const mention = (id, scene) => el("span", "mention", `@${scene.users[id]?.name ?? id}`);
 
 export function mrkdwn(text, scene) {
-  return text.split(/(<[@!][^<>]*>|`[^`\n]+`)/).map((part) => {
+  return text.split(/(<[@!#][^<>]*>|`[^`\n]+`)/).map((part) => {
     const [, timestamp, format, fallback] = part.match(/^<!date\^(\d+)\^([^|]*)\|(.*)>$/) ?? [];
     if (timestamp) return dateNode({ timestamp, format, fallback });
+    if (/^<#/.test(part)) return el("span", "mention", `#${scene.channels[part.slice(2, -1)] ?? part.slice(2, -1)}`);
     if (/^<[@!]/.test(part)) return mention(part.slice(2, -1).replace("subteam^", ""), scene);
     return /^`.+`$/.test(part) ? el("code", "", unescape(part.slice(1, -1))) : unescape(part);
   });
@@ -64,7 +65,7 @@ function input({ element, label, hint, optional }, scene) {
   return el("label", "block input", title, field, hint && el("span", "context", hint.text));
 }
 
-// `scene` holds the users, and `use(element, option)`, which is called for a click.
+// `scene` holds the users and channels, and `use(element, option)`, which is called for a click.
 export function draw(block, scene) {
   switch (block.type) {
     case "header": return el("h3", "block", block.text.text);

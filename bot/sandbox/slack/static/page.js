@@ -42,7 +42,7 @@ function sceneFor(ts, surface) {
     if (!ask) return send();
     dialog(ask.title.text, el("div", "line", ask.text.text), [[ask.deny.text, ""], [ask.confirm.text, ask.style ?? "primary", send]]);
   };
-  return { users: view.state.users, use };
+  return { users: view.state.users, channels: view.state.channels, use };
 }
 
 function follow(url) {
