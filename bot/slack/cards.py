@@ -84,8 +84,8 @@ def _quieted(history: LinkedHistory) -> Block | None:
             b.line("Dismissed by ", b.person(incident.dismissed_by), ". It returns if it gets worse.")
         )
     if incident.snoozed_by:
-        until = b.when(incident.snoozed_until) if incident.snoozed_until else "it changes"
-        return b.rich(b.line("Snoozed by ", b.person(incident.snoozed_by), " until ", until, "."))
+        until = b.when(incident.snoozed_until, " until ") if incident.snoozed_until else " until it changes"
+        return b.rich(b.line("Snoozed by ", b.person(incident.snoozed_by), until, "."))
     return None
 
 
