@@ -1,6 +1,6 @@
 """Incidents, staged so that the real control plane produces their symptoms."""
 
-from bot.sandbox.admin import Json, manifest
+from bot.sandbox.admin import Json, manifest, path_of
 from bot.sandbox.aggregated_api import CATALOG_KINDS, VERSION, AggregatedApi
 from bot.sandbox.operator import Operator
 from bot.sandbox.stage import Stage, api_service, container
@@ -99,8 +99,12 @@ async def release(stage: Stage, deployment: Json, cause: str, behaviour: Json | 
     name = deployment["metadata"]["name"]
     main = container(name, image=f"registry.example.com/{name}:1.1", behaviour=behaviour)
     metadata = {"annotations": {"kubernetes.io/change-cause": cause}}
-    await stage.admin.patch(
-        deployment, {"metadata": metadata, "spec": {"template": {"spec": {"containers": [main]}}}}
+    await stage.admin.client.send(
+        "PATCH",
+        path_of(deployment),
+        {"metadata": metadata, "spec": {"template": {"spec": {"containers": [main]}}}},
+        query={"fieldManager": "kubectl-patch"},  # or the history would name the bot
+        content_type="application/merge-patch+json",
     )
     await stage.rolled_out(deployment)
 

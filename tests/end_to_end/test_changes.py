@@ -24,7 +24,9 @@ async def test_changes_are_told_once_with_their_managers_also_across_a_kill(stag
     await stage.admin.patch(settings, {"data": {"key": "hunter2"}})
     await stage.admin.patch(cart, {"spec": {"replicas": 1}}, "scale")
     await faults.release(stage, cart, "Release 1.1")
-    await told("data changed · by ", "replicas 2 → 1 · by ", "cart:1.0 → cart:1.1 · revision 2 · by ")
+    await told(
+        "data changed · by ", "replicas 2 → 1 · by ", "cart:1.0 → cart:1.1 · revision 2 · by kubectl-patch"
+    )
 
     await bot.kill()
     await until(lambda: not channel.slack.sockets, "the socket to close")
@@ -33,6 +35,8 @@ async def test_changes_are_told_once_with_their_managers_also_across_a_kill(stag
     await bot.ready()
     await channel.connected()
 
-    answer = await told("env SANDBOX_LOG · revision 3 · by ", "louder", "ConfigMap changing/settings")
+    answer = await told(
+        "env SANDBOX_LOG · revision 3 · by kubectl-patch", "louder", "ConfigMap changing/settings"
+    )
     assert [answer.count(each) for each in ("revision 2", "revision 3", "changing/settings")] == [1, 1, 1]
     assert "hunter" not in answer
