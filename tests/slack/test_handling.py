@@ -74,6 +74,12 @@ async def test_a_pause_is_told_once_and_takes_the_approve_buttons_away(rig, chan
     assert control(card, "approve")
     assert len(channel.cards(f"<@{SECOND_APPROVER}> lifted the pause")) == 1
 
+    for _ in range(2):
+        await rig.leader.close()
+        await rig.start(paused=True)
+    assert control(card, "approve") is None
+    assert len(channel.cards("paused in the settings")) == 1
+
 
 async def test_a_wrong_diagnosis_is_recorded_once_for_each_person(rig, channel):
     rig.api.put(fault("cart"))

@@ -4,6 +4,7 @@ import re
 
 from bot.sandbox.slack.limits import live_markup, walk
 from bot.sandbox.slack.workspace import APPROVER, SECOND_APPROVER, VIEWER
+from bot.store import incidents
 from tests.support.channel import control, text_of
 
 
@@ -22,6 +23,13 @@ async def test_an_incident_has_its_namespace_everywhere(start_leader, channel):
     for command in ("incidents", "status", "digest"):
         assert "tenant-1/worker" in listed(await channel.ask(command)), command
     assert listed(await channel.ask("audit")) == ["tenant-1/worker"] * 2
+
+    async with leader.database.write() as tx:
+        (incident,) = await incidents.open_headlines(tx)
+        await incidents.change(tx, incident.id, title="worker is broken")  # as the last release stored it
+    await leader.close()
+    await (await start_leader()).idle()
+    assert listed(await channel.ask("incidents")) == ["tenant-1/worker"]
 
 
 async def test_lists_show_who_has_what_and_what_is_muted(start_leader, channel):
