@@ -10,7 +10,9 @@ NODE_TESTS := $(ON_NODE) $(BIN)/pytest -p no:cacheprovider -p no:hypothesispytes
 demo: .venv/installed
 	@$(BIN)/svcat-bot demo $(ARGS)
 
+# The tests start the bot hundreds of times, and PYTHONDONTWRITEBYTECODE would have each start compile it.
 test: .venv/installed
+	@$(BIN)/python -m compileall -q bot playbooks
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
 
 test-fast: .venv/installed

@@ -16,7 +16,8 @@ async def sandbox_cluster(*, controllers: bool = True) -> AsyncIterator[ControlP
     with tempfile.TemporaryDirectory(prefix="svcat-sandbox-") as folder:
         plane = ControlPlane(Path(folder))
         try:
-            await plane.start(controllers=controllers)
+            # The stand-in kubelet shares its caller's event loop. A busy minute there must not lose the node for good.
+            await plane.start(controllers=controllers, node_grace="24h")
             if controllers:
                 plane.kubelet = asyncio.create_task(Kubelet(Admin(plane.client), plane.certificate).run())
             yield plane

@@ -70,7 +70,7 @@ class ControlPlane:
         path.write_text(json.dumps(content))
         return path
 
-    async def start(self, *, controllers: bool = True) -> None:
+    async def start(self, *, controllers: bool = True, node_grace: str = "50s") -> None:
         self._programs = await installed(CONTROL_PLANE)
         lines = (f"{token},{user},{user},system:masters\n" for user, token in self._tokens.items())
         (self.folder / "tokens.csv").write_text("".join(lines))
@@ -92,6 +92,7 @@ class ControlPlane:
             await self._run(
                 "kube-controller-manager",
                 *alone,
+                f"--node-monitor-grace-period={node_grace}",
                 "--kube-api-qps=200",
                 "--kube-api-burst=300",
                 f"--root-ca-file={self.certificate.cert}",

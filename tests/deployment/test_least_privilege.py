@@ -10,7 +10,8 @@ from bot.sandbox.admin import manifest, path_of
 from bot.sandbox.processes import until
 from bot.sandbox.slack.workspace import APPROVER
 from tests.support.bot import svcat_bot
-from tests.support.channel import control, text_of
+from tests.support.channel import QUIET_FIXES, control, incident_of, text_of
+from tests.support.diagnosing import library
 from tests.support.scenarios import SCENARIOS, hungry, unique
 
 VALUES = {
@@ -67,15 +68,29 @@ async def install(helm, stage, plane, make_bot):
     await stage.admin.destroy(claim)
 
 
+def test_every_fix_has_a_scenario():
+    """Those that people ask for are in test_requests.py."""
+    assert SCENARIOS.keys() == {id for id, fix in library().fixes.items() if not fix.on_request}
+
+
 @pytest.mark.parametrize("fix", SCENARIOS)
 async def test_each_fix_works_with_only_its_own_rules(fix, install, stage, channel):
     words, check = await SCENARIOS[fix](stage)
     bot, _ = await install([fix], VALUES.get(fix))
     await bot.start()
 
-    await channel.fix(words, fix=fix)
+    card = await channel.fix(words, fix=fix)
 
     await check()
+    if fix in QUIET_FIXES:
+        events = [entry["event"] for entry in await bot.audit() if entry["incident"] == incident_of(card)]
+        assert events[:5] == ["approved", "step-started", "step-finished", "verifying", "verified"]
+    else:
+        await bot.assert_fixed_on_record()
+    await channel.in_thread(card, (await bot.audited("verified"))["hash"])
+    if fix == "clear-namespace":
+        assert "API faulty" in await channel.ask("status")
+    assert control(card, f"approve:{fix}") is None
 
 
 async def test_the_default_rules_serve_every_playbook_and_a_fix_without_rights_is_advice(

@@ -85,7 +85,8 @@ async def test_the_images_steps_and_entry_point_as_an_arbitrary_uid(stage, chann
         copy_sources(root / "src")
         for step in re.findall(r"^RUN (.+)$", DOCKERFILE, re.MULTILINE):
             words = shlex.split(step.replace("/opt/", f"{root}/opt/"))
-            await must(SYSTEM_PYTHON if words[0] == "python" else words[0], *words[1:], cwd=root / "src")
+            program = SYSTEM_PYTHON if words[0] == "python" else words[0]
+            await must(program, *words[1:], cwd=root / "src", env={**os.environ, "PIP_COMPILE": "0"})
         shutil.rmtree(root / "src")
         assert not list(root.glob("opt/*/lib/*/site-packages/rattler"))
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sys
+from contextlib import aclosing
 from dataclasses import dataclass
 
 import aiohttp
@@ -77,14 +78,14 @@ class RunningBot(BotProcess):
 
         await until(owes_nothing, "the outbox to be empty")
 
+    def _database(self):
+        return aclosing(Database(load_settings(self.config).database, Clock()))
+
     async def audit(self, event=None):
-        database = Database(load_settings(self.config).database, Clock())
-        try:
+        async with self._database() as database:
             return [
                 entry.as_json() async for entry in audit.entries(database) if event in (None, entry.event)
             ]
-        finally:
-            await database.aclose()
 
     async def audited(self, event, seconds=60):
         return (await until(lambda: self.audit(event), f"the audit event {event}", seconds))[-1]
@@ -96,5 +97,5 @@ class RunningBot(BotProcess):
             for name in ("detected", "approved", "step-started", "step-finished", "verified")
         ]
         assert order == sorted(order)
-        verified = await self.cli("audit", "verify")
-        assert verified.status == 0, verified
+        async with self._database() as database:
+            assert not (await audit.verify(database)).problem
