@@ -9,10 +9,12 @@ from bot.clock import Clock
 from bot.cluster.live.client import ApiError, Client
 from bot.model.kinds import STATEFUL_SET
 from bot.model.plans import Plan, Step
+from bot.model.words import count
 from bot.remediation import field_managers, waits
 from bot.remediation.effects import is_untouched, shortfall
 from bot.remediation.journal import Journal, Stopped
 from bot.remediation.patches import Diverged, Json
+from bot.remediation.replacements import Replacements
 from bot.remediation.saving import former_managers, is_as_saved, saved_for_undo
 from bot.remediation.writer import Gone, Replaced, Writer
 from bot.store.offers import StepRecord, StepState
@@ -42,11 +44,16 @@ def _patch_rolled_out_by(plan: Plan, position: int) -> Step | None:
 
 
 class Executor:
-    def __init__(self, client: Client, journal: Journal, clock: Clock) -> None:
+    def __init__(
+        self, client: Client, journal: Journal, clock: Clock, steady: timedelta = timedelta(0)
+    ) -> None:
+        """`steady` is how long a new pod must have been ready, at least, before the next is evicted."""
         self._client = client
         self._writer = Writer(client)
         self._journal = journal
         self._clock = clock
+        self._steady = steady
+        self._replacements: dict[str, Replacements] = {}  # by their controller's UID
         self._before_next_step: Callable[[], Awaitable[None]] | None = None
 
     async def run(self, number: int, plan: Plan) -> None:
@@ -55,7 +62,11 @@ class Executor:
             record = StepRecord(self._journal.offer.id, number, position, "started")
             if self._before_next_step:
                 wait, self._before_next_step = self._before_next_step, None
-                await wait()
+                try:
+                    await wait()
+                except Stopped as error:
+                    left = count(len(plan.steps) - position, "step")
+                    raise Stopped(f"{error}, so the run ends with {left} left undone") from error
             try:
                 if patch := _patch_rolled_out_by(plan, position):
                     await self._evict_after(patch, record, step)
@@ -188,11 +199,12 @@ class Executor:
         return None
 
     async def _replacement_of(self, step: Step, pod: Json) -> Callable[[], Awaitable[None]]:
-        controller = next(
-            owner["uid"] for owner in pod["metadata"]["ownerReferences"] if owner.get("controller")
+        owner = next(each for each in pod["metadata"]["ownerReferences"] if each.get("controller"))
+        replacements = self._replacements.setdefault(
+            owner["uid"], Replacements(self._client, self._clock, step.target.namespace, owner, self._steady)
         )
-        known = {each.metadata.uid for each in await waits.siblings(self._client, step.target, controller)}
-        return partial(waits.await_replacement, self._client, self._clock, step.target, controller, known)
+        await replacements.before_eviction()
+        return partial(replacements.wait, step.target)
 
 
 def _joined(*remarks: str) -> str:

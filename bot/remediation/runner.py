@@ -15,6 +15,7 @@ from bot.remediation.executor import Executor
 from bot.remediation.journal import Journal, Overtaken, Stopped
 from bot.remediation.policy import Actor
 from bot.remediation.recheck import NoLongerHolds, recheck
+from bot.remediation.replacements import STEADY_TIME
 from bot.remediation.verification import Verification
 from bot.settings.schema import Settings
 from bot.store import offers
@@ -118,7 +119,7 @@ class Runner:
         except NoLongerHolds as error:
             await journal.conclude("refused", str(error))
             return
-        executor = Executor(monitor.client, journal, self._clock)
+        executor = Executor(monitor.client, journal, self._clock, monitor.tuning.overridden(STEADY_TIME))
         try:
             for number in standing:
                 await executor.run(number, offer.plans[number])

@@ -53,7 +53,9 @@ class Times:
         templates = patched_templates(plan)
         patience = fix.patience + (_ROLLOUT_STEP if templates else timedelta(0))
         watch, doubt = max(plan.settle or fix.settle, fix.settle), "The fault used to take a while to show."
-        if any(each.memory_of for each in templates):
+        if fix.on_request:
+            doubt = "It may yet be set back."
+        elif any(each.memory_of for each in templates):
             watch = max(watch, min(max(_LEAK_FACTOR * watch, _LEAK_WATCH[0]), _LEAK_WATCH[1]))
             doubt = "If this is a leak, more memory has only slowed it."
         overridden = tuning.overridden

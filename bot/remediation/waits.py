@@ -8,39 +8,14 @@ from bot.clock import Clock
 from bot.cluster.decoding import Decoder
 from bot.cluster.live.asking import Asker
 from bot.cluster.live.client import ApiError, Client
-from bot.cluster.live.listing import decoded, pages
 from bot.model.kinds import POD
-from bot.model.objects.pods import Pod
 from bot.model.plans import Step
-from bot.model.refs import Ref
 from bot.model.words import listing, span
 from bot.remediation.journal import Stopped
 
 REPLACEMENT_TIME = timedelta(minutes=5)
 OBSERVING_TIME = timedelta(minutes=1)
 EMPTYING_TIME = timedelta(seconds=45)
-
-
-async def siblings(client: Client, pod: Ref, controller_uid: str) -> list[Pod]:
-    decoder, found = Decoder(POD), []
-    async for page in pages(client, POD.resource.path(pod.namespace), POD.page_size):
-        pods = (decoded(decoder, raw) for raw in page.items or ())
-        found += [
-            each for each in pods if any(o.uid == controller_uid for o in each.metadata.owner_references)
-        ]
-    return found
-
-
-async def await_replacement(
-    client: Client, clock: Clock, evicted: Ref, controller_uid: str, known: set[str]
-) -> None:
-    """`known` holds the UIDs of the controller's pods before the eviction."""
-
-    async def replaced() -> bool:
-        pods = await siblings(client, evicted, controller_uid)
-        return any(pod.ready and pod.metadata.uid not in known for pod in pods)
-
-    await _until(clock, replaced, REPLACEMENT_TIME, f"no ready pod replaced {evicted}")
 
 
 async def await_namesake(client: Client, clock: Clock, eviction: Step) -> None:

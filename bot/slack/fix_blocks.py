@@ -119,7 +119,8 @@ def run_blocks(run: Offer, most: int, outcomes: Mapping[str, str] = _OUTCOMES) -
                 plan.target.name for plan, each in zip(run.plans, run.results, strict=True) if each == result
             ]
             details.append(f"{_RESULTS.get(result, result.capitalize())}: {listing(names)}")
-    if run.state == "ineffective" and run.plans[0].if_ineffective:
+    stuck = run.state == "failed" and run.request and not run.wrote_nothing and len(run.plans[0].steps) > 1
+    if (run.state == "ineffective" or stuck) and run.plans[0].if_ineffective:
         details.append(f"Next: {shorten(run.plans[0].if_ineffective, most)}")
     return [b.rich(*lines, *b.bullets(details))]
 

@@ -84,11 +84,13 @@ def not_found(
         return Misuse(f"This takes a {wanted}, and {other[0][1]} is none.")
     meant = clusters_meant(monitors, written)
     name = written.readings[0].name
+    namespaces = {reading.namespace for reading in written.readings} - {""}
     by_name: dict[str, Found] = {}
     for monitor in meant:
         for ref in similar_in_kind(monitor.state, written, kinds):
-            if ref.name[:1] == name[:1]:
-                by_name.setdefault(ref.name, (monitor, ref))
+            # Of namesakes, the one in the namespace that was named.
+            if ref.name[:1] == name[:1] and (ref.name not in by_name or ref.namespace in namespaces):
+                by_name[ref.name] = monitor, ref
     near = get_close_matches(name, list(islice(by_name, _MOST_COMPARED)), 3)
     hint = f" Did you mean {' or '.join(as_typed(monitors, *by_name[n]) for n in near)}?" if near else ""
     unseen = out_of_sight(meant)

@@ -28,6 +28,11 @@ def autoscaler_warnings(view: View, workload: Workload, wanted: int) -> list[str
     return warnings
 
 
+def is_autoscaled(view: View, workload: Workload) -> bool:
+    scaled = any(scalers.aimed_at(view, kind, workload) for kind in (SCALED_OBJECT, AUTOSCALER))
+    return scaled or bool(scalers.wakes_on_demand(view, workload))
+
+
 def _autoscaler(autoscaler: ManagedObject, wanted: int) -> str:
     name, spec = str(autoscaler.ref), _spec(autoscaler)
     least, most = spec.get("minReplicas", 1), spec.get("maxReplicas", wanted)

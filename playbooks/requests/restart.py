@@ -81,7 +81,7 @@ def _template_changes(workload: Workload, pods: Sequence[Pod]) -> Iterator[str]:
 
 def _notes(view: View, workload: Workload, pods: Sequence[Pod]) -> Iterator[str]:
     if len(pods) > 1:
-        yield "One at a time, each once the last one's replacement is ready. Disruption budgets hold."
+        yield "One at a time, each once the last one's replacement has stayed ready. Disruption budgets hold."
     manager = manager_of(view, workload)
     if manager and "operator" in manager.name:
         yield f"It is managed by {manager.name}, which may want its pods restarted in an order of its own."

@@ -23,10 +23,11 @@ from bot.playbook import (
 )
 from playbooks.common.drains import BUDGET
 from playbooks.common.requests import existing_workload
-from playbooks.requests.autoscalers import autoscaler_warnings
+from playbooks.requests.autoscalers import autoscaler_warnings, is_autoscaled
 
 _ID = "request-scale"
 _REPLICAS = "/spec/replicas"
+_SCALER_WATCH = timedelta(minutes=6)  # by default an autoscaler, and KEDA, wait five before scaling down
 
 
 def scale(view: View, subject: Ref, wanted: int) -> Plan:
@@ -43,6 +44,7 @@ def scale(view: View, subject: Ref, wanted: int) -> Plan:
         risk="high" if losses else "low",
         notes=(*losses, *warnings),
         losses=losses,
+        settle=_SCALER_WATCH if is_autoscaled(view, workload) else None,
         if_ineffective=f"/svcat explain {subject.slashed} says why the new pods fail.",
     )
 

@@ -70,6 +70,7 @@ def test_each_form_finds_its_object(eu):
         ("worker", "deployment/tenant-1/worker and deployment/tenant-10/worker"),
         ("wbe", "Did you mean deployment/shop/web?"),
         ("deploy/web -n jobs", "Did you mean deployment/shop/web?"),
+        ("deploy/wokrer -n tenant-10", "Did you mean deployment/tenant-10/worker?"),
         ("deployment.batch/web", "I know no object"),
         ("web -n", "-n needs a value"),
         ("web --force", "no option --force"),

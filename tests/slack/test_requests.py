@@ -38,7 +38,7 @@ async def test_a_restart_evicts_one_at_a_time_and_is_done_only_once_the_last_is_
     assert len(rig.api.writes) == 1
 
     web.set_ready(new, True)
-    await rig.wait(seconds=2)
+    await rig.wait(seconds=20)
     assert rig.api.writes[1] == ("POST", f"{rig.api.path(second)}/eviction")
     web.pods.remove(second)
     last = web.add_pod(ready=False)
