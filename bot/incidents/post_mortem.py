@@ -94,7 +94,9 @@ def people_in(entries: Iterable[Entry]) -> set[str]:
     found = set()
     for entry in entries:
         detail = entry.details
-        found |= {entry.actor, detail.get("owner"), detail.get("previous"), *detail.get("approvers", ())}
+        found |= {entry.actor, *detail.get("approvers", ())}
+        if entry.event in ("owned", "released"):  # in other entries, these keys are not people
+            found |= {detail.get("owner"), detail.get("previous")}
     return set(filter(None, found))
 
 

@@ -52,7 +52,8 @@ def sections(record: PostMortem, shows_logs: ShowsLogs) -> list[list[str]]:
 def _head(record: PostMortem) -> Iterator[str]:
     incident, own = record.incident, [each for each in record.entries if each.incident == record.id]
     if incident is None:
-        last = next((each.details for each in reversed(own) if "summary" in each.details), {})
+        diagnoses = (each.details for each in reversed(own) if "summary" in each.details)
+        last: dict[str, str] = next(diagnoses, {})
         title = last.get("title") or f"Incident {record.id}"
         yield f"# {text(title)}\n"
         yield text(f"Incident {record.id} in {own[0].cluster}. {last.get('summary', '')}")

@@ -7,6 +7,7 @@ from functools import partial
 
 from bot.diagnosis.matching import matches
 from bot.diagnosis.monitor import Monitor
+from bot.diagnosis.recent_changes import changes_around
 from bot.diagnosis.symptoms import Found
 from bot.diagnosis.tracker import Tracker, Transition
 from bot.incidents.tracing import keep_traces
@@ -101,9 +102,10 @@ class Recorder:
         self, tx: Tx, batch: list[Transition], before: Mapping[str, CauseTree], now: datetime
     ) -> None:
         monitor = self._monitor
+        changes_of = partial(changes_around, state=monitor.state, now=now)
         for transition in batch:
             old = before.get(transition.incident)
-            await keep_traces(tx, monitor.name, transition, old, monitor.state.history.of)
+            await keep_traces(tx, monitor.name, transition, old, changes_of)
             await self._transitions.record(tx, transition, now)
             if transition.tree is None and not transition.merged_into:
                 await self._allow_reopening(tx, transition.incident)

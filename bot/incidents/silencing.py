@@ -40,7 +40,10 @@ async def begin(
     tx: Tx, actor: str, pattern: str, reason: str, until: datetime, scopes: tuple[Scope, ...] = ()
 ) -> Silence:
     made = await silences.add(tx, pattern, reason, actor, until, scopes)
-    await tx.emit(Silenced(actor=actor, silence=made.id, pattern=pattern, until=until, reason=reason))
+    within = tuple(map(str, scopes))
+    await tx.emit(
+        Silenced(actor=actor, silence=made.id, pattern=pattern, until=until, reason=reason, within=within)
+    )
     return made
 
 

@@ -57,13 +57,13 @@ async def keep_traces(
 def changes_during(
     tree: CauseTree, changes_of: ChangesOf, only: Container[FindingKey] | None = None
 ) -> list[Change]:
-    """Those that its findings name, and all that were made to the same objects since it began."""
+    """Those that its findings name, and all that `changes_of` gives for the same objects since it began."""
     findings = [each.finding for each in tree.symptoms if only is None or each.finding.key in only]
     named = {change for finding in findings for change in finding.changes}
     objects = {finding.subject for finding in findings} | {change.subject for change in named}
     since = (each for ref in objects for each in changes_of(ref) if each.at >= tree.since)
-    # As in a finding, or the same change would be there twice.
-    return newest_first(named | {replace(each, selectors=()) for each in since})
+    # A finding's copy of a change differs from the history's in these fields, and would be there twice.
+    return newest_first({replace(each, selectors=(), later=False) for each in (*named, *since)})
 
 
 async def _followed_a_change(tx: Tx, id: str, tree: CauseTree, changes: list[Change]) -> bool:

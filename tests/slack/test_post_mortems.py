@@ -13,6 +13,7 @@ from bot.sandbox.slack.workspace import APPROVER, OUTSIDER, VIEWER
 from bot.store import audit, incidents
 from tests.support.bot import svcat_bot
 from tests.support.channel import incident_of, text_of
+from tests.support.objects import service
 from tests.support.requesting import request
 from tests.support.scripted import FAULT, fault
 from tests.support.scripted_workload import out_of_memory
@@ -149,3 +150,34 @@ async def test_an_edit_and_a_requested_fix_are_told_as_what_came_before_the_reco
     assert "None was run" in by_edit
     assert "spec.replicas: 2 → 1" in section(by_request, "Fixes")
     assert "| requested | Carla Colleague |" in by_request
+
+
+async def test_a_repair_to_what_a_workload_uses_counts_as_a_change(rig):
+    app, front = out_of_memory(rig.api), service("front", "shop", "web")
+    rig.api.put(front)
+    await rig.start()
+    await rig.wait(minutes=1)
+    id = incident_of(await rig.channel.card("web runs out of memory"))
+
+    front["spec"]["ports"] = [{"port": 81}]
+    rig.api.put(front)
+    app.roll_out()
+    await rig.wait(minutes=20)
+    await rig.wait(minutes=1)
+
+    assert "1 after a change" in await rig.channel.ask("digest")
+    async with rig.leader.database.read() as tx:
+        text = as_markdown(await post_mortem.gather(tx, id))
+    assert section(text, "Changes").count("Service shop/front") == 1
+
+
+async def test_who_reads_a_previous_run_s_log_is_the_only_person_in_that_entry(start_leader, channel):
+    leader = await start_leader()
+    async with leader.database.write() as tx:
+        await tx.audit("logs-read", actor=APPROVER, incident="k7m2p9qa", previous=True)
+    await leader.idle()
+
+    async with leader.database.read() as tx:
+        record = await post_mortem.gather(tx, "k7m2p9qa")
+    assert list(record.names) == [APPROVER]
+    assert section(as_markdown(record), "People").count("- ") == 1

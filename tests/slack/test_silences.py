@@ -11,7 +11,7 @@ from bot.notify.muting import Muting
 from bot.sandbox.slack.workspace import APPROVER, SECOND_APPROVER, VIEWER
 from bot.settings.schema import Settings
 from bot.slack.parsing import leading_duration
-from bot.store import incidents
+from bot.store import audit, incidents
 from bot.store.silences import Silence
 from tests.support.objects import NOW
 
@@ -133,6 +133,12 @@ async def test_a_narrowed_approver_silences_within_their_scope_and_no_further(st
     assert "Ended 2 silences" in await channel.ask("unsilence all", operator)
     await channel.card("cart is broken")
     assert await leader.audit("denied") == [("denied", tenant)] * 4
+    begun = [each async for each in audit.entries(leader.database) if each.event == "silenced"]
+    assert {each.actor: each.details.get("within") for each in begun} == {
+        tenant: ["namespace shop of cluster prod-eu"],
+        operator: ["cluster prod-eu"],
+        APPROVER: None,
+    }
 
 
 async def test_anyone_s_silence_of_a_namespace_can_be_ended_by_its_approver(start_leader, channel):
