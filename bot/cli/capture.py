@@ -115,17 +115,13 @@ def _writer(target: str) -> Iterator[Callable[[str], object]]:
 def _describe(result: "Capture", target: str) -> None:
     from bot.model.words import count, listing
 
-    replayed = result.replayed
-    held = (
-        f"namespace {listing(sorted(result.namespaces), 8)}"
-        if result.namespaces
-        else "every readable namespace"
-    )
+    replayed, whole = result.replayed, result.extent.logs_and_events
+    held = f"namespace {listing(sorted(whole), 8)}" if whole else "every readable namespace"
     _tell(f"Captured {held}, with {count(len(replayed.alerts), 'alert')}, to {target}.")
-    if replayed.scope.is_narrow and result.namespaces is None:
-        _tell(
-            f"The diagnosis of {replayed.scope} rests on objects in other namespaces, so they are in it too."
-        )
+    if replayed.unseen:
+        _tell(f"Namespace {listing(replayed.unseen)} may not be read, so it is not in it.")
+    if whole and result.extent.objects is None:
+        _tell("The diagnosis rests on other namespaces too, so it holds the objects of every readable one.")
     if result.differences:
         _tell("It does not replay quite as the live cluster, since something that it rests on is withheld:")
         for difference in result.differences[:_MOST_DIFFERENCES]:

@@ -109,7 +109,10 @@ def diagnose(
         print(rendering.markdown(report, verbose))
     else:
         rendering.print_tree(report, verbose)
-    raise typer.Exit(1 if report.reaches(fail_on) else 0)
+    if report.reaches(fail_on):
+        raise typer.Exit(1)
+    if report.unseen:
+        raise UserError(f"Cannot tell whether all is well: namespace {', '.join(report.unseen)} is not seen.")
 
 
 def _selection(namespaces: list[str], objects: list[str]) -> "Selection":

@@ -17,6 +17,8 @@ def heading(report: Report) -> str:
 
 def verdict(report: Report) -> str:
     alerts = count(len(report.alerts), "alert") if report.alerts else "No alerts"
+    if report.unseen:
+        alerts += " in what could be seen"
     others = len(report.incidents) - len(report.alerts)
     return f"{alerts}{', ' + count(others, 'note') if others else ''}, as of {timestamp(report.now)}."
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
+from bot.cluster.captures.contents import Extent
 from bot.cluster.captures.format import Header
 from bot.cluster.captures.recording import Recording
 from bot.cluster.captures.writing import capture_text
@@ -22,15 +23,18 @@ class Capture:
     text: str
     replayed: Report
     differences: list[str]  # from the live diagnosis
-    namespaces: frozenset[str] | None  # those whose objects it holds, when not all that could be read
+    extent: Extent
 
 
 def capture(engine: Engine, recording: Recording, live: Report, cluster: str) -> Capture:
-    """Other namespaces than those of the report are left out, unless the diagnosis rests on them."""
-    narrow = _attempt(engine, recording, live, cluster, _involved(live) if live.scope.is_narrow else None)
-    if narrow.namespaces is None or not narrow.differences:
+    """Other namespaces than those of the report are left out, unless the diagnosis rests on their objects."""
+    if not live.scope.is_narrow:
+        return _attempt(engine, recording, live, cluster, Extent())
+    involved = _involved(live) - set(live.unseen)
+    narrow = _attempt(engine, recording, live, cluster, Extent(objects=involved, logs_and_events=involved))
+    if not narrow.differences:
         return narrow
-    wide = _attempt(engine, recording, live, cluster, None)
+    wide = _attempt(engine, recording, live, cluster, Extent(logs_and_events=involved))
     return wide if len(wide.differences) < len(narrow.differences) else narrow
 
 
@@ -57,12 +61,10 @@ def expectation(report: Report) -> dict[str, Any]:
     }
 
 
-def _attempt(
-    engine: Engine, recording: Recording, live: Report, cluster: str, only: frozenset[str] | None
-) -> Capture:
+def _attempt(engine: Engine, recording: Recording, live: Report, cluster: str, extent: Extent) -> Capture:
     library, namespaces = engine.library, tuple(sorted(live.scope.namespaces))
     header = Header(cluster, live.now, namespaces, written_by=f"svcat-bot {version('svcat-bot')}")
-    text = capture_text(engine.state, recording, library.queried, header, only)
+    text = capture_text(engine.state, recording, library.queried, header, extent)
     if len(text.encode()) > LARGEST_FILE:
         raise UserError(
             f"The capture is past the {LARGEST_FILE // MIB} MiB that can be read. Narrow it with -n."
@@ -70,7 +72,7 @@ def _attempt(
     dump = Dump([*library.kinds.values(), *library.queried.values()])
     dump.add(parse_exactly(text))
     replayed = diagnose_dump(dump, library, engine.tuning)
-    return Capture(text, replayed, list(differences(live, replayed)), only)
+    return Capture(text, replayed, list(differences(live, replayed)), extent)
 
 
 def _involved(report: Report) -> frozenset[str]:

@@ -59,10 +59,7 @@ async def read_live(
     await state.load()
     if library.custom:
         await state.load_custom(library.custom, selection.adapt)
-    needs_place = not places or (
-        not selection.namespaces and any(not each.readings[0].namespace for each in selection.objects)
-    )
-    falls_back = bool(selection.home) and needs_place and (POD.id, "") in state.failures
+    falls_back = bool(selection.home) and selection.lacks_place and (POD.id, "") in state.failures
     if falls_back:
         places.add(selection.home)
     for namespace in sorted(places):

@@ -23,7 +23,12 @@ def main_gaps(engine: Engine, trees: Sequence[CauseTree], scope: Scope, of_input
     if unseen:
         parts = [f"{listing(topics, 4)} ({reason})" for reason, topics in list(unseen.items())[:3]]
         lines.append(f"Cannot see {'; '.join(parts)}. A fault or cause that shows only there is missed.")
-    return lines + _unseen_namespaces(engine, scope)
+    return lines + _coverage(engine, scope)
+
+
+def unseen_namespaces(engine: Engine, scope: Scope) -> tuple[str, ...]:
+    seen = engine.state.tables[POD.id].sight.namespaces
+    return () if seen is None else tuple(sorted(scope.homes - seen))
 
 
 def _unseen_kinds(engine: Engine, scope: Scope) -> list[tuple[str, str]]:
@@ -53,11 +58,11 @@ def _unanswered(engine: Engine, trees: Sequence[CauseTree], scope: Scope) -> lis
     return [(topic, reason) for topic, (reason, _) in engine.unanswered().items() if every or topic in missed]
 
 
-def _unseen_namespaces(engine: Engine, scope: Scope) -> list[str]:
+def _coverage(engine: Engine, scope: Scope) -> list[str]:
     sight = engine.state.tables[POD.id].sight
     if sight.namespaces is None:
         return []
-    if missing := sorted(scope.homes - sight.namespaces):
+    if missing := unseen_namespaces(engine, scope):
         return [f"Namespace {listing(missing)} cannot be seen, so it is not diagnosed."]
     if engine.state.live:
         return [f"Only {listing(sorted(sight.namespaces))} could be read, so a cause elsewhere is not seen."]

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 
 from bot.cluster.view import View
 from bot.diagnosis.scope import Scope, pods_behind
-from bot.diagnosis.workloads import parent_of
-from bot.model.kinds import DAEMON_SET, DEPLOYMENT, NAMESPACE, POD, STATEFUL_SET
+from bot.diagnosis.workloads import parent_of, workload_of
+from bot.model.kinds import DAEMON_SET, DEPLOYMENT, NAMESPACE, POD, SERVICE, STATEFUL_SET
 from bot.model.objects.apis import Service
 from bot.model.objects.meta import Object
 from bot.model.objects.pods import Pod
@@ -15,6 +15,7 @@ from bot.model.objects.workloads import CronJob, Job, Workload
 from bot.model.refs import Ref
 
 SERVING_KINDS = (DEPLOYMENT, STATEFUL_SET, DAEMON_SET)
+_SERVING = {kind.id for kind in SERVING_KINDS}
 _PAST_LAST_RUN = timedelta(seconds=15)
 _STABLE_RUN = timedelta(minutes=10)  # after this the kubelet, too, forgets a container's crashes
 
@@ -25,27 +26,47 @@ class Unwell:
     reason: str
     down: bool = False  # nothing of it works
     until: datetime | None = None  # when time alone ends this
+    final: bool = False  # waiting cannot help
 
 
 def awaited(view: View, scope: Scope) -> list[Ref]:
-    """The objects named, and whatever should be serving in the namespaces."""
+    """The objects named, the workloads behind their Services, and whatever should serve in the namespaces."""
     refs = [*scope.objects]
+    selected = (pod for ref in scope.objects if ref.kind_id == SERVICE.id for pod in pods_behind(view, ref))
+    owners = dict.fromkeys(workload_of(view, pod) for pod in selected if not pod.deleting)
+    refs += [owner for owner in owners if owner.kind_id in _SERVING]
     for namespace in sorted(scope.namespaces) if scope.is_narrow else [None]:
         refs += [obj.ref for kind in SERVING_KINDS for obj in view.list(kind, namespace) if not obj.deleting]
-        bare = (pod for pod in view.list(POD, namespace) if parent_of(pod) == pod.ref)
-        refs += [pod.ref for pod in bare if not pod.finished and not pod.deleting]
+        refs += [pod.ref for pod in view.list(POD, namespace) if _is_awaited_singly(view, pod)]
         if namespace and view.get(NAMESPACE, namespace):
             refs.append(NAMESPACE.ref(namespace))
     return list(dict.fromkeys(refs))
 
 
+def _is_awaited_singly(view: View, pod: Pod) -> bool:
+    """A bare pod, or a long-running one whose owner has no rollout that can be read, such as an operator's."""
+    if pod.finished or pod.deleting:
+        return False
+    if parent_of(pod) == pod.ref:
+        return True
+    return pod.spec.restart_policy == "Always" and workload_of(view, pod).kind_id not in _SERVING
+
+
+def has_completed(obj: Object | None) -> bool:
+    return isinstance(obj, Job) and obj.status.condition("Complete").true
+
+
 def unwell(view: View, ref: Ref) -> Unwell | None:
     obj = view.resolve(ref)
+    if has_completed(obj):
+        return None
     if obj is None or obj.deleting:
         return Unwell(ref, "it is being deleted" if obj else "it no longer exists", down=True)
-    if isinstance(obj, Job | CronJob):
-        done = isinstance(obj, CronJob) or obj.status.condition("Complete").true
-        return None if done else Unwell(ref, "it has not completed")
+    if isinstance(obj, CronJob):
+        return None
+    if isinstance(obj, Job):
+        failed = obj.status.condition("Failed").true
+        return Unwell(ref, "it has failed" if failed else "it has not completed", down=failed, final=failed)
     pods = [pod for pod in pods_behind(view, ref) if not pod.finished and not pod.deleting]
     if reason := _not_ready(obj, pods):
         return Unwell(ref, reason, down=not any(pod.ready for pod in pods))

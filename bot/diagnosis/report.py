@@ -10,7 +10,7 @@ from bot.diagnosis.engine import Engine
 from bot.diagnosis.equivalents import in_context
 from bot.diagnosis.gaps import blind_gaps, coverage_gaps
 from bot.diagnosis.grouping import group
-from bot.diagnosis.main_gaps import main_gaps
+from bot.diagnosis.main_gaps import main_gaps, unseen_namespaces
 from bot.diagnosis.scope import EVERYTHING, Scope
 from bot.model.changes import Change
 from bot.model.diffs import step_details
@@ -36,6 +36,7 @@ class Report:
     scope: Scope = EVERYTHING
     main_gaps: list[str] = field(default_factory=list)  # the few lines of `gaps` that matter for this input
     left_out: Mapping[FindingKey, int] = field(default_factory=dict)  # by root, its effects outside the scope
+    unseen: tuple[str, ...] = ()  # namespaces that were asked about, and whose pods are out of sight
 
     @property
     def alerts(self) -> list[CauseTree]:
@@ -82,6 +83,7 @@ def report_of(
         scope=scope,
         main_gaps=main_gaps(engine, trees, scope, gaps),
         left_out={tree.root.key: sizes[tree.root.key] - len(tree.symptoms) for tree in trees},
+        unseen=unseen_namespaces(engine, scope),
     )
 
 

@@ -33,11 +33,12 @@ class Selection:
 
     @property
     def named_namespaces(self) -> set[str]:
-        named = set(self.namespaces)
-        for reading in (written.readings[0] for written in self.objects):
-            is_namespace = naming.is_kind(reading.kind, NAMESPACE.resource)
-            named.add(reading.name if is_namespace else reading.namespace)
-        return named - {""}
+        return {*self.namespaces, *map(_place, self.objects)} - {""}
+
+    @property
+    def lacks_place(self) -> bool:
+        """Whether something is asked about without a namespace to look in."""
+        return not self.namespaces and not (self.objects and all(map(_place, self.objects)))
 
     def names_kind(self, kind: Kind[Any]) -> bool:
         return any(naming.is_kind(written.readings[0].kind, kind.resource) for written in self.objects)
@@ -89,7 +90,9 @@ class Selection:
         return f"There is no {written}{where}." + (f" Did you mean {meant[0]}?" if meant else "")
 
 
-NO_SELECTION = Selection()
+def _place(written: Written) -> str:
+    reading = written.readings[0]
+    return reading.name if naming.is_kind(reading.kind, NAMESPACE.resource) else reading.namespace
 
 
 def _check_namespace(state: ClusterState, name: str) -> None:
@@ -106,3 +109,6 @@ def _check_namespace(state: ClusterState, name: str) -> None:
         raise UserError(f"There is no namespace {name}.{hint}")
     if state.tables[POD.id].sight.covers(name):  # otherwise it is refused, which is a gap
         raise UserError(f"Cannot find a namespace {name}, or anything in it.{hint}")
+
+
+NO_SELECTION = Selection()

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from bot.clock import Clock
 from bot.cluster.view import View
 from bot.diagnosis.engine import Engine
-from bot.diagnosis.readiness import SERVING_KINDS, Unwell, awaited, unwell
+from bot.diagnosis.readiness import SERVING_KINDS, Unwell, awaited, has_completed, unwell
 from bot.diagnosis.report import Report, report, report_of, symptom_at
 from bot.diagnosis.scope import Scope, pods_behind, subjects_for, whole_view
 from bot.errors import UserError
@@ -18,7 +18,8 @@ from bot.model.findings import SEVERITY_ORDER, Finding, Origin, Severity
 from bot.model.incidents import Symptom
 from bot.model.kinds import POD
 from bot.model.masking import mask
-from bot.model.objects.meta import earliest, latest
+from bot.model.objects.meta import Object, earliest, latest
+from bot.model.refs import Ref
 from bot.model.words import listing, shorten
 
 STEADY = timedelta(seconds=10)  # without a readiness probe, a pod is ready until its first crash
@@ -31,6 +32,7 @@ class _Look:
     wrong: list[str]
     unseen: list[str]
     changes_at: datetime | None
+    final: bool
 
 
 class Waiting:
@@ -40,7 +42,15 @@ class Waiting:
         self._clock = clock
         self._fail_on = fail_on
         self._changed = asyncio.Event()
-        engine.state.changes.add(lambda *_: self._changed.set())
+        self._cleaned_up: set[Ref] = set()  # named Jobs that completed and were then deleted
+        engine.state.changes.add(self._on_change)
+
+    def _on_change(self, _kind_id: str, old: Object | None, new: Object | None, _keys: object) -> None:
+        if new:
+            self._cleaned_up.discard(new.ref)
+        elif old and has_completed(old) and old.ref in self._scope.objects:
+            self._cleaned_up.add(old.ref)
+        self._changed.set()
 
     async def until_well(self, deadline: datetime, tell: Callable[[str], None]) -> Report:
         """Something else keeps the engine's state current. `tell` hears whenever what is awaited changes."""
@@ -53,7 +63,7 @@ class Waiting:
             steady_at = self._steady_at(well_since) if well_since else None
             if steady_at and (now >= deadline or (now >= steady_at and self._engine.settled)):
                 return report(self._engine, now, scope=self._scope)
-            if now >= deadline:
+            if now >= deadline or (look.final and self._engine.settled):
                 if look.unseen and not look.report.reaches(self._fail_on):
                     raise UserError(f"Cannot tell whether all is well: {'; '.join(look.unseen)}.")
                 return look.report
@@ -68,13 +78,9 @@ class Waiting:
         engine.run(now)
         view = whole_view(engine, now)
         symptoms = [self._past_hold(symptom_at(engine, *found, now)) for found in engine.findings()]
-        # A finding that would not fail the run does not speak for an object that is down.
-        failing = {s.finding.subject for s in symptoms if self._counts(s) and s.severity != "info"}
-        lagging = [each for ref in awaited(view, scope) if (each := unwell(view, ref))]
-        symptoms += [
-            _symptom(view, each, now) for each in lagging if failing.isdisjoint(subjects_for(view, each.ref))
-        ]
-        result = report_of(symptoms, engine, now, (), scope)
+        refs = (ref for ref in awaited(view, scope) if ref not in self._cleaned_up)
+        lagging = [each for ref in refs if (each := unwell(view, ref))]
+        result = report_of(self._with_lagging(symptoms, lagging, view, now), engine, now, (), scope)
         wrong = [f"{each.ref} ({each.reason})" for each in lagging]
         wrong += [
             f"{tree.root.subject} ({tree.root.code})"
@@ -82,7 +88,23 @@ class Waiting:
             if any(map(self._counts, tree.symptoms))
             and all(each.ref != tree.root.subject for each in lagging)
         ]
-        return _Look(result, wrong, unseen(engine, scope), earliest(each.until for each in lagging))
+        changes_at, final = earliest(each.until for each in lagging), any(each.final for each in lagging)
+        return _Look(result, wrong, unseen(engine, scope), changes_at, final)
+
+    def _with_lagging(
+        self, symptoms: list[Symptom], lagging: list[Unwell], view: View, now: datetime
+    ) -> list[Symptom]:
+        """What is not well gets an alert if it has none, and what is down fails the run whatever its finding."""
+        alerting = {symptom.finding.subject for symptom in symptoms if symptom.severity != "info"}
+        down = {subject for each in lagging if each.down for subject in subjects_for(view, each.ref)}
+        raised = [
+            replace(s, finding=replace(s.finding, severity="critical"))
+            if s.severity == "warning" and not self._counts(s) and s.finding.subject in down
+            else s
+            for s in symptoms
+        ]
+        unexplained = (each for each in lagging if alerting.isdisjoint(subjects_for(view, each.ref)))
+        return [*raised, *(_symptom(view, each, now) for each in unexplained)]
 
     def _counts(self, symptom: Symptom) -> bool:
         return SEVERITY_ORDER[symptom.severity] <= SEVERITY_ORDER[self._fail_on]
@@ -136,6 +158,6 @@ def _symptom(view: View, lagging: Unwell, now: datetime) -> Symptom:
         title=f"{ref.name} is not ready",
         summary=f"{ref} was not well when the wait ended: {lagging.reason}.",
         evidence=(*states, *list(warnings)[:3]),
-        advice="If it is only slow, wait longer.",
+        advice="" if lagging.final else "If it is only slow, wait longer.",
     )
     return Symptom(finding, Origin("wait", ref), now, served=True)

@@ -19,6 +19,7 @@ from bot.errors import UserError
 from bot.model.changes import Change
 from bot.model.tuning import Tuning
 from tests.support import objects
+from tests.support.command_line import in_process
 from tests.support.diagnosing import library
 from tests.support.objects import NOW
 from tests.support.tenancy import LOGS, TenantApi, crashing, selection, shop_and_its_database
@@ -108,12 +109,21 @@ async def test_one_refused_namespace_among_several_is_a_gap():
     assert "Namespace data cannot be seen, so it is not diagnosed." in report.main_gaps
 
 
+async def test_a_named_namespace_that_is_refused_never_passes(monkeypatch):
+    report = await live({"shop"}, objects=["deploy/shop/web", "ns/data"])
+    monkeypatch.setattr("bot.cli.diagnose._live", lambda *_: report)
+    ran = await in_process("diagnose")
+    assert (ran.status, "No alerts in what could be seen" in ran.out) == (2, True)
+    assert "namespace data" in ran.err
+
+
 @pytest.mark.parametrize(
     ("rights", "asked", "message"),
     [
         ({"shop"}, {}, "may not list pods in the whole cluster, so"),
         ({"shop"}, {"home": "default"}, "nor in namespace default"),
         ({"shop"}, {"namespaces": ["data"], "home": "shop"}, "nor in namespace data"),
+        ({"shop"}, {"objects": ["ns/data"], "home": "shop"}, "nor in namespace data"),
         ({"shop"}, {"objects": ["node/node-a"], "home": "shop"}, "Cannot see node/node-a"),
         (None, {"namespaces": ["shpo"]}, "There is no namespace shpo"),
     ],
@@ -147,16 +157,13 @@ def test_output_opens_with_the_cluster_and_an_index_and_shows_changes(capsys):
     assert report.as_json()["incidents"][0]["changes"][0]["diff"] == list(change.diff)
 
 
-def test_fail_on_sets_the_exit_status(tmp_path, monkeypatch):
-    monkeypatch.setattr("gc.disable", lambda: None)
-    monkeypatch.setattr("bot.logs.configure_logs", lambda level: None)
-    monkeypatch.setattr("bot.diagnosis.loading.load_library", lambda folders: library())
+async def test_fail_on_sets_the_exit_status(tmp_path):
     half_down = objects.workload("web", "shop", replicas=2)
     half_down[-1]["status"] = crashing("web", "shop")[-1]["status"]
     half_down[0]["status"]["readyReplicas"] = 1
     (tmp_path / "dump.json").write_text(json.dumps(half_down))
     statuses = [
-        CliRunner().invoke(app, ["diagnose", str(tmp_path), "--fail-on", severity]).exit_code
+        (await in_process("diagnose", tmp_path, "--fail-on", severity)).status
         for severity in ("critical", "warning", "info", "fatal")
     ]
     assert statuses == [0, 1, 1, 2]

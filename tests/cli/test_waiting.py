@@ -17,7 +17,7 @@ from bot.sandbox.processes import until
 from tests.support.clock import StoppedClock
 from tests.support.diagnosing import library
 from tests.support.memory_api import MemoryApi
-from tests.support.objects import NOW, ago, condition, make, namespace, node, workload
+from tests.support.objects import NOW, ago, condition, make, namespace, node, owned_by, service, workload
 from tests.support.tenancy import TenantApi, crashing, selection
 
 
@@ -130,3 +130,42 @@ async def test_a_kind_that_may_be_listed_and_not_watched_is_listed_again(monkeyp
         api.put(*workload("cart", "shop"))
         await until(has_the_new_pod, "the next list")
     assert engine.state.tables["Pod"].sight.namespaces == {"shop"}
+
+
+def migration(outcome=None):
+    status = {"conditions": [condition(outcome, True, since=ago(seconds=1))]} if outcome else {"active": 1}
+    return make("batch/v1", "Job", "migrate", "shop", status=status)
+
+
+@pytest.mark.parametrize("fail_on", ["warning", "critical"])
+async def test_a_named_job_that_has_failed_ends_the_wait_and_fails_it(fail_on):
+    wait = Wait(migration("Failed"), objects=["job/migrate"], fail_on=fail_on)
+    assert await wait.ends_within(3)
+    assert (wait.wrong(), wait.task.result().reaches(fail_on)) == ([("job-failed", "migrate")], True)
+
+
+async def test_a_job_that_completes_and_is_cleaned_up_at_once_has_passed():
+    wait = Wait(migration(), objects=["job/migrate"])
+    assert not await wait.ends_within(10)
+    wait.api.put(migration("Complete"))
+    wait.api.remove(migration())
+    assert await wait.ends_within(3)
+    assert wait.wrong() == []
+
+
+async def test_a_service_waits_for_the_rollout_behind_it():
+    wait = Wait(*web(updatedReplicas=0), service("web", "shop", "web"), objects=["svc/web"])
+    assert not await wait.ends_within(30)
+    wait.api.put(*web())
+    assert await wait.ends_within(3)
+
+
+@pytest.mark.parametrize(("restart_policy", "passes"), [("Always", False), ("Never", True)])
+async def test_a_namespace_waits_for_an_operators_pods_unless_they_run_once(restart_policy, passes):
+    pod = web()[-1]
+    pod["metadata"]["ownerReferences"] = owned_by(make("example.com/v1", "Database", "db", "shop"))
+    pod["spec"]["restartPolicy"] = restart_policy
+    pod["status"] = {"phase": "Running"}
+    wait = Wait(pod)
+    assert await wait.ends_within(125)
+    assert (wait.wrong() == []) == passes

@@ -176,6 +176,17 @@ def test_what_could_not_be_seen_replays_as_the_same_gap(tmp_path):
     assert [gap.partition(":")[0] for gap in again.gaps] == ["Cannot see Job", "Cannot see pod logs"]
 
 
+def test_other_namespaces_can_give_their_objects_without_their_logs_and_events():
+    dump = crashing()
+    theirs = workload("payroll", "hr", ready=False, status=CRASHING)
+    dump.add([theirs, event(theirs[-1], "BackOff", "their event", container="payroll")])
+    for previous in (True, False):
+        dump.logs["hr", "payroll-5d8f-0", "payroll", previous] = b"fatal: their log".strip
+    everything, wide = captured(dump, NOW)[1], captured(dump, NOW, logs_and_events=frozenset({"shop"}))[1]
+    for text, held in ((everything, True), (wide, False)):
+        assert ("payroll" in text, "their event" in text, "their log" in text) == (True, held, held)
+
+
 def test_it_can_be_edited_down_and_converted_and_a_change_of_result_is_told(tmp_path):
     live, text = captured(crashing(), NOW)
 

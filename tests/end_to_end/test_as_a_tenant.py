@@ -7,11 +7,13 @@ import shutil
 import sys
 from datetime import UTC, datetime, timedelta
 
+from bot.cli.kubectl_plugin import arguments_for
 from bot.sandbox import faults
-from bot.sandbox.admin import manifest, path_of, stamp
+from bot.sandbox.admin import stamp
 from bot.sandbox.processes import until
 from bot.sandbox.stage import container
-from tests.support.bot import run
+from tests.support.command_line import in_process
+from tests.support.tenancy import tenants_kubeconfig
 
 HOME = "tenant-shop"
 FAULTS = {
@@ -22,20 +24,6 @@ FAULTS = {
     ("workload-unavailable", "unready"),
     ("service-selector-mismatch", "storefront"),
 }
-
-
-async def tenants_kubeconfig(stage):
-    await stage.namespace(HOME)
-    account = await stage.create(manifest("ServiceAccount", "ci", HOME))
-    role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "view"}
-    subjects = [{"kind": "ServiceAccount", "name": "ci", "namespace": HOME}]
-    await stage.create(manifest("RoleBinding", "ci", HOME, roleRef=role, subjects=subjects))
-    granted = await stage.admin.client.send("POST", path_of(account, "token"), {"spec": {}})
-    path = stage.plane.kubeconfig("tenant", token=granted["status"]["token"])
-    content = json.loads(path.read_text())
-    content["contexts"][0]["context"]["namespace"] = HOME
-    path.write_text(json.dumps(content))
-    return path
 
 
 async def stage_faults(stage):
@@ -56,7 +44,8 @@ async def test_a_tenant_waits_for_a_rollout_and_is_told_every_ordinary_fault(sta
     plugin.chmod(0o700)
     environment = os.environ | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
     program = ("kubectl", "svcat") if shutil.which("kubectl") else (plugin,)
-    command = (*program, "--kubeconfig", await tenants_kubeconfig(stage), "-o=json")
+    flags = ["--kubeconfig", str(await tenants_kubeconfig(stage, HOME)), "-o=json"]
+    command = (*program, *flags)
     await stage_faults(stage)
     web = await stage.deployment(HOME, container("web"), nodeSelector={"disk": "none"})
 
@@ -72,14 +61,15 @@ async def test_a_tenant_waits_for_a_rollout_and_is_told_every_ordinary_fault(sta
     assert (waiting.returncode, json.loads(out)["cluster"]) == (0, "sandbox"), err
 
     async def all_are_told():
-        ran = await run(*command, "--now", stamp(datetime.now(UTC) + timedelta(minutes=20)), env=environment)
+        later = stamp(datetime.now(UTC) + timedelta(minutes=20))
+        ran = await in_process(*arguments_for([*flags, "--now", later]))
         incidents = json.loads(ran.out)["incidents"]
         found = {(each["code"], each["subject"]["name"]) for each in incidents}
         return (ran, incidents) if found >= FAULTS else None
 
-    ran, incidents = await until(all_are_told, "every fault to be diagnosed", 90)
+    ran, incidents = await until(all_are_told, "every fault to be diagnosed", 90, every=2)
     assert (ran.status, f"the context's namespace {HOME} only" in ran.err) == (1, True)
     assert not [fix for each in incidents for fix in each["fixes"] if fix["id"] != "raise-memory-limit"]
 
-    refused = await run(*command, "-A", env=environment)
+    refused = await in_process(*arguments_for([*flags, "-A"]))
     assert (refused.status, refused.out, "may not list pods" in refused.err) == (2, "", True)

@@ -7,11 +7,11 @@ import stat
 import pytest
 
 from bot.diagnosis.cases import check_case
-from bot.sandbox.admin import manifest, path_of
 from bot.sandbox.processes import until
 from bot.sandbox.stage import container
-from tests.support.bot import svcat_bot
+from tests.support.command_line import in_process
 from tests.support.diagnosing import library
+from tests.support.tenancy import tenants_kubeconfig
 
 HOME, OTHER = "captured", "bystander"
 
@@ -20,12 +20,7 @@ async def test_a_namespace_is_captured_alone_and_with_a_tenants_rights(stage, tm
     main = container("cart", behaviour={"EXIT": 1, "LOG": "fatal: bad password=planted"}, args=["planted"])
     cart = await stage.deployment(HOME, main)
     await stage.deployment(OTHER, container("private"))
-    account = await stage.create(manifest("ServiceAccount", "ci", HOME))
-    role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "view"}
-    subjects = [{"kind": "ServiceAccount", "name": "ci", "namespace": HOME}]
-    await stage.create(manifest("RoleBinding", "ci", HOME, roleRef=role, subjects=subjects))
-    granted = await stage.admin.client.send("POST", path_of(account, "token"), {"spec": {}})
-    tenant = stage.plane.kubeconfig("capturer", token=granted["status"]["token"])
+    tenant = await tenants_kubeconfig(stage, HOME)
 
     async def crashes():
         statuses = [s for pod in await stage.pods(cart) for s in pod["status"].get("containerStatuses", ())]
@@ -34,14 +29,18 @@ async def test_a_namespace_is_captured_alone_and_with_a_tenants_rights(stage, tm
     await until(crashes, "three restarts", 60)
     file, expected = tmp_path / "dump" / "capture.yaml", tmp_path / "expect.json"
     file.parent.mkdir()
-    as_tenant = await svcat_bot(
-        "capture", "-n", HOME, "-o", file, "--expect", expected, "--kubeconfig", tenant
+    as_tenant = await in_process(
+        "capture", "-n", HOME, "-n", OTHER, "-o", file, "--expect", expected, "--kubeconfig", tenant
     )
-    as_admin = await svcat_bot("capture", "-n", HOME, "-o", "-", "--kubeconfig", stage.plane.admin_kubeconfig)
+    as_admin = await in_process(
+        "capture", "-n", HOME, "-o", "-", "--kubeconfig", stage.plane.admin_kubeconfig
+    )
 
     for ran, text in ((as_tenant, file.read_text()), (as_admin, as_admin.out)):
         assert (ran.status, "It replays to the same diagnosis" in ran.err) == (0, True), ran.err
         assert ("fatal: bad" in text, "planted" in text, "app: private" in text) == (True, False, False)
+    assert f"Captured namespace {HOME}," in as_tenant.err
+    assert f"Namespace {OTHER} may not be read" in as_tenant.err
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     assert f"crash-loop Deployment/{HOME}/cart" in json.loads(expected.read_text())["finds"]
     assert check_case(tmp_path, library()) == []
@@ -70,6 +69,6 @@ async def test_a_failure_names_its_cause_and_loses_no_file(closed_port, tmp_path
         tmp_path / "nowhere" / "capture.yaml": "No such file or directory",
     }
     for target, message in failures.items():
-        ran = await svcat_bot("capture", "-o", target, "--kubeconfig", kubeconfig)
+        ran = await in_process("capture", "-o", target, "--kubeconfig", kubeconfig)
         assert (ran.status, message in ran.err) == (2, True), ran.err
     assert (earlier.read_text(), sorted(tmp_path.iterdir())) == ("precious", [earlier, kubeconfig])

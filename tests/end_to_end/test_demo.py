@@ -22,7 +22,7 @@ from bot.diagnosis.live import read_live
 from bot.diagnosis.report import plans_of, report
 from bot.model.tuning import Tuning
 from bot.sandbox.processes import spawn, until
-from tests.support.bot import svcat_bot
+from tests.support.command_line import in_process
 from tests.support.diagnosing import library
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
@@ -86,7 +86,7 @@ async def replay_a_capture(kubeconfig, folder):
 
     engine, client, live = await until(read_with_a_change, "the bad deploy", 90, every=2)
     (folder / "capture.yaml").write_text(capture(engine, client.recording, live, "sandbox").text)
-    ran = await svcat_bot("diagnose", folder / "capture.yaml", "-o", "json")
+    ran = await in_process("diagnose", folder / "capture.yaml", "-o", "json")
     assert json.loads(ran.out) == replace(live, cluster="sandbox", context="sandbox").as_json()
     assert len(live.alerts) >= len(FOUNDING)
     assert len({plan.fix for tree in live.alerts for plan in plans_of(tree)}) >= 3

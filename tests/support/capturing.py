@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+from bot.cluster.captures.contents import Extent
 from bot.cluster.captures.format import Header
 from bot.cluster.captures.recording import Recording
 from bot.cluster.captures.writing import capture_text
@@ -18,7 +19,7 @@ def empty_dump():
     return Dump([*library().kinds.values(), *library().queried.values()])
 
 
-def captured(dump, now, blind=(), answer=None):
+def captured(dump, now, blind=(), answer=None, **extent):
     """The diagnosis, and the text of its capture."""
     state = AsIfLive(dump, blind, answer)
     given, ask = {}, state.answer
@@ -28,7 +29,7 @@ def captured(dump, now, blind=(), answer=None):
     for ref, (resource, document) in dump.objects.items():
         recording.note(resource.path(ref.namespace), json.dumps({"items": [document]}).encode())
     return replace(live, context="prod-eu"), capture_text(
-        state, recording, library().queried, Header("prod-eu", now)
+        state, recording, library().queried, Header("prod-eu", now), Extent(**extent)
     )
 
 

@@ -1,8 +1,11 @@
 """A shop whose database is in another namespace, and an API that serves only some namespaces."""
 
+import json
+
 from bot.cluster.live.client import ApiError
 from bot.diagnosis.naming import parse
 from bot.diagnosis.selection import Selection
+from bot.sandbox.admin import manifest, path_of
 from tests.support.diagnosing import library
 from tests.support.memory_api import MemoryApi
 from tests.support.objects import ago, namespace, node, service, workload
@@ -37,6 +40,21 @@ def shop_and_its_database():
         *crashing("ledger", "billing"),
         *workload("web", "shop"),
     ]
+
+
+async def tenants_kubeconfig(stage, home):
+    """For the real `view` role in one namespace, which is also its context's."""
+    await stage.namespace(home)
+    account = await stage.create(manifest("ServiceAccount", "ci", home))
+    role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "view"}
+    subjects = [{"kind": "ServiceAccount", "name": "ci", "namespace": home}]
+    await stage.create(manifest("RoleBinding", "ci", home, roleRef=role, subjects=subjects))
+    granted = await stage.admin.client.send("POST", path_of(account, "token"), {"spec": {}})
+    path = stage.plane.kubeconfig(home, token=granted["status"]["token"])
+    content = json.loads(path.read_text())
+    content["contexts"][0]["context"]["namespace"] = home
+    path.write_text(json.dumps(content))
+    return path
 
 
 class TenantApi(MemoryApi):

@@ -1,6 +1,7 @@
 """The objects and the answers of a settled read, masked."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from bot.cluster import answers
@@ -17,6 +18,21 @@ from bot.model import checks
 from bot.model.kinds import EVENT, POD, SERVICE, Kind
 from bot.model.objects.meta import Object
 from bot.model.refs import Ref, Resource, kind_id
+
+
+@dataclass(frozen=True)
+class Extent:
+    """The namespaces that a capture holds something of. None is all that could be read."""
+
+    objects: frozenset[str] | None = None
+    logs_and_events: frozenset[str] | None = None
+
+    def of(self, kind: str) -> frozenset[str] | None:
+        return self.logs_and_events if kind in (EVENT.id, checks.LogTail.__name__) else self.objects
+
+    def holds(self, kind: str, namespace: str) -> bool:
+        only = self.of(kind)
+        return only is None or not namespace or namespace in only
 
 
 def served_as(table: Table[Any]) -> Resource:
@@ -39,9 +55,9 @@ class Contents:
         state: ClusterState,
         recording: Recording,
         queried: Mapping[str, Kind[Any]],
-        only: frozenset[str] | None,
+        extent: Extent,
     ) -> None:
-        self._state, self._recording, self._only = state, recording, only
+        self._state, self._recording, self._holds = state, recording, extent.holds
         self._kinds = {**queried, **{each: table.kind for each, table in state.tables.items()}}
         self._names = {obj.name for each, table in state.tables.items() if each != EVENT.id for obj in table}
         self._names |= {c.name for pod in state.tables.get(POD.id, ()) for c in pod.spec.containers}
@@ -58,7 +74,7 @@ class Contents:
         given = {
             format.answer_key(type(check).__name__, format.question(check)): (check, answer)
             for check, answer in self._state.answers.items()
-            if self._holds(getattr(check, "namespace", ""))
+            if self._holds(type(check).__name__, getattr(check, "namespace", ""))
         }
         answered = [self._answer(*given[key]) for key in sorted(given)]
         quotations = Quotations(self._stand_ins, self._names)
@@ -67,9 +83,6 @@ class Contents:
             each.answer = list(quotations.log(each.answer)) if is_log else quotations.everywhere(each.answer)
         objects = [quotations.everywhere(self._objects[ref]) for ref in sorted(self._objects)]
         return objects, [_in_order(each) for each in answered]
-
-    def _holds(self, namespace: str) -> bool:
-        return self._only is None or not namespace or namespace in self._only
 
     def _listed(self, table: Table[Any]) -> Iterator[tuple[Resource, Json]]:
         """Also what the cache turned away, such as routine events, which a later bot may want."""
@@ -80,7 +93,7 @@ class Contents:
             about = (
                 document.get("involvedObject", {}).get("namespace", "") if kind.id == EVENT.id else namespace
             )
-            if not (self._holds(namespace) or self._holds(about)):
+            if not (self._holds(kind.id, namespace) or self._holds(kind.id, about)):
                 continue
             cached = table.get(namespace, name) is not None
             if cached or (kind.keep and not kind.keep(Decoder(kind, resource).from_dict(document))):
@@ -113,7 +126,9 @@ class Contents:
             case checks.Peek():
                 entry.answer = None if answer is None else self._object(answer)
             case checks.Query():
-                entry.answer = [self._object(obj) for obj in answer if self._holds(obj.namespace)]
+                entry.answer = [
+                    self._object(obj) for obj in answer if self._holds(check.kind_id, obj.namespace)
+                ]
             case checks.ContentsCheck():
                 inside = [
                     {"resource": plain(obj.resource), "metadata": self._metadata(obj)}

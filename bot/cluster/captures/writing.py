@@ -8,7 +8,7 @@ import yaml
 from msgspec.structs import replace
 
 from bot.cluster.captures import format
-from bot.cluster.captures.contents import Contents, served_as, without_empty
+from bot.cluster.captures.contents import Contents, Extent, served_as, without_empty
 from bot.cluster.captures.format import CapturedKind, Header, Json, plain
 from bot.cluster.captures.recording import Recording
 from bot.cluster.state import ClusterState, Table
@@ -25,12 +25,12 @@ def capture_text(
     recording: Recording,
     queried: Mapping[str, Kind[Any]],
     header: Header,
-    only: frozenset[str] | None = None,
+    extent: Extent,
 ) -> str:
-    """`header` names the cluster and the moment. With `only`, other namespaces are left out, as unseen."""
-    kinds = {each: _captured(state, table, only) for each, table in sorted(state.tables.items())}
+    """`header` names the cluster and the moment. What lies outside the extent replays as unseen."""
+    kinds = {each: _captured(state, table, extent) for each, table in sorted(state.tables.items())}
     header = replace(header, kinds=kinds, unread=dict(sorted(state.unread.items())))
-    objects, answered = Contents(state, recording, queried, only).masked()
+    objects, answered = Contents(state, recording, queried, extent).masked()
     documents = [
         {"apiVersion": format.API_VERSION, "kind": format.HEADER, **without_empty(plain(header))},
         *objects,
@@ -40,8 +40,8 @@ def capture_text(
     return format.PREAMBLE + str(yaml.dump_all(documents, Dumper=_Dumper, **options))
 
 
-def _captured(state: ClusterState, table: Table[Any], only: frozenset[str] | None) -> CapturedKind:
-    served, sight = served_as(table), table.sight
+def _captured(state: ClusterState, table: Table[Any], extent: Extent) -> CapturedKind:
+    served, sight, only = served_as(table), table.sight, extent.of(table.kind.id)
     if only is not None and served.namespaced and sight.state == "seen":
         sight = dataclasses.replace(sight, namespaces=frozenset(filter(sight.covers, only)))
     usual = served == table.kind.resource and table.kind.id not in state.discovered
