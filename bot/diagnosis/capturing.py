@@ -31,11 +31,17 @@ def capture(engine: Engine, recording: Recording, live: Report, cluster: str) ->
     if not live.scope.is_narrow:
         return _attempt(engine, recording, live, cluster, Extent())
     involved = _involved(live) - set(live.unseen)
-    narrow = _attempt(engine, recording, live, cluster, Extent(objects=involved, logs_and_events=involved))
-    if not narrow.differences:
-        return narrow
-    wide = _attempt(engine, recording, live, cluster, Extent(logs_and_events=involved))
-    return wide if len(wide.differences) < len(narrow.differences) else narrow
+    least_first = (
+        Extent(objects=involved, logs_and_events=involved),
+        Extent(objects=involved, logs_and_events=involved, rest_is_empty=True),
+        Extent(logs_and_events=involved),
+    )
+    attempts = []
+    for extent in least_first:
+        attempts.append(_attempt(engine, recording, live, cluster, extent))
+        if not attempts[-1].differences:
+            break
+    return min(attempts, key=lambda attempt: len(attempt.differences))
 
 
 def differences(live: Report, replayed: Report) -> Iterator[str]:

@@ -69,6 +69,9 @@ def _diagnose_at(now: datetime, dump: Dump, library: Library, tuning: Tuning, se
     covered = state.tables[POD.id].sight.namespaces
     if covered is not None and scope.homes and not scope.homes & covered:
         raise UserError(f"The dump does not cover namespace {listing(sorted(scope.homes))}.")
+    held = dump.capture.emptied_except if dump.capture else ()
+    if held and (emptied := scope.homes.difference(held)):
+        raise UserError(f"The capture leaves out namespace {listing(sorted(emptied))}.")
     return report(engine, now, dump.gaps, scope)
 
 

@@ -10,12 +10,14 @@ import yaml
 from bot.cluster.captures.stand_ins import StandIns
 from bot.cluster.decoding import LAST_APPLIED
 from bot.cluster.dumps.documents import parse, parse_exactly
-from bot.diagnosis.capturing import differences
+from bot.diagnosis.capturing import capture, differences
 from bot.diagnosis.cases import cases_under
+from bot.diagnosis.scope import Scope
+from bot.diagnosis.selection import Selection
 from bot.errors import UserError
 from bot.model import checks
 from bot.model.kinds import JOB
-from tests.support.capturing import captured, empty_dump, replayed
+from tests.support.capturing import captured, empty_dump, read_as_live, replayed
 from tests.support.objects import NOW, condition, event, make, namespace, service, workload
 
 PLAYBOOKS = Path(__file__).parents[2] / "playbooks"
@@ -174,6 +176,21 @@ def test_what_could_not_be_seen_replays_as_the_same_gap(tmp_path):
     again = replayed(text, tmp_path)
     assert (again.gaps, again.now, again.cluster) == (live.gaps, NOW, "prod-eu")
     assert [gap.partition(":")[0] for gap in again.gaps] == ["Cannot see Job", "Cannot see pod logs"]
+
+
+def test_having_looked_in_other_namespaces_does_not_put_them_in_the_file(tmp_path):
+    """The finalizer's controller is found nowhere."""
+    dump = empty_dump()
+    ending = namespace(
+        "shop", condition("NamespaceFinalizersRemaining", True), deleted="2026-03-01T00:00:00Z"
+    )
+    held = {"finalizers": ["example.com/cleanup"], "deletionTimestamp": "2026-03-01T00:00:00Z"}
+    widget = make("example.com/v1", "Widget", "w", "shop", metadata=held)
+    dump.add([ending, widget, namespace("hr"), workload("payroll", "hr")])
+    result = capture(*read_as_live(dump, NOW, scope=Scope(frozenset({"shop"}))), "prod-eu")
+    assert (result.differences, len(result.replayed.alerts), "payroll" in result.text) == ([], 1, False)
+    with pytest.raises(UserError, match="leaves out namespace hr"):
+        replayed(result.text, tmp_path, selection=Selection(("hr",)))
 
 
 def test_other_namespaces_can_give_their_objects_without_their_logs_and_events():

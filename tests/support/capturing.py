@@ -11,6 +11,7 @@ from bot.cluster.dumps.dump import Dump
 from bot.diagnosis.engine import Engine
 from bot.diagnosis.offline import diagnose_files
 from bot.diagnosis.report import report
+from bot.diagnosis.scope import EVERYTHING
 from bot.model.tuning import Tuning
 from tests.support.diagnosing import AsIfLive, library
 
@@ -19,20 +20,25 @@ def empty_dump():
     return Dump([*library().kinds.values(), *library().queried.values()])
 
 
-def captured(dump, now, blind=(), answer=None, **extent):
-    """The diagnosis, and the text of its capture."""
+def read_as_live(dump, now, blind=(), answer=None, scope=EVERYTHING):
     state = AsIfLive(dump, blind, answer)
     given, ask = {}, state.answer
     state.answer = lambda check: given.setdefault(check, ask(check))
-    live = report(Engine(state, library(), Tuning()), now)
+    engine = Engine(state, library(), Tuning())
+    live = report(engine, now, scope=scope)
     state.answers, recording = given, Recording()
     for ref, (resource, document) in dump.objects.items():
         recording.note(resource.path(ref.namespace), json.dumps({"items": [document]}).encode())
-    return replace(live, context="prod-eu"), capture_text(
-        state, recording, library().queried, Header("prod-eu", now), Extent(**extent)
-    )
+    return engine, recording, live
 
 
-def replayed(text, folder):
+def captured(dump, now, blind=(), answer=None, **extent):
+    """The diagnosis, and the text of its capture."""
+    engine, recording, live = read_as_live(dump, now, blind, answer)
+    text = capture_text(engine.state, recording, library().queried, Header("prod-eu", now), Extent(**extent))
+    return replace(live, context="prod-eu"), text
+
+
+def replayed(text, folder, **options):
     (folder / "capture.yaml").write_text(text)
-    return diagnose_files([str(folder / "capture.yaml")], library(), Tuning())
+    return diagnose_files([str(folder / "capture.yaml")], library(), Tuning(), **options)

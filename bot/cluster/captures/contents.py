@@ -26,6 +26,7 @@ class Extent:
 
     objects: frozenset[str] | None = None
     logs_and_events: frozenset[str] | None = None
+    rest_is_empty: bool = False  # the other namespaces replay as seen and empty, not as unseen
 
     def of(self, kind: str) -> frozenset[str] | None:
         return self.logs_and_events if kind in (EVENT.id, checks.LogTail.__name__) else self.objects

@@ -39,6 +39,7 @@ class Header(Struct, rename="camel", omit_defaults=True):
     cluster: str
     time: Time
     namespaces: tuple[str, ...] = ()  # what the diagnosis was narrowed to
+    emptied_except: tuple[str, ...] = ()  # if any, the other namespaces were seen, and are left out
     written_by: str = ""
     kinds: dict[str, CapturedKind] = {}
     unread: dict[str, str] = {}  # custom kinds that were not listed -> why

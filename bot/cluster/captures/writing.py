@@ -27,9 +27,11 @@ def capture_text(
     header: Header,
     extent: Extent,
 ) -> str:
-    """`header` names the cluster and the moment. What lies outside the extent replays as unseen."""
+    """`header` names the cluster and the moment."""
     kinds = {each: _captured(state, table, extent) for each, table in sorted(state.tables.items())}
     header = replace(header, kinds=kinds, unread=dict(sorted(state.unread.items())))
+    if extent.rest_is_empty:
+        header = replace(header, emptied_except=tuple(sorted(extent.objects or ())))
     objects, answered = Contents(state, recording, queried, extent).masked()
     documents = [
         {"apiVersion": format.API_VERSION, "kind": format.HEADER, **without_empty(plain(header))},
@@ -42,7 +44,7 @@ def capture_text(
 
 def _captured(state: ClusterState, table: Table[Any], extent: Extent) -> CapturedKind:
     served, sight, only = served_as(table), table.sight, extent.of(table.kind.id)
-    if only is not None and served.namespaced and sight.state == "seen":
+    if only is not None and not extent.rest_is_empty and served.namespaced and sight.state == "seen":
         sight = dataclasses.replace(sight, namespaces=frozenset(filter(sight.covers, only)))
     usual = served == table.kind.resource and table.kind.id not in state.discovered
     return CapturedKind(sight, None if usual else served)
