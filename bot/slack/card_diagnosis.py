@@ -11,6 +11,7 @@ from bot.slack import blocks as b
 from bot.slack.blocks import Block
 from bot.slack.card_room import Room
 from bot.slack.change_blocks import changed_line
+from bot.slack.endings import without_own_fix
 from bot.slack.linked_history import LinkedHistory, postable_logs
 
 _LAST_TIME = {
@@ -89,7 +90,7 @@ def _title(effect: Finding, root: Finding) -> str:
 def _last_time(past: LinkedHistory) -> list[b.Span]:
     fix = past.last_fix
     if fix is None:
-        helped = "It cleared without a fix from the bot."
+        helped = without_own_fix(past)
     else:
         helped = f"{_LAST_TIME.get(fix.state, 'Tried then')}: {shorten(fix.title, 150)}."
     return [

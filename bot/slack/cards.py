@@ -9,6 +9,7 @@ from bot.slack.card_diagnosis import diagnosis_blocks
 from bot.slack.card_fixes import fixes_on_offer
 from bot.slack.card_headline import headline, is_cured
 from bot.slack.card_room import LAST_ROOMS, PHONE_ROOMS, Room, fits_phone
+from bot.slack.endings import without_own_fix
 from bot.slack.fix_blocks import run_blocks, undo_buttons
 from bot.slack.linked_history import LinkedHistory
 
@@ -63,7 +64,7 @@ def _blocks(history: LinkedHistory, settings: Settings, room: Room) -> list[Bloc
     for run in history.runs_to_show:
         blocks += run_blocks(run, room.characters)
     if over and not history.last_run:
-        blocks.append(b.rich(b.line("It cleared without a fix from the bot.")))
+        blocks.append(b.rich(b.line(without_own_fix(history))))
     if over:
         buttons += controls.when_over(incident)
     elif history.writing:

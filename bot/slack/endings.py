@@ -1,9 +1,9 @@
 """When and how an incident ended."""
 
-from bot.incidents.history import History
 from bot.model.words import shorten, span
 from bot.slack import blocks as b
 from bot.slack.blocks import Span
+from bot.slack.linked_history import LinkedHistory
 
 _AFTER_A_FIX = {
     "fixed": "It was fixed",
@@ -16,7 +16,7 @@ _AFTER_A_FIX = {
 }
 
 
-def ending(history: History) -> list[Span]:
+def ending(history: LinkedHistory) -> list[Span]:
     """For one that is no longer open."""
     incident, fix = history.incident, history.last_fix
     ended_at = incident.ended_at or history.now
@@ -26,7 +26,14 @@ def ending(history: History) -> list[Span]:
     if incident.state == "merged":
         return [*when, f"It was folded into incident {incident.merged_into}, which has a deeper cause."]
     if fix is None:
-        return [*when, "It cleared without a fix from the bot."]
+        return [*when, without_own_fix(history)]
     outcome = _AFTER_A_FIX.get(fix.state, "A fix ran, but has not been verified")
     approvers = [part for who in fix.approvers for part in (" and ", b.person(who))][1:]
     return [*when, f"{outcome}: {shorten(fix.title, 150)}, approved by ", *approvers, "."]
+
+
+def without_own_fix(history: LinkedHistory) -> str:
+    """That a request came first is a fact, and no proof that it was the cure."""
+    if history.request:
+        return f"It cleared after a request: {shorten(history.request.title, 150)}."
+    return "It cleared without a fix from the bot."

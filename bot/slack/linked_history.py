@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from bot.incidents.history import History
 from bot.incidents.pausing import Pause
 from bot.model.findings import Excerpt, Finding
+from bot.model.offers import Offer
 from bot.model.tuning import matches_any
 from bot.settings.schema import Settings
-from bot.store import disputes, incidents, offers, outbox
+from bot.store import disputes, incidents, offers, outbox, requests
 from bot.store.database import Tx
 from bot.store.disputes import Dispute
 
@@ -21,6 +22,7 @@ class LinkedHistory(History):
     last_time: "LinkedHistory | None" = None
     link: str | None = None
     disputes: tuple[Dispute, ...] = ()
+    request: Offer | None = None  # what someone had run on its subjects, once it has ended
     pause: Pause | None = None  # set for a card
 
 
@@ -42,6 +44,7 @@ async def load_history(
         await load_history(tx, incident.previous, workspace_url, channel, with_past=False) if past else None,
         permalink(workspace_url, card),
         tuple(await disputes.of_incident(tx, id)),
+        await requests.last_during(tx, incident) if incident.state == "resolved" else None,
     )
 
 

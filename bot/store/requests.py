@@ -8,6 +8,7 @@ from bot.model.offers import ACTIVE, Offer
 from bot.model.requests import PREFIX
 from bot.store import offers, tables
 from bot.store.database import Tx
+from bot.store.incidents import Incident
 
 _OFFER = tables.offers.c
 _IS_ASKED = _OFFER.incident.startswith(PREFIX) & (_OFFER.undoes == "")
@@ -28,6 +29,18 @@ async def waiting_since(tx: Tx, moment: datetime) -> list[Offer]:
 
 async def unapproved_after(tx: Tx, moment: datetime) -> list[Offer]:
     return await offers.find(tx, _OFFER.created_at > moment, _OFFER.approved_at.is_(None), _IS_ASKED)
+
+
+async def last_during(tx: Tx, incident: Incident) -> Offer | None:
+    """The last that wrote to one of the incident's subjects while its fault was there, and still stands."""
+    tree = incident.tree
+    gone = tree.symptom.gone_since or incident.ended_at or tx.now
+    during = _OFFER.approved_at.between(max(incident.opened_at, tree.since), gone)
+    runs = await offers.find(
+        tx, during, _OFFER.cluster == incident.cluster, _OFFER.state != "undone", _IS_ASKED
+    )
+    subjects = {symptom.finding.subject for symptom in tree.symptoms}
+    return next((run for run in reversed(runs) if run.targets & subjects and not run.wrote_nothing), None)
 
 
 async def forget_ended(tx: Tx, before: datetime) -> None:

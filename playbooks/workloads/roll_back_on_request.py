@@ -1,6 +1,6 @@
 """Gives a workload its previous pod template because a person asks, with the cautions of the bot's own rollback."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from bot.playbook import (
@@ -14,6 +14,7 @@ from bot.playbook import (
     Object,
     Plan,
     Playbook,
+    Pod,
     Ref,
     Unknown,
     View,
@@ -30,6 +31,7 @@ from playbooks.workloads.roll_back import data_at_risk, rule_out_outside_faults,
 
 _ID = "request-rollback"
 _TEMPLATE = "/spec/template"
+_RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 
 
 class ControllerRevision(Object):
@@ -56,10 +58,6 @@ def roll_back_on_request(view: View, subject: Ref, _: int) -> Plan:
     current = template_of(view, workload)
     find = _of_deployment if subject.kind_id == DEPLOYMENT.id else _of_set
     previous = find(view, workload, current)
-    if previous.template == current:
-        raise NoFix(
-            f"{subject} already has the template of revision {previous.number}; this would change nothing."
-        )
     scope = "Only the pod template goes back. ConfigMaps, Secrets and data stay as they are."
     return Plan(
         _ID,
@@ -75,19 +73,37 @@ def roll_back_on_request(view: View, subject: Ref, _: int) -> Plan:
 
 def _of_deployment(view: View, deployment: Workload, current: dict[str, Any]) -> _Previous:
     revisions = revisions_of(view, deployment)
-    if len(revisions) < 2:
-        raise NoFix(f"{deployment.ref} has no earlier revision to roll back to.")
-    new, old = revisions[:2]
-    wanted = template_of(view, old.replica_set)
-    rule_out_outside_faults(view, deployment, failing(view, new), wanted, current)
-    notes, losses = data_at_risk(view, deployment, [new], old, current["spec"])
-    doubts = list(_doubts(view, revisions))
-    return _Previous(old.number, without_hash(wanted), [*doubts, *notes], [*doubts, *losses])
+    templates = (without_hash(template_of(view, each.replica_set)) for each in revisions[1:])
+    back, wanted = _first_that_differs(deployment, templates, current)
+    undone, old = revisions[:back], revisions[back]
+    rule_out_outside_faults(view, deployment, failing(view, undone[0]), wanted, current)
+    notes, losses = data_at_risk(view, deployment, undone, old, current["spec"])
+    if not losses and len(undone) > 1:  # the same release ran before it was restarted
+        notes = losses = [_may_have_migrated(undone[-1].number, old.number)]
+    doubts = list(_doubts(view, undone[-1], old, revisions[back + 1 :]))
+    return _Previous(old.number, wanted, [*doubts, *notes], [*doubts, *losses])
 
 
-def _doubts(view: View, revisions: Sequence[Revision]) -> Iterator[str]:
+def _first_that_differs(
+    workload: Workload, earlier: Iterable[dict[str, Any]], current: dict[str, Any]
+) -> tuple[int, dict[str, Any]]:
+    """How many revisions back it is, and its template. `kubectl rollout restart` makes one of the same release."""
+    for back, template in enumerate(earlier, 1):
+        if _release(template) != _release(current):
+            return back, template
+    raise NoFix(
+        f"{workload.ref} has no earlier revision to roll back to, or none that differs by more than a restart."
+    )
+
+
+def _release(template: dict[str, Any]) -> tuple[object, ...]:
+    metadata = template.get("metadata", {})
+    annotations = (metadata.get("annotations") or {}) | {_RESTARTED_AT: ""}
+    return metadata.get("labels") or {}, annotations, template["spec"]
+
+
+def _doubts(view: View, new: Revision, old: Revision, older: Sequence[Revision]) -> Iterator[str]:
     """The previous revision need not be a good one."""
-    new, old, *older = revisions
     if failing(view, old):
         yield f"The pods of revision {old.number} fail too."
     elif serving := [each.number for each in older if any(steady(view, pod) for pod in each.pods)]:
@@ -106,15 +122,28 @@ def _of_set(view: View, workload: Workload, current: dict[str, Any]) -> _Previou
     own = [
         each for each in found if any(o.uid == workload.metadata.uid for o in each.metadata.owner_references)
     ]
-    if len(own) < 2:
-        raise NoFix(f"{workload.ref} has no earlier revision to roll back to.")
-    old, new = sorted(own, key=lambda each: each.revision)[-2:]
-    template = {key: value for key, value in old.data["spec"]["template"].items() if key != "$patch"}
-    losses = [
-        f"If revision {new.revision} migrated data, that stays, and revision {old.revision} may fail on it."
-    ]
+    own.sort(key=lambda each: -each.revision)
+    back, template = _first_that_differs(workload, map(_stored_template, own[1:]), current)
+    new, old = own[back - 1 : back + 1]
+    rule_out_outside_faults(view, workload, _failing_pods(view, workload, own[0]), template, current)
+    losses = [_may_have_migrated(new.revision, old.revision)]
     losses += [_returns(old.revision)] * _is_newer(old, new)
     return _Previous(old.revision, template, [*losses, *_held_back(view, workload)], losses)
+
+
+def _stored_template(revision: ControllerRevision) -> dict[str, Any]:
+    return {key: value for key, value in revision.data["spec"]["template"].items() if key != "$patch"}
+
+
+def _failing_pods(view: View, workload: Workload, revision: ControllerRevision) -> list[Pod]:
+    """A StatefulSet labels its pods with their revision's name, and a DaemonSet with only the hash in it."""
+    names = (revision.name, revision.name.rpartition("-")[2])
+    pods = [
+        pod
+        for pod in pods_of(view, workload.ref)
+        if pod.metadata.labels.get("controller-revision-hash") in names and not (pod.deleting or pod.finished)
+    ]
+    return failing(view, Revision(revision.revision, workload, pods))
 
 
 def _held_back(view: View, workload: Workload) -> Iterator[str]:
@@ -131,6 +160,10 @@ def _held_back(view: View, workload: Workload) -> Iterator[str]:
 def _is_newer(one: Object, other: Object) -> bool:
     made, other_made = one.metadata.creation_timestamp, other.metadata.creation_timestamp
     return bool(made and other_made and made > other_made)
+
+
+def _may_have_migrated(new: int, old: int) -> str:
+    return f"If revision {new} migrated data, that stays, and revision {old} may fail on it."
 
 
 def _returns(number: int) -> str:

@@ -32,7 +32,7 @@ async def outcome(action, objects, number=0):
         plan = await plan_afresh(FreshState(api, library()), monitor, fix, subject, number, NOW)
     except NoFix as refusal:
         return "refused", str(refusal)
-    return plan.risk, " ".join([*map(str, plan.steps), *plan.notes])
+    return plan.risk, " ".join([plan.title, *map(str, plan.steps), *plan.notes])
 
 
 def sized(name, *, ready=True, taint="", cordoned=False, **metadata):

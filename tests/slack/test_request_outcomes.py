@@ -1,10 +1,10 @@
-"""Requests that go wrong after their first write."""
+"""Requests that go wrong after their first write, and what an incident says of one that ends it."""
 
-from tests.support.channel import text_of
+from tests.support.channel import incident_of, text_of
 from tests.support.objects import make
 from tests.support.requesting import request
 from tests.support.rig import headline
-from tests.support.scripted_workload import ScriptedWorkload
+from tests.support.scripted_workload import ScriptedWorkload, out_of_memory
 
 
 async def run(rig, command):
@@ -69,3 +69,17 @@ async def test_a_scale_is_not_done_while_an_autoscaler_may_still_set_it_back(rig
     await rig.wait(seconds=6)
     assert await rig.verdicts() == ["holding", "unverified"]
     assert "set Deployment shop/web to 2 replicas" in text_of(card)
+
+
+async def test_an_incident_that_ends_after_a_request_names_it(rig):
+    web = out_of_memory(rig.api)
+    await rig.start()
+    await rig.wait(minutes=3)
+    incident = await rig.channel.card("memory", seconds=5)
+    id = incident_of(incident)
+
+    await run(rig, "scale web 0")
+    web.roll_out()
+    await rig.wait(minutes=12)
+    for said in (text_of(incident), await rig.channel.ask(f"explain {id}")):
+        assert "It cleared after a request: Scale Deployment shop/web from 2 to 0" in said
