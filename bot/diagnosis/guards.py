@@ -56,7 +56,9 @@ def guarded(finding: Finding, view: View, fixes: dict[str, Fix]) -> Finding:
                     WithheldPlan(_masked_plan(plan), refusal.manager, mask(refusal.sentence(plan)))
                 )
     no_fix = f"{finding.no_fix} {reason}".strip()
-    return _masked(replace(finding, plans=tuple(kept), withheld=tuple(withheld), no_fix=no_fix))
+    return _masked(
+        replace(finding, plans=tuple(kept), withheld=tuple(withheld), no_fix=no_fix, refused=bool(reason))
+    )
 
 
 def guarded_plan(plan: Plan, fix: Fix, subject: Ref, view: View) -> Plan:

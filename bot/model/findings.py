@@ -39,6 +39,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     commands: tuple[str, ...] = ()  # to see it for oneself
     advice: str = ""
     no_fix: str = ""  # why no safe fix exists
+    refused: bool = False  # it had a plan that the guards turned down, as `no_fix` tells
     lacks: tuple[Link, ...] = ()  # likeliest first; the first that an alert denies leads to the cause
     blames: tuple[Ref, ...] = ()  # short for lacking that these objects work
     denies: tuple[Link, ...] = ()

@@ -50,6 +50,17 @@ class CauseTree(Struct, frozen=True):
         of_all = (change for each in self.symptoms for change in each.finding.changes)
         return newest_first(self.root.changes or dict.fromkeys(of_all))
 
+    @property
+    def no_fix(self) -> str:
+        """The root's, unless another finding about the same object has a fix, or had one turned down."""
+        root = self.root
+        others = [each.finding for each in self.symptoms[1:] if each.finding.subject == root.subject]
+        if root.refused:
+            return root.no_fix
+        if any(each.plans for each in others):
+            return ""
+        return next((each.no_fix for each in others if each.refused), root.no_fix)
+
     def walk(self, depth: int = 0) -> Iterator[tuple[int, Symptom]]:
         return ((level, branch.symptom) for level, branch in self.branches(depth))
 

@@ -37,6 +37,8 @@ def concealed(path: Path, value: Any) -> Any:
         return "(a certificate)"
     if _is_withheld(path, value):
         return _address_in(path, str(value))
+    if path[-2:] == ("httpGet", "path") and isinstance(value, str) and "?" in value:
+        return f"{mask(value.partition('?')[0])}?{MASK}"
     return mask(value) if isinstance(value, str) else value
 
 

@@ -27,8 +27,8 @@ def fixes_on_offer(history: LinkedHistory, settings: Settings, room: Room) -> tu
     has_next_step = run and run.state == "ineffective" and run.plans[0].if_ineffective
     for_root = [offer for offer in shown if _is_for(root, offer)]
     if all(offer.state != "offered" for offer in for_root) and not has_next_step and not history.undecided:
-        if root.no_fix and not for_root:
-            blocks.append(b.rich(b.line(b.bold("No safe fix  "), shorten(root.no_fix, room.characters))))
+        if (no_fix := history.incident.tree.no_fix) and not for_root:
+            blocks.append(b.rich(b.line(b.bold("No safe fix  "), shorten(no_fix, room.characters))))
         if root.advice:
             blocks.append(b.rich(b.line(b.bold("Advice  "), shorten(root.advice, room.characters))))
     for number, offer in enumerate(shown):

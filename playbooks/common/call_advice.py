@@ -6,6 +6,7 @@ from playbooks.common.destinations import API_SERVER, Destination
 _BY_TROUBLE = {
     Trouble.LOGIN: "It is up. Compare the credentials in use with the server's, as after a rotated password.",
     Trouble.NO_DATABASE: "It is up. Check the database's name, and that this is the right server.",
+    Trouble.READ_ONLY: "It is up, and read-only. Check that the address leads to the primary, as after a failover.",
     Trouble.CERTIFICATE: "It is up. Check the certificate's dates, names and issuer against the caller's CA "
     "bundle. Keep verification on.",
     Trouble.NO_SUCH_NAME: "DNS answers that there is no such name. Check its spelling and namespace, and that "

@@ -33,6 +33,7 @@ class Trouble(Enum):
     UNAVAILABLE = "it is not available"
     LOGIN = "it answers, and refuses the login"
     NO_DATABASE = "it answers, and does not have that database"
+    READ_ONLY = "it answers, and takes no writes"
     CERTIFICATE = "it answers, and its certificate is not accepted"
 
     @property
@@ -47,6 +48,8 @@ _ANSWERS = {
     r"|WRONGPASS|NOAUTH|ERR invalid password|ACCESS_REFUSED|SaslAuthenticationException|ORA-01017"
     r"|\b(?:Mongo\w{0,20}Error|MongoSecurityException|OperationFailure|SASL|SCRAM).{0,80}Authentication ?failed",
     Trouble.NO_DATABASE: rf"database {_NAME}\\?[\"'`]? does not exist|(?:Unknown|Cannot open) database \\?[\"']([\w-]+)",
+    Trouble.READ_ONLY: r"against a read.only (?:replica|slave)|in a read.only transaction"
+    r"|running with the --(?:super-)?read-only option|NotWritablePrimary",
     Trouble.CERTIFICATE: r"x509: certificate|certificate verify failed|PKIX path|CERT_HAS_EXPIRED|ERR_TLS_CERT"
     r"|Error: (?:certificate has expired|self.signed certificate|unable to verify the first certificate)",
 }

@@ -39,6 +39,7 @@ LACKED_KINDS: tuple[Kind[Any], ...] = (
 _TURNED_AWAY = {
     Trouble.LOGIN: "cannot log in to {}",
     Trouble.NO_DATABASE: "asks {} for a database that does not exist",
+    Trouble.READ_ONLY: "cannot write to {}",
     Trouble.CERTIFICATE: "does not accept the certificate of {}",
     Trouble.NO_SUCH_NAME: "cannot resolve {}",
     Trouble.NO_RESOLVER: "cannot resolve {}",

@@ -28,6 +28,7 @@ REJECTS = Code(
 _VERBS = {
     Trouble.LOGIN: "cannot log in to",
     Trouble.NO_DATABASE: "find no database at",
+    Trouble.READ_ONLY: "cannot write to",
     Trouble.CERTIFICATE: "reject the certificate of",
     Trouble.NO_SUCH_NAME: "cannot resolve",
     Trouble.NO_RESOLVER: "cannot resolve",

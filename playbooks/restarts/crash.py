@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from bot.playbook import Code, Event, Excerpt, Finding, Link, Need, shorten
+from msgspec.structs import replace
+
+from bot.playbook import DAEMON_SET, STATEFUL_SET, Code, Event, Excerpt, Finding, Link, Need, View, shorten
 from playbooks.common.dependencies import Obstacle
 from playbooks.common.failed_calls import FATAL, is_mild
 from playbooks.common.probe_failures import events_about
@@ -25,6 +27,8 @@ CRASH_LOOP = Code(
 
 _AT_ONCE = timedelta(seconds=15)
 _EVENT_LAG = timedelta(hours=1)
+_SOON_AFTER = timedelta(minutes=30)
+_ONSET = timedelta(minutes=1)  # the start of a loop is an estimate
 _EXIT_CODES = {
     0: "Exit code 0: the command finishes, or goes into the background, but is expected to keep running",
     126: "Exit code 126: the command cannot be executed",
@@ -59,7 +63,7 @@ def crash_finding(loop: Loop) -> Finding:
         message = shorten(" ".join(without_commands(hook.message).split()), 500)
         lines = tuple(filter(None, (message, shorten(hook_output(hook.message), 500))))
         excerpts = (Excerpt(lead.pod.namespace, f"{lead.pod.name} {hook.reason}", lines), *excerpts)
-    return loop.finding(
+    finding = loop.finding(
         CRASH_LOOP.name,
         title=title,
         summary=f"{loop.who} {ending}{why}{blocks}",
@@ -72,6 +76,23 @@ def crash_finding(loop: Loop) -> Finding:
         advice=advice,
         no_fix="The kubelet already restarts it, and one more restart would change nothing.",
     )
+    if hindered or lead.lost_by_node or not _follows_deploy_of_set(loop.view, finding):
+        return finding
+    return replace(
+        finding,
+        no_fix=f"It began soon after a deploy. If the old release can work with the data as it is now, "
+        f"ask for it with /svcat rollback {loop.subject.slashed}",
+    )
+
+
+def _follows_deploy_of_set(view: View, finding: Finding) -> bool:
+    """Only a Deployment is offered a rollback unasked."""
+    if finding.subject.kind_id not in (STATEFUL_SET.id, DAEMON_SET.id) or finding.since is None:
+        return False
+    last = next((each for each in view.changes(finding.subject) if each.aspect == "template"), None)
+    if last is None or not last.diff or last.summary == "restarted":
+        return False
+    return finding.since - _SOON_AFTER <= last.at <= finding.since + _ONSET
 
 
 def _cause(lead: Restarting, excerpts: Sequence[Excerpt], hindered: Obstacle | None) -> Cause | None:

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from bot.playbook import CRON_JOB, JOB, Job, PodSpec, View, Workload, earliest
+from playbooks.workloads.outside_faults import failing_logs
 from playbooks.workloads.pull_causes import repository_of
 from playbooks.workloads.revision_faults import Spec
-from playbooks.workloads.revisions import Revision
+from playbooks.workloads.revisions import Revision, steady
 from playbooks.workloads.runs import began, ended, has_failed, has_succeeded
 
 _MIGRATES = re.compile(
@@ -15,6 +16,8 @@ _MIGRATES = re.compile(
     r"|\b(?:db|database)\W?(?:upgrade|update|sync|init|setup|prepare|push)|\b(?:upgrade|update|init|setup)\W?(?:db|database)\b",
     re.IGNORECASE,
 )
+_LOGGED = re.compile(r"\bmigrat(?:ions?|ing|ed)\b|flyway|liquibase|alembic", re.IGNORECASE)
+_ONLY_ADVICE = re.compile(r"deprecat|guide|https?://", re.IGNORECASE)
 _HOOKS = {
     "helm.sh/hook": ("Helm", re.compile(r"(?:pre|post)-(?:upgrade|install)")),
     "argocd.argoproj.io/hook": ("Argo CD", re.compile(r"Sync\b")),
@@ -31,7 +34,10 @@ def migrations(
     view: View, deployment: Workload, undone: Sequence[Revision], good: Revision, spec: Spec
 ) -> list[str]:
     """What has run that may have migrated data. `undone` are the revisions after `good`, the newest first."""
-    return [*_jobs(view, deployment, undone, good), *_containers(undone[0], spec)]
+    return [
+        *_jobs(view, deployment, undone, good),
+        *(list(_containers(undone[0], spec)) or _logs(view, undone[0])),
+    ]
 
 
 def _jobs(view: View, deployment: Workload, undone: Sequence[Revision], good: Revision) -> Iterator[str]:
@@ -65,6 +71,14 @@ def _containers(revision: Revision, spec: Spec) -> Iterator[str]:
                 words += [container.get("name"), container.get("image")]
             if container.get("name") in ran and _MIGRATES.search(" ".join(map(str, words))):
                 yield f"{role} {container['name']}"
+
+
+def _logs(view: View, revision: Revision) -> list[str]:
+    """Having nothing to migrate counts too: after a restart, the log of the run that did it is gone."""
+    pods = [pod for pod in revision.pods if not steady(view, pod)][:1]
+    lines = (line for pod in pods for log in failing_logs(view, pod) for line in log)
+    logged = any(_LOGGED.search(line) and not _ONLY_ADVICE.search(line) for line in lines)
+    return ["a migration step at its start"] if logged else []
 
 
 def _images(spec: PodSpec) -> set[str]:

@@ -14,6 +14,7 @@ _LOGIN = ("are refused their login", rf"user|pass|pwd|secret|token|auth|cred|key
 _CONCERNED = {
     Trouble.LOGIN: _LOGIN,
     Trouble.NO_DATABASE: ("ask for a database that does not exist", _STORE),
+    Trouble.READ_ONLY: ("write to a database that is read-only", _STORE),
     Trouble.CERTIFICATE: (
         "reject a certificate",
         rf"tls|ssl|cert|trust|(?<![a-z])ca(?![a-z])|verify|proxy|{_STORE}",

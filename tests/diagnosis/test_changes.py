@@ -8,7 +8,8 @@ import msgspec
 import pytest
 
 from bot.cluster import history as bounds
-from bot.cluster.changes.config_maps import CONFIG_MAP, RESTLESS
+from bot.cluster.changes.config_map_shape import CONFIG_MAP
+from bot.cluster.changes.config_maps import RESTLESS
 from bot.cluster.decoding import Decoder
 from bot.diagnosis.monitor import Monitor
 from bot.model.changes import Change

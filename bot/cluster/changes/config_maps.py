@@ -2,69 +2,21 @@
 
 from collections.abc import Hashable
 from datetime import datetime, timedelta
-from typing import Any
 
-import msgspec
-from msgspec import field
 from msgspec.structs import replace
 
 from bot.clock import Clock
-from bot.cluster.changes.recovering import AT_CREATION, UNSEEN
+from bot.cluster.changes.config_map_shape import CONFIG_MAP, ConfigMap
 from bot.cluster.history import History
 from bot.cluster.live.client import Client
 from bot.cluster.live.watches import Watches
 from bot.cluster.state import ClusterState
 from bot.model.changes import Change
-from bot.model.kinds import define
-from bot.model.objects.meta import Meta, Object, Shape, Time, latest
+from bot.model.objects.meta import Object
 
 RESTLESS = "keeps changing, as a status or a lock does"
 _IN_A_ROW = 5
 _REST = timedelta(minutes=3)
-
-
-class _Owned(Shape):
-    data: Any = field(default=None, name="f:data")
-    binary_data: Any = field(default=None, name="f:binaryData")
-
-
-class _Writer(Shape):
-    manager: str = ""
-    time: Time | None = None
-    fields_v1: _Owned | None = None
-
-
-class _Meta(Meta):
-    managed_fields: tuple[_Writer, ...] = ()
-
-    def __post_init__(self) -> None:
-        owners = [
-            each
-            for each in self.managed_fields
-            if each.time and each.fields_v1 and (each.fields_v1.data or each.fields_v1.binary_data)
-        ]
-        last = latest(each.time for each in owners)
-        self.managed_fields = tuple(_Writer(each.manager, last) for each in owners if each.time == last)[-1:]
-        self.labels, self.owner_references = {}, ()
-
-
-class ConfigMap(Object):
-    """Its metadata would not do: that cannot tell new data from a new label, which each Helm upgrade sets."""
-
-    metadata: _Meta = field(default_factory=_Meta)
-    data: Any = None  # once decoded, only a hash that means nothing outside this process
-    binary_data: Any = None
-
-    def __post_init__(self) -> None:
-        content = msgspec.json.encode([self.data or {}, self.binary_data or {}], order="sorted")
-        self.data, self.binary_data = hash(content), None
-
-    @property
-    def writer(self) -> _Writer:
-        return next(iter(self.metadata.managed_fields), _Writer())
-
-
-CONFIG_MAP = define("v1", "ConfigMap", ConfigMap, page_size=25)  # one can take a megabyte
 
 
 class ConfigMapChanges(Watches):
@@ -96,12 +48,14 @@ class ConfigMapChanges(Watches):
             )
 
     def _met(self, new: ConfigMap) -> None:
-        writer, created, known = new.writer, new.metadata.creation_timestamp, self._history.of(new.ref)
-        change = Change(subject=new.ref, at=self._clock.now(), summary=UNSEEN, manager=writer.manager)
+        known = self._history.of(new.ref)
         if known and known[0].summary == "deleted":
-            self._history.add(replace(change, summary="created again", aspect="existence"))
-        elif writer.time and created and writer.time > created + AT_CREATION:
-            self._history.add(replace(change, at=writer.time, aspect="data", recovered=True))
+            now, manager = self._clock.now(), new.writer.manager
+            self._history.add(
+                Change(subject=new.ref, at=now, summary="created again", manager=manager, aspect="existence")
+            )
+        elif edit := new.last_edit:
+            self._history.add(edit)
 
     def _changed(self, old: ConfigMap, new: ConfigMap) -> None:
         now = self._clock.now()

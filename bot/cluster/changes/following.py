@@ -53,6 +53,14 @@ class Follower:
         except _MALFORMED as error:
             log.debug("changes cannot be told", object=str(new.ref), reason=type(error).__name__)
 
+    def see_controller_revision(self, revision: ManagedObject, source: Json) -> None:
+        """Before its owner is seen."""
+        try:
+            if self._revisions:
+                self._revisions.note_controller_revision(revision, source)
+        except _MALFORMED as error:
+            log.debug("changes cannot be told", object=str(revision.ref), reason=type(error).__name__)
+
     def see_gone(self, old: ManagedObject) -> None:
         version, clock = self._versions.pop(old.ref, None), self._history.clock
         if version and clock and old.namespace:
@@ -72,12 +80,12 @@ class Follower:
         return documents.unpacked(version.spec) if version else {}
 
     def recover(self, wanted: Ref | None = None) -> None:
-        """From the ReplicaSets listed so far: for a Deployment or a Namespace, or else for all and for good."""
+        """From the revisions listed so far: for a workload or a Namespace, or else for all and for good."""
         revisions, clock = self._revisions, self._history.clock
         if revisions is None or (wanted and clock):
             return  # a watcher's lists may still be coming in
         whole = wanted is None or wanted.kind_id == "Namespace"
-        for ref in revisions.deployments() if whole or not wanted else [wanted]:
+        for ref in revisions.workloads() if whole or not wanted else [wanted]:
             if wanted and ref.namespace != wanted.home:
                 continue
             try:
@@ -91,8 +99,9 @@ class Follower:
     def _meet(self, obj: ManagedObject, document: Document) -> None:
         ref, history = obj.ref, self._history
         self._versions[ref] = _Version(document.packed_spec, document.last_written)
-        if self._revisions and ref.kind == "Deployment":
-            self._revisions.note_deployment(obj, document)
+        has_revisions = self._revisions is not None and self._revisions.can_compare(ref)
+        if self._revisions and (has_revisions or ref.kind == "Deployment"):
+            self._revisions.note_workload(obj, document)
         known = history.of(ref)
         if history.clock and known and known[0].summary == "deleted":
             selectors = describing.selectors_in(ref, self.spec_of(ref))
@@ -103,7 +112,8 @@ class Follower:
             )
             return
         for change in from_managed_fields(obj, document):
-            history.add(replace(change, recovered=self._revisions is not None))
+            if not (has_revisions and change.aspect == "template"):
+                history.add(replace(change, recovered=self._revisions is not None))
 
     def _compare(self, old: ManagedObject, new: ManagedObject, document: Document) -> None:
         ref, clock = new.ref, self._history.clock

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bot.cluster.changes import describing, documents
 from bot.cluster.changes.describing import TEMPLATE_KEYS, noted_cause, revision_of, shown_cause
-from bot.cluster.changes.documents import Document, Writer
+from bot.cluster.changes.documents import Document, Json, Writer
 from bot.model.changes import Aspect, Change
 from bot.model.objects.meta import ManagedObject
 from bot.model.refs import Ref
@@ -67,19 +67,29 @@ class _Revision:
 
 
 class Revisions:
-    """Holds each Deployment's last few templates while the first lists come in."""
+    """Holds each workload's last few templates while the first lists come in."""
 
     def __init__(self) -> None:
         self._by_owner: dict[Ref, list[_Revision]] = {}
-        self._deployments: dict[Ref, tuple[str, int, str, datetime | None]] = {}
+        self._workloads: dict[Ref, tuple[str, int, str, datetime | None]] = {}
 
-    def note_deployment(self, deployment: ManagedObject, document: Document) -> None:
+    def note_workload(self, workload: ManagedObject, document: Document) -> None:
         writer = document.writer_of(TEMPLATE_KEYS)
-        uid, number = deployment.metadata.uid, revision_of(deployment)
-        self._deployments[deployment.ref] = uid, number, writer.manager, writer.time
+        uid, number = workload.metadata.uid, revision_of(workload)
+        self._workloads[workload.ref] = uid, number, writer.manager, writer.time
 
     def note_replica_set(self, replica_set: ManagedObject, source: object) -> None:
-        meta, owner, number = replica_set.metadata, replica_set.controller, revision_of(replica_set)
+        self._note(replica_set, revision_of(replica_set), source)
+
+    def note_controller_revision(self, revision: ManagedObject, source: Json) -> None:
+        """Of a StatefulSet or a DaemonSet. Its data is a patch that holds the whole template."""
+        self._note(revision, int(source["revision"]), source["data"])
+
+    def can_compare(self, workload: Ref) -> bool:
+        return len(self._by_owner.get(workload, ())) > 1
+
+    def _note(self, revision: ManagedObject, number: int, source: object) -> None:
+        meta, owner = revision.metadata, revision.controller
         if not (owner and number and meta.creation_timestamp):
             return
         kept = self._by_owner.setdefault(owner, [])
@@ -88,22 +98,20 @@ class Revisions:
         uid = next(each.uid for each in meta.owner_references if each.controller)
         reused = "deployment.kubernetes.io/revision-history" in meta.annotations
         spec = documents.read(source).packed_spec
-        kept.append(_Revision(number, uid, meta.creation_timestamp, reused, noted_cause(replica_set), spec))
+        kept.append(_Revision(number, uid, meta.creation_timestamp, reused, noted_cause(revision), spec))
         kept[:] = sorted(kept, key=lambda each: each.number)[-_REVISIONS_READ:]
 
-    def deployments(self) -> list[Ref]:
-        return list(self._deployments)
+    def workloads(self) -> list[Ref]:
+        return list(self._workloads)
 
-    def take(self, deployment: Ref, after: datetime | None) -> Iterator[Change]:
+    def take(self, workload: Ref, after: datetime | None) -> Iterator[Change]:
         """Its changes, once. `after` spares the work on those that would not be kept."""
-        if deployment not in self._deployments:
+        if workload not in self._workloads:
             return
-        uid, current, manager, written = self._deployments.pop(deployment)
-        revisions = [each for each in self._by_owner.pop(deployment, ()) if each.owner_uid in ("", uid)]
+        uid, current, manager, written = self._workloads.pop(workload)
+        revisions = [each for each in self._by_owner.pop(workload, ()) if each.owner_uid in ("", uid)]
         if current > 1 and written and len(revisions) < 2:
-            unseen = Change(
-                subject=deployment, at=written, summary=UNSEEN, manager=manager, aspect="template"
-            )
+            unseen = Change(subject=workload, at=written, summary=UNSEEN, manager=manager, aspect="template")
             yield replace(unseen, revision=current, recovered=True)
         for old, new in pairwise(revisions):
             newest, reused = new is revisions[-1], new.reused or new.made < old.made
@@ -111,13 +119,13 @@ class Revisions:
             if at is None or (after and at < after):
                 continue
             before, spec = documents.unpacked(old.spec), documents.unpacked(new.spec)
-            if change := describing.template_change(deployment, before, spec, at):
+            if change := describing.template_change(workload, before, spec, at):
                 # A number is missing where a rollback took that ReplicaSet, and its template, away.
                 compared = "" if old.number == new.number - 1 else f" (against revision {old.number})"
                 yield replace(
                     change,
                     summary=change.summary + compared,
-                    manager=manager if written and abs(written - at) <= _SAME_WRITE else "",
+                    manager=manager if newest and written and abs(written - at) <= _SAME_WRITE else "",
                     cause=shown_cause(new.cause, before, spec) if new.cause != old.cause else "",
                     revision=new.number,
                     recovered=True,

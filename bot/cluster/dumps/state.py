@@ -10,6 +10,7 @@ from bot.cluster.captures.replay import NOT_IN_CAPTURE, Replay
 from bot.cluster.decoding import Decoder, without_nulls
 from bot.cluster.dumps.documents import as_text
 from bot.cluster.dumps.dump import Dump
+from bot.cluster.dumps.earlier_changes import note_earlier_changes
 from bot.cluster.state import SEEN, ClusterState, Sight
 from bot.model import checks
 from bot.model.checks import Unknown
@@ -37,6 +38,8 @@ class DumpState(ClusterState):
             self.live = True
             self.unread.update(dump.capture.unread)
             self._replay = Replay(dump.captured_answers or [], dump.objects, queried)
+        else:
+            note_earlier_changes(dump, self)
         self._load(watched)
 
     def look_for(self, custom: CustomKinds[Any]) -> None:
