@@ -1,7 +1,9 @@
 """Failures after a deploy where only a log or another object tells whether to roll back."""
 
 import pytest
+import yaml
 
+from bot.cluster.dumps.documents import parse
 from tests.support.deploys import NEW, OLD, REVISION, deployed, replica_set, template, wrote
 from tests.support.diagnosing import diagnose
 from tests.support.objects import ago, make, owned_by
@@ -55,7 +57,7 @@ def test_a_config_map_in_a_dump_tells_that_it_changed_with_the_release(written, 
     metadata = {"creationTimestamp": ago(days=8), "managedFields": [writer]}
     settings = make("v1", "ConfigMap", "settings", "shop", metadata=metadata) | {"data": {"a": "hunter2"}}
 
-    found = dumped(deployed(new=NEW | SETTINGS, old=OLD | SETTINGS), settings)
+    found = dumped(deployed(new=NEW | SETTINGS, old=OLD | SETTINGS), parse(yaml.safe_dump(settings)))
 
     assert bool(found.plans) == offered
     assert ("ConfigMap" in [each.subject.kind for each in found.only("crash-loop").changes]) != offered

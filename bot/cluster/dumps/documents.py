@@ -111,11 +111,12 @@ def _json_stream(text: str, position: int) -> list[Any]:
 
 
 def _outline(bulk: re.Match[str]) -> str:
-    """The keys of the spec that a manager owns stay, since they tell who made a change."""
+    """Which keys of the spec a manager owns stays, and whether any data, since they tell who made a change."""
     indent = bulk[1]
     spec = re.search(rf"\n{indent}  f:spec:((?:\n{indent}   [^\n]*)+)", bulk[0])
     keys = re.findall(rf"\n{indent}    (f:\w+):", spec[1]) if spec else []
     owned: dict[str, Any] = {"f:spec": {key: {} for key in keys}} if keys else {}
+    owned |= {key: {".": {}} for key in re.findall(rf"\n{indent}  (f:data|f:binaryData):", bulk[0])}
     return f"\n{indent}{bulk[2]}: {json.dumps(owned)}"
 
 
