@@ -12,7 +12,7 @@ from bot.diagnosis.event_summaries import EventSummary, summarize, tidied
 from bot.diagnosis.recent_changes import changes_around
 from bot.diagnosis.relatives import Family, in_namespace, pods_behind, with_owners
 from bot.diagnosis.reported_status import condition_lines, counts_and_phases, status_of
-from bot.model.changes import Change, newest_first
+from bot.model.changes import Change, distinct
 from bot.model.kinds import DAEMON_SET, DEPLOYMENT, EVENT, POD, STATEFUL_SET
 from bot.model.objects.apis import Service
 from bot.model.objects.core import Event, Namespace, Node
@@ -90,7 +90,7 @@ def _cached_events(state: ClusterState, ref: Ref) -> list[Event] | None:
 def _changes(state: ClusterState, view: View, obj: Object, now: datetime) -> list[Change]:
     refs = [each.ref for each in with_owners(state, obj)]
     found = (change for ref in refs for change in (*view.changes(ref), *changes_around(ref, state, now)))
-    return newest_first({id(change): change for change in found}.values())
+    return distinct(found)
 
 
 def _deletion(obj: Object) -> Iterator[str]:

@@ -71,9 +71,7 @@ async def compile_digest(
         did_not_help=sum(map(within, _found_futile(entries))),
         undone=sum(each.event == "undone" for each in recent),
         disputed=_disputed(recent),
-        approvals=tuple(
-            Approval(run.approvers, placed(run.title, run.plans[0].target), _outcome(run)) for run in approved
-        ),
+        approvals=tuple(Approval(run.approvers, _title(run), _outcome(run)) for run in approved),
         time_to_approve=_median(
             run.approved_at - run.created_at for run in approved if run.approved_at and not run.undoes
         ),
@@ -108,6 +106,13 @@ def _found_futile(entries: list[Entry]) -> Iterable[datetime]:
 def _disputed(entries: list[Entry]) -> tuple[tuple[str, int], ...]:
     pairs = {(each.details.get("code", ""), each.incident) for each in entries if each.event == "disputed"}
     return tuple(Counter(code for code, _ in sorted(pairs)).most_common())
+
+
+def _title(run: Offer) -> str:
+    """A fix's title is written for its card, and may leave out the object that the card is about."""
+    target = run.plans[0].target
+    is_named = len(run.plans) > 1 or target.name in run.title
+    return placed(run.title if is_named else f"{target.name} · {run.title}", target)
 
 
 def _outcome(run: Offer) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import msgspec
 
 from bot.incidents.tracing import changes_during
-from bot.model.changes import Change, newest_first
+from bot.model.changes import Change, distinct
 from bot.model.findings import Excerpt, FindingKey
 from bot.model.refs import Ref
 from bot.model.traces import LEFT, RECOVERED, Trace, Traces, traces_of
@@ -85,7 +85,7 @@ async def gather(tx: Tx, id: str) -> PostMortem:
         left=left,
         folded={each.tree.root.key: each.id for each in stored if each is not incident},
         excerpts={s.finding.key: s.finding.excerpts for each in stored for s in each.tree.symptoms},
-        changes=newest_first(changes)[::-1],
+        changes=distinct(changes)[::-1],
         names=await names.known(tx),
     )
 

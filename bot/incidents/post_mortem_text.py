@@ -95,8 +95,9 @@ def _tree(record: PostMortem) -> Iterator[str]:
             facts.append("split off, and went on by itself")
         if trace.key in record.folded:
             facts.append(f"was incident {record.folded[trace.key]}")
-        why = f" Linked because: {trace.reason}" if trace.reason else ""
-        about = f"({trace.code}): {trace.title}; {'; '.join(facts)}.{why}"
+        if trace.reason:
+            facts.append(f"linked because: {trace.reason}")
+        about = f"({trace.code}): {trace.title}; {'; '.join(facts)}"
         yield f"{'  ' * depth}- **{text(str(trace.subject))}** {text(about)}"
 
 

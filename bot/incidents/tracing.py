@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from bot.diagnosis.tracker import Transition
-from bot.model.changes import Change, newest_first
+from bot.model.changes import Change, distinct
 from bot.model.findings import FindingKey
 from bot.model.incidents import CauseTree
 from bot.model.refs import Ref
@@ -62,8 +62,7 @@ def changes_during(
     named = {change for finding in findings for change in finding.changes}
     objects = {finding.subject for finding in findings} | {change.subject for change in named}
     since = (each for ref in objects for each in changes_of(ref) if each.at >= tree.since)
-    # A finding's copy of a change differs from the history's in these fields, and would be there twice.
-    return newest_first({replace(each, selectors=(), later=False) for each in (*named, *since)})
+    return distinct(replace(each, selectors=()) for each in (*since, *named))
 
 
 async def _followed_a_change(tx: Tx, id: str, tree: CauseTree, changes: list[Change]) -> bool:

@@ -32,3 +32,11 @@ class Change(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 def newest_first(changes: Iterable[Change]) -> list[Change]:
     return sorted(changes, key=lambda change: (change.at, change.subject), reverse=True)
+
+
+def distinct(changes: Iterable[Change]) -> list[Change]:
+    """Newest first. Copies of one change differ in what findings note on them; the first copy is kept."""
+    firsts: dict[object, Change] = {}
+    for each in changes:
+        firsts.setdefault((each.subject, each.at, each.aspect, each.summary, each.diff), each)
+    return newest_first(firsts.values())

@@ -1,9 +1,12 @@
 """The whole of an incident: its cause tree, all evidence, the commands, and every step."""
 
+from collections.abc import Sequence
+
 from bot.diagnosis.equivalents import by_hand, in_context
 from bot.model.diffs import plan_lines
 from bot.model.incidents import CauseTree, Symptom
 from bot.model.offers import Offer
+from bot.model.refs import Ref
 from bot.model.words import shorten
 from bot.settings.schema import Settings
 from bot.slack import blocks as b
@@ -36,8 +39,8 @@ def details_view(history: LinkedHistory, settings: Settings, channel: str = "") 
 
 
 def details_blocks(history: LinkedHistory, settings: Settings) -> list[Block]:
-    first, *rest = explanation(history.incident.cluster, history.incident.tree, settings)
     ran = [history.last_fix] if history.last_fix else []
+    first, *rest = explanation(history.incident.cluster, history.incident.tree, settings, ran)
     context = _context_of(history.incident.cluster, settings)
     on_openshift = any(command.startswith("oc ") for command in history.incident.tree.root.commands)
     plans = [
@@ -57,10 +60,15 @@ def _disputes(history: LinkedHistory) -> list[Block]:
     return b.labelled("Called wrong by", rows)
 
 
-def explanation(cluster: str, tree: CauseTree, settings: Settings) -> list[list[Block]]:
+def explanation(
+    cluster: str, tree: CauseTree, settings: Settings, ran: Sequence[Offer] = ()
+) -> list[list[Block]]:
     """In parts: the root with the tree, then one for each effect."""
     head = [b.header(f"{SEVERITY_MARKS[tree.severity]} {cluster} · {tree.title}")]
     walked, context = list(tree.branches()), _context_of(cluster, settings)
+    # One sign of a fault may have no fix while another sign on the same object has.
+    fixable = {each.finding.subject for each in tree.symptoms if each.finding.plans}
+    fixable.update(target for offer in ran for target in offer.targets)
     if len(walked) > 1:
         branches = [
             f"{'   ' * (depth - 1)}{'└ ' if depth else ''}"
@@ -73,11 +81,11 @@ def explanation(cluster: str, tree: CauseTree, settings: Settings) -> list[list[
         [
             b.divider(),
             b.rich(b.line(b.bold(branch.title), f"  {shorten(branch.reason, 300)}")),
-            *_finding(branch.symptom, settings, context),
+            *_finding(branch.symptom, settings, context, fixable),
         ]
         for _, branch in walked[1:_MOST_EXPLAINED]
     ]
-    return [[*head, *_finding(tree.symptom, settings, context)], *effects]
+    return [[*head, *_finding(tree.symptom, settings, context, fixable)], *effects]
 
 
 def _context_of(cluster: str, settings: Settings) -> str:
@@ -85,7 +93,7 @@ def _context_of(cluster: str, settings: Settings) -> str:
     return next((each.context for each in settings.clusters if each.name == cluster), None) or cluster
 
 
-def _finding(symptom: Symptom, settings: Settings, context: str) -> list[Block]:
+def _finding(symptom: Symptom, settings: Settings, context: str, fixable: set[Ref]) -> list[Block]:
     finding = symptom.finding
     state = "gone" if symptom.gone_since else "" if symptom.served else "still under its hold time"
     blocks = [
@@ -99,7 +107,8 @@ def _finding(symptom: Symptom, settings: Settings, context: str) -> list[Block]:
                 b.line(b.bold(excerpt.source)), b.preformatted(shorten(t, 400) for t in excerpt.lines[-15:])
             )
         )
-    for label, text in (("No safe fix", finding.no_fix), ("Advice", finding.advice)):
+    no_fix = "" if finding.subject in fixable and not finding.plans else finding.no_fix
+    for label, text in (("No safe fix", no_fix), ("Advice", finding.advice)):
         if text:
             blocks.append(b.rich(b.line(b.bold(f"{label}  "), text)))
     if finding.commands:

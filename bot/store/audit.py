@@ -76,8 +76,8 @@ async def actors(tx: Tx) -> list[str]:
 def gist(entry: Entry) -> str:
     """The entry's detail in a few words."""
     detail = entry.details if isinstance(entry.details, dict) else {}
-    keys = ("title", "verb", "target", "outcome", "pattern", "action", "into", "reason")
-    return " ".join(str(detail[key]) for key in keys if detail.get(key))
+    keys = ("title", "verb", "target", "object", "outcome", "pattern", "action", "into", "reason")
+    return " ".join(map(str, [*filter(None, map(detail.get, keys)), *detail.get("objects", ())]))
 
 
 async def verify(database: Database, witnessed: str | None = None) -> ChainCheck:

@@ -78,6 +78,7 @@ async def test_logs_are_the_telling_ones_masked_and_inert(rig, channel, logs):
     (entry,) = await rig.events("logs-read")
     assert (entry["actor"], entry["cluster"]) == (APPROVER, "prod-eu")
     assert entry["detail"] == {"object": "Pod/shop/web-5d8f-1", "container": "web", "previous": True}
+    assert "Pod/shop/web-5d8f-1" in await channel.ask("audit")
 
     for text, asked in {
         "svc/web -c proxy": ("web-5d8f-1", "proxy", False),

@@ -8,11 +8,11 @@ from markdown_it import MarkdownIt
 from bot.incidents import post_mortem
 from bot.incidents.post_mortem_text import as_markdown
 from bot.model.changes import Change
-from bot.sandbox.slack.limits import live_markup
+from bot.sandbox.slack.limits import live_markup, walk
 from bot.sandbox.slack.workspace import APPROVER, OUTSIDER, VIEWER
 from bot.store import audit, incidents
 from tests.support.bot import svcat_bot
-from tests.support.channel import incident_of, text_of
+from tests.support.channel import incident_of
 from tests.support.objects import service
 from tests.support.requesting import request
 from tests.support.scripted import FAULT, fault
@@ -105,7 +105,8 @@ async def test_with_the_last_release_s_scopes_it_is_private_text(start_leader, c
     button = {"type": "button", "action_id": "postmortem", "value": incident_of(card)}
     reply = await channel.reply_to(channel.slack.click(card, button, VIEWER), VIEWER)
 
-    text = text_of(reply)
+    # Long text comes in pieces that may end within a word.
+    text = "".join(node["text"] for node in walk(reply["blocks"]) if isinstance(node.get("text"), str))
     for words in (
         "## Cause tree",
         "## Timeline",

@@ -179,21 +179,25 @@ async def test_a_maintenance_window_holds_cards_until_it_closes(start_leader, ch
 
 
 async def test_a_storm_gives_the_few_worst_and_one_summary(start_leader, channel):
-    leader = await start_leader(group_wait="2s")
+    leader = await start_leader(group_wait="4m")
     for number in range(1000):
         leader.fault(
             f"app-{number}", f"ns-{number}", severity="critical" if number % 400 == 399 else "warning"
         )
+    # Recording them can take a busy machine a minute, and a storm's second minute rightly gets more cards.
+    await leader.rest()
+    assert len(await leader.incidents()) == len(await leader.audit("detected")) == 1000
+    leader.clock.skip(seconds=45)
+    leader.fault("late", "ns-late", severity="critical")
+    await leader.rest()
+    leader.clock.skip(seconds=195)
 
     summary = await channel.card("995 more incidents")
-    await leader.skip(seconds=45)
-
     posts = [message for message in channel.workspace.messages if "visible_to" not in message]
     assert len(posts) == 6
     assert ["🔴" in text_of(card) for card in posts[:3]] == [True, True, False]
-    assert len(await leader.incidents()) == len(await leader.audit("detected")) == 1000
 
-    leader.fault("late", "ns-late", severity="critical")
+    await leader.skip(seconds=45)
     await channel.card("late is broken")
     page = await channel.reply_to(channel.click(summary, "list"), APPROVER)
     assert "995 held incidents, page 1 of 100" in text_of(page)
