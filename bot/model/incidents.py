@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from bot.model.changes import Change, newest_first
+from bot.model.changes import Change, distinct
 from bot.model.findings import SEVERITY_ORDER, Finding, Origin, Severity
 from bot.model.titles import placed
 
@@ -48,7 +48,7 @@ class CauseTree(Struct, frozen=True):
     def changes(self) -> list[Change]:
         """The root's, or else those of its effects. Newest first."""
         of_all = (change for each in self.symptoms for change in each.finding.changes)
-        return newest_first(self.root.changes or dict.fromkeys(of_all))
+        return distinct(self.root.changes or of_all)
 
     @property
     def no_fix(self) -> str:
