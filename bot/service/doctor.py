@@ -3,9 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import aclosing
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from bot.clock import Clock
 from bot.cluster.live.client import ApiError, Client
@@ -13,6 +11,7 @@ from bot.diagnosis.fresh import check_reachable
 from bot.diagnosis.library import Library
 from bot.diagnosis.loading import problems_of
 from bot.errors import UserError
+from bot.model.checkups import Result
 from bot.model.words import count, listing
 from bot.remediation import permissions, policy
 from bot.remediation.permissions import Right
@@ -29,13 +28,6 @@ _OPTIONAL_SCOPES = {
     "files:write": "a post-mortem comes as private text, not as a file",
     "users:read": "a post-mortem names people by their ids",
 }
-
-
-@dataclass(frozen=True)
-class Result:
-    state: Literal["ok", "warn", "FAIL"]
-    topic: str
-    text: str
 
 
 async def examine(settings: Settings) -> AsyncIterator[Result]:

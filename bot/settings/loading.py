@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_settings import SettingsError
 
 from bot.errors import UserError
-from bot.settings.schema import Section, Settings, Slack
+from bot.settings.schema import Settings, Slack
+from bot.settings.sections import Section
 from bot.yaml_files import Document, read_documents
 
 _SQLITE = "sqlite:///"
@@ -37,18 +38,35 @@ def load_settings(path: Path) -> Settings:
     except SettingsError as error:
         raise UserError(f"An SVCAT_ environment variable is not valid JSON: {error}") from error
 
-    def anchored(relative: Path) -> Path:
-        return path.absolute().parent / relative.expanduser()
-
-    for cluster in settings.clusters:
-        cluster.kubeconfig = cluster.kubeconfig and anchored(cluster.kubeconfig)
-    slack = settings.slack
-    slack.bot_token_file = slack.bot_token_file and anchored(slack.bot_token_file)
-    slack.app_token_file = slack.app_token_file and anchored(slack.app_token_file)
-    settings.playbooks = [anchored(folder) for folder in settings.playbooks]
+    folder = path.absolute().parent
+    _anchor_paths(settings, folder)
     if settings.database.startswith(_SQLITE):
-        settings.database = f"{_SQLITE}{anchored(Path(settings.database.removeprefix(_SQLITE)))}"
+        settings.database = f"{_SQLITE}{folder / Path(settings.database.removeprefix(_SQLITE)).expanduser()}"
     return settings
+
+
+def _anchor_paths(value: Any, folder: Path) -> Any:
+    if isinstance(value, Path):
+        return folder / value.expanduser()
+    if isinstance(value, list):
+        return [_anchor_paths(item, folder) for item in value]
+    if isinstance(value, BaseModel):
+        for key, item in value:
+            vars(value)[key] = _anchor_paths(item, folder)
+    return value
+
+
+def read_credential(file: Path) -> str:
+    """Read at each use, so that a rotated Secret needs no restart. No error quotes the content."""
+    try:
+        credential = file.read_text("utf-8-sig").strip()
+    except OSError as error:
+        raise UserError(f"Cannot read {file}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{file} does not hold text.") from None
+    if not credential:
+        raise UserError(f"{file} is empty.")
+    return credential
 
 
 def load_tokens(slack: Slack) -> Tokens:

@@ -4,23 +4,25 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
-from bot.model.findings import Severity
 from bot.model.tuning import SYSTEM_NAMESPACES, Tuning
 from bot.settings import values
+from bot.settings.alertmanager import Alertmanager
+from bot.settings.links import LinkTemplate
+from bot.settings.notifiers import Receiver
+from bot.settings.repositories import Repository
+from bot.settings.sections import Match as Match
+from bot.settings.sections import Section
 from bot.settings.values import Channel, Cron, Duration, Mentions, SlackIds, Texts, Timezone, Url, as_list
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
 
 class Cluster(Section):
     name: values.ClusterName | None = None
     kubeconfig: Path | None = None
     context: str | None = None
+    alertmanager: Alertmanager | None = None
 
 
 class Slack(Section):
@@ -43,17 +45,6 @@ class Approver(Section):
     @classmethod
     def _from_id(cls, value: Any) -> Any:
         return {"ids": [value]} if isinstance(value, str) else value
-
-
-class Match(Section):
-    """Patterns; every key that is given must match."""
-
-    clusters: Texts = []
-    namespaces: Texts = []
-    names: Texts = []
-    codes: Texts = []
-    severities: Annotated[list[Severity], BeforeValidator(as_list)] = []
-    labels: dict[str, str] = {}
 
 
 class Route(Match):
@@ -124,6 +115,9 @@ class Settings(BaseSettings):
     reopen_within: Duration = timedelta(minutes=30)
     retention: Duration = timedelta(days=90)
     routes: list[Route] = []
+    notifiers: list[Receiver] = []
+    repositories: list[Repository] = []
+    links: list[LinkTemplate] = []
     ignore: list[Ignore] = []
     maintenance: list[Maintenance] = []
     alert_namespaces: Texts = []

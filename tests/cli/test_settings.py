@@ -8,7 +8,10 @@ from bot.errors import UserError
 from bot.settings import schema
 from bot.settings.loading import load_settings, load_tokens
 
-DOCS = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text()
+PAGES = ("configuration.md", "pull-requests.md", "paging.md", "alerts.md")
+DOCS = "\n".join(
+    page.read_text() for page in (Path(__file__).parents[2] / "docs").iterdir() if page.name in PAGES
+)
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""Clients of GitHub, GitLab and Gitea."""

@@ -1,0 +1,1 @@
+"""Finds where a repository holds a live field, and edits it there."""
