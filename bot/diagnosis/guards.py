@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from bot.diagnosis.consequences.judging import with_consequences
 from bot.diagnosis.interface import Fix, View, Write
-from bot.diagnosis.lasting import with_managers_heeded
+from bot.diagnosis.lasting import with_managers_heeded, without_caveats
 from bot.diagnosis.leftovers import with_restorer_heeded
 from bot.diagnosis.refusal import Refusal, WouldBeReverted
 from bot.model.findings import Finding
@@ -66,13 +66,23 @@ def guarded_plan(plan: Plan, fix: Fix, subject: Ref, view: View) -> Plan:
     return _masked_plan(_judged(plan, fix, subject, view))
 
 
+def guarded_for_source(plan: Plan, fix: Fix, subject: Ref, view: View) -> Plan:
+    """The same for a plan that is made at its manager's source, where it lasts. Raises `Refusal`."""
+    plan = _permitted(without_caveats(plan, fix, view), fix, subject, view)
+    return _masked_plan(with_consequences(plan, view))
+
+
 def _judged(plan: Plan, fix: Fix, subject: Ref, view: View) -> Plan:
+    return with_consequences(with_managers_heeded(_permitted(plan, fix, subject, view), fix, view), view)
+
+
+def _permitted(plan: Plan, fix: Fix, subject: Ref, view: View) -> Plan:
     if why := violation(plan, fix):
         raise Refusal(why)
     plan = with_restorer_heeded(plan, fix, view)
     if why := upgrade_freeze(plan, subject, view):
         raise Refusal(why)
-    return with_consequences(with_managers_heeded(plan, fix, view), view)
+    return plan
 
 
 def _masked(finding: Finding) -> Finding:

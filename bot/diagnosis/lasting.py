@@ -10,6 +10,8 @@ from bot.diagnosis.managers import Manager, manager_of
 from bot.diagnosis.refusal import WouldBeReverted
 from bot.model.diffs import step_details
 from bot.model.kinds import NODE
+from bot.model.managers import GitSource
+from bot.model.masking import mask
 from bot.model.objects.meta import ManagedObject
 from bot.model.plans import Plan, Step
 from bot.model.words import listing, shorten
@@ -46,6 +48,19 @@ def with_managers_heeded(plan: Plan, fix: Fix, view: View) -> Plan:
         if not any(f"by {manager.name}" in note for note in notes):
             notes.append(manager.caveat)
     return replace(plan, notes=tuple(notes))
+
+
+def source_of(plan: Plan, fix: Fix, view: View) -> GitSource | None:
+    """Where the plan can be made to last, if it is all patches to objects of one confirmed source."""
+    managers = [_manager(step, fix, view) for step in plan.steps]
+    sources = {manager.source if manager else None for manager in managers}
+    return sources.pop() if len(sources) == 1 else None
+
+
+def without_caveats(plan: Plan, fix: Fix, view: View) -> Plan:
+    managers = filter(None, (_manager(step, fix, view) for step in plan.steps))
+    caveats = {form for manager in managers for form in (manager.caveat, mask(manager.caveat))}
+    return replace(plan, notes=tuple(note for note in plan.notes if note not in caveats))
 
 
 def _manager(step: Step, fix: Fix, view: View) -> Manager | None:
