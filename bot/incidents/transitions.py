@@ -1,12 +1,13 @@
 """Writes one change of an incident: its row, and the event that tells of it."""
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
 from bot.diagnosis.matching import Labels
 from bot.diagnosis.tracker import Transition
 from bot.incidents import handling
-from bot.model.events import BOT, Changed, Detected, Diagnosis, Merged, News, Resolved, Updated
+from bot.model.events import BOT, Changed, Detected, Diagnosis, Effect, Merged, News, Resolved, Updated
 from bot.model.findings import SEVERITY_ORDER
 from bot.model.incidents import CauseTree
 from bot.remediation import lifecycle
@@ -16,9 +17,12 @@ from bot.store.incidents import Incident
 
 
 class TransitionWriter:
-    def __init__(self, cluster: str, labels: Labels) -> None:
+    def __init__(
+        self, cluster: str, labels: Labels, asked_channel: Callable[[str], str] = lambda namespace: ""
+    ) -> None:
         self._cluster = cluster
         self._labels = labels
+        self._asked_channel = asked_channel
 
     async def record(self, tx: Tx, transition: Transition, now: datetime) -> None:
         """Safe to repeat. `now` is when the change was seen, the same for all that were seen together."""
@@ -69,7 +73,15 @@ class TransitionWriter:
     def _diagnosis(self, tree: CauseTree) -> Diagnosis:
         root, labels = tree.root, self._labels(tree.root.subject)
         namespaces = frozenset(symptom.finding.subject.namespace for symptom in tree.symptoms)
-        return Diagnosis(root.code, root.subject, tree.severity, tree.title, root.summary, labels, namespaces)
+        effects = tuple(
+            Effect(each.finding.code, each.finding.subject, each.severity, self._labels(each.finding.subject))
+            for each in tree.symptoms[1:]
+            if each.severity != "info"
+        )
+        homes = {symptom.finding.subject.home for symptom in tree.symptoms}
+        asked = {home: channel for home in homes if (channel := self._asked_channel(home))}
+        words = tree.title, root.summary
+        return Diagnosis(root.code, root.subject, tree.severity, *words, labels, namespaces, effects, asked)
 
 
 async def _change(tx: Tx, old: Incident, tree: CauseTree) -> News | None:
