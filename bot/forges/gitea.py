@@ -1,0 +1,67 @@
+"""Gitea."""
+
+from collections.abc import AsyncIterator
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from bot.forges.api import Refusal
+from bot.forges.forge import ForgeError, PullRequest
+from bot.forges.github_style import GitHubStyle, Pull, Repo, Tree
+from bot.forges.hosted import LARGEST_FILE, Branch, Entry, Project
+
+_MOST_ENTRIES = 100_000
+
+
+class _Found(Struct):
+    data: list[Repo]
+
+
+class Gitea(GitHubStyle):
+    least_token = "the scope write:repository"
+
+    async def find(self, branch: str, base: str) -> PullRequest | None:
+        address = f"{self._repo}/pulls/{quote(base, safe='')}/{quote(branch)}"
+        try:
+            pull = await self._api.call(Pull, f"look for the pull request of {branch}", "GET", address)
+        except Refusal as refusal:
+            if refusal.status != 404:
+                raise
+            await self.project()  # a repository that the token cannot see is a 404 too
+            return None
+        return None if pull.is_from_fork else pull.as_pull_request()
+
+    async def projects(self) -> AsyncIterator[Project]:
+        async for page in self._api.pages(_Found, "list repositories", "repos/search", limit="50"):
+            for repo in page.data:
+                yield repo.as_project()
+
+    async def _head(self, branch: str) -> str:
+        address = f"{self._repo}/branches/{quote(branch)}"
+        return (await self._api.call(Branch, f"read the branch {branch}", "GET", address)).commit.id
+
+    async def _tree(self, commit: str) -> list[Entry]:
+        what, address = f"list the files of {self.name}", f"{self._repo}/git/trees/{commit}"
+        entries: list[Entry] = []
+        page = 1
+        while True:
+            asked = {"recursive": "true", "page": str(page)}
+            found = await self._api.call(Tree, what, "GET", address, params=asked)
+            entries += found.tree or []
+            # `truncated` can be true on the last page too.
+            if len(entries) >= found.total_count:
+                return entries
+            if not found.tree or found.total_count > _MOST_ENTRIES:
+                raise ForgeError(f"Cannot {what}: {found.total_count} are too many.")
+            page += 1
+
+    async def _read(self, commit: str, path: str) -> bytes:
+        address = f"{self._repo}/raw/{quote(path)}"
+        answer = await self._api.send(
+            f"read {path}", "GET", address, params={"ref": commit}, limit=LARGEST_FILE
+        )
+        return answer.body
+
+    async def _make_branch(self, branch: str, commit: str) -> None:
+        asked = {"new_branch_name": branch, "old_ref_name": commit}
+        await self._api.send(f"make the branch {branch}", "POST", f"{self._repo}/branches", json=asked)
