@@ -5,6 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from bot.model.alerts import Alert
 from bot.model.changes import Change, distinct
 from bot.model.findings import SEVERITY_ORDER, Finding, Origin, Severity
 from bot.model.titles import placed
@@ -30,6 +31,9 @@ class CauseTree(Struct, frozen=True):
     symptom: Symptom
     effects: "tuple[CauseTree, ...]" = ()
     reason: str = ""  # why it is an effect of the tree above it
+    # Only at the top. They are no symptoms, so they decide nothing about causes, fixes or recovery.
+    alerts: tuple[Alert, ...] = ()
+    more_alerts: int = 0  # beyond those that are kept
 
     @property
     def root(self) -> Finding:
@@ -75,6 +79,8 @@ class CauseTree(Struct, frozen=True):
 
     @property
     def severity(self) -> Severity:
+        if any(alert.is_urgent for alert in self.alerts):
+            return "critical"
         return min((symptom.severity for symptom in self.symptoms), key=SEVERITY_ORDER.__getitem__)
 
     @property
