@@ -21,15 +21,26 @@ class Gitea(GitHubStyle):
     least_token = "the scope write:repository"
 
     async def find(self, branch: str, base: str) -> PullRequest | None:
+        what = f"look for the pull request of {branch}"
         address = f"{self._repo}/pulls/{quote(base, safe='')}/{quote(branch)}"
         try:
-            pull = await self._api.call(Pull, f"look for the pull request of {branch}", "GET", address)
+            pull = await self._api.call(Pull, what, "GET", address)
         except Refusal as refusal:
             if refusal.status != 404:
                 raise
             await self.project()  # a repository that the token cannot see is a 404 too
             return None
-        return None if pull.is_from_fork else pull.as_pull_request()
+        if pull.state == "open" and not pull.is_from_fork:
+            return pull.as_pull_request()
+        # That is the oldest of the name, and the list, which has the newest first, cannot filter by it.
+        wanted = {"base_branch": base, "state": "all", "limit": "50"}
+        async for page in self._api.pages(list[Pull], what, f"{self._repo}/pulls", **wanted):
+            for each in page:
+                if (each.head.label, each.base.ref) == (branch, base) and not each.is_from_fork:
+                    return each.as_pull_request()
+                if each.number < pull.number:
+                    return None
+        return None
 
     async def projects(self) -> AsyncIterator[Project]:
         async for page in self._api.pages(_Found, "list repositories", "repos/search", limit="50"):

@@ -39,6 +39,7 @@ class Repo(Struct):
 class _End(Struct):
     ref: str
     sha: str
+    label: str | None = None  # on Gitea, the branch's name even after it is deleted
     repo: Repo | None = None
 
 
