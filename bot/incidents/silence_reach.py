@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
 from bot.diagnosis.matching import KIND_ALIASES, pattern_matches
-from bot.model.findings import Finding
+from bot.model.findings import Finding, FindingKey
 from bot.model.incidents import CauseTree
 from bot.model.kinds import API_SERVICE, NAMESPACE
 from bot.model.refs import Ref
@@ -16,11 +16,17 @@ from bot.store.silences import Silence
 def silenced_until(incident: Incident, silences: Sequence[Silence]) -> datetime | None:
     """When the first of its symptoms stops being silenced."""
     ends = []
-    for covering in _covering(incident, incident.tree, silences, ()):
+    for _, covering in _covering(incident, incident.tree, silences, ()):
         if not covering:
             return None
         ends.append(max(each.until for each in covering))
     return min(ends, default=None)
+
+
+def symptoms_silenced_until(incident: Incident, silences: Sequence[Silence]) -> dict[FindingKey, datetime]:
+    """For those that are silenced."""
+    found = _covering(incident, incident.tree, silences, ())
+    return {key: max(each.until for each in covering) for key, covering in found if covering}
 
 
 def touches(silence: Silence, incident: Incident) -> bool:
@@ -43,7 +49,7 @@ def named_place(pattern: str, clusters: Collection[str] = ()) -> Scope:
 
 def _covering(
     incident: Incident, branch: CauseTree, silences: Sequence[Silence], of_causes: Sequence[Silence]
-) -> Iterator[list[Silence]]:
+) -> Iterator[tuple[FindingKey, list[Silence]]]:
     """For the root and each effect that alerts, the silences that cover it."""
     finding = branch.root
     allowed = [each for each in silences if each.allows(incident.cluster, finding.subject)]
@@ -53,7 +59,7 @@ def _covering(
         # Its victims decide, though not by a narrowed approver's silence: it is not theirs.
         silences = allowed
     elif branch is incident.tree or branch.symptom.severity != "info":
-        yield own
+        yield finding.key, own
     # Who silences a cause expects its effects. Who silences a namespace speaks for no other.
     passed_on = [*of_causes, *(each for each in named if not _is_of_namespace(each, finding.subject))]
     for effect in branch.effects:

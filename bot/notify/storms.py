@@ -1,18 +1,24 @@
 """Decides which waiting cards are posted, which wait out a silence, and which a summary stands in for."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from bot.notify.muting import Muting
-from bot.store import outbox, silences, storms
+from bot.notify.pointer_muting import victims_quiet_until
+from bot.settings.schema import Maintenance, Settings
+from bot.store import audiences, incidents, outbox, silences, storms
+from bot.store.audiences import POINTER
 from bot.store.database import Tx
+from bot.store.incidents import Incident
 from bot.store.outbox import Card
+from bot.store.silences import Silence
 
 WINDOW = timedelta(minutes=1)
 _SUMMARY_LIFE = timedelta(hours=1)  # an older one has scrolled away, so a new storm gets a new one
 _SUMMARY_EDITS = timedelta(seconds=5)
 
 
-async def triage(tx: Tx, per_minute: int, muting: Muting) -> None:
+async def triage(tx: Tx, settings: Settings, muting: Muting) -> None:
     """Afterwards no card is waiting: each is let through, postponed, summarised or dropped."""
     await storms.drop_needless(tx)
     active = await silences.active(tx)
@@ -20,7 +26,10 @@ async def triage(tx: Tx, per_minute: int, muting: Muting) -> None:
         for incident in await storms.waiting_incidents(tx):
             if until := muting.quiet_until(incident, active, tx.now):
                 await storms.postpone(tx, incident.id, until)
+            else:
+                await _postpone_pointers(tx, incident, active, settings.maintenance)
 
+    per_minute = settings.limits.cards_per_minute
     for channel in await storms.waiting_channels(tx):
         fresh = await storms.fresh_cards(tx, channel, most=per_minute + 2)
         for card in _let_through(fresh, await _recent(tx, channel), per_minute):
@@ -36,8 +45,12 @@ async def note_post(tx: Tx, card: Card) -> None:
     if card.topic.startswith(storms.SUMMARY):
         # Its edits are few and speak for many, so they go before all others.
         await outbox.change_card(tx, card, priority=-1)
-    elif card.requested:
+        return
+    if card.requested:
         await _refresh_summary(tx, card.channel)
+    if not card.topic.startswith(POINTER):
+        # Pointers that went out before it have something to link to now.
+        await outbox.touch_posted(tx, [POINTER + id for id in await incidents.family(tx, card.topic)])
 
 
 async def release(tx: Tx, per_minute: int) -> None:
@@ -47,6 +60,16 @@ async def release(tx: Tx, per_minute: int) -> None:
             if number <= _few(per_minute) and await _recent(tx, channel) + number <= _few(per_minute):
                 await storms.release(tx, channel, only_critical=only_critical)
                 await _touch_summary(tx, channel, grew=False)
+
+
+async def _postpone_pointers(
+    tx: Tx, incident: Incident, active: Sequence[Silence], windows: Sequence[Maintenance]
+) -> None:
+    pointers = await storms.fresh_pointers(tx, incident.id)
+    victims = (await audiences.get(tx, incident.id)).victims if pointers else {}
+    for pointer in pointers:
+        if until := victims_quiet_until(incident, victims.get(pointer.channel, ()), active, windows, tx.now):
+            await outbox.change_card(tx, pointer, due_at=until)
 
 
 def _few(per_minute: int) -> int:

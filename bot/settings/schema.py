@@ -115,6 +115,7 @@ class Settings(BaseSettings):
     reopen_within: Duration = timedelta(minutes=30)
     retention: Duration = timedelta(days=90)
     routes: list[Route] = []
+    annotation_channels: Annotated[list[Channel], NoDecode, BeforeValidator(as_list)] = []
     notifiers: list[Receiver] = []
     repositories: list[Repository] = []
     links: list[LinkTemplate] = []

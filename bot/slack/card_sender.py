@@ -18,9 +18,11 @@ from bot.slack.blocks import Message
 from bot.slack.cards import incident_card, minimal_card
 from bot.slack.linked_history import load_history
 from bot.slack.pacer import SUSPECT, Pacer
+from bot.slack.pointer_message import pointer_messages
 from bot.slack.request_cards import request_messages
 from bot.slack.storm_summary import summary_message
 from bot.store import outbox, storms
+from bot.store.audiences import POINTER
 from bot.store.database import Database, Tx
 from bot.store.outbox import Card
 
@@ -52,6 +54,8 @@ class CardSender:
         content_hash = hashlib.sha256(msgspec.json.encode(versions[:1])).hexdigest()
         sent: dict[str, Any] = {"sent_revision": revision, "failures": 0, "content_hash": content_hash}
         sent["due_at"] = self._clock.now()  # to the back of the queue, so that a busy card starves no other
+        if not versions and not card.ts:
+            sent["requested"] = False  # should it be wanted again, silences and storms apply again
         bucket, unusable = self._pacer.edits if card.ts else self._pacer.posts[card.channel], False
         try:
             if not card.ts and versions:
@@ -79,7 +83,7 @@ class CardSender:
             default = self._settings.slack.channel
             if (
                 unusable
-                and not card.topic.startswith(storms.SUMMARY)
+                and not card.topic.startswith((storms.SUMMARY, POINTER))
                 and all(each.channel != default for each in await outbox.cards_of(tx, card.topic))
             ):
                 await outbox.want_card(tx, card.topic, default, tx.now, card.priority, card.mentions)
@@ -91,6 +95,8 @@ class CardSender:
         async with self._database.read() as tx:
             if card.topic.startswith(storms.SUMMARY):
                 return [await summary_message(tx, card.channel)]
+            if card.topic.startswith(POINTER):
+                return await pointer_messages(tx, card, self._api.identity.url)
             if is_request(card.topic):
                 return await request_messages(tx, card.topic, self._settings)
             history = await load_history(tx, card.topic, self._api.identity.url, card.channel)

@@ -11,6 +11,7 @@ from bot.slack.card_headline import headline, is_cured
 from bot.slack.card_room import LAST_ROOMS, PHONE_ROOMS, Room, fits_phone
 from bot.slack.endings import without_own_fix
 from bot.slack.fix_blocks import run_blocks, undo_buttons
+from bot.slack.link_blocks import link_line
 from bot.slack.linked_history import LinkedHistory
 
 
@@ -73,7 +74,9 @@ def _blocks(history: LinkedHistory, settings: Settings, room: Room) -> list[Bloc
         fixes, approve = fixes_on_offer(history, settings, room)
         blocks += fixes
         buttons = [*approve, *buttons, *controls.while_open(incident)]
-    return [*blocks, b.actions(*buttons), _footer(history)]
+    # Under Slack's limits, links give way before any fix does.
+    links = link_line(history, settings) if room in PHONE_ROOMS else []
+    return [*blocks, *links, b.actions(*buttons), _footer(history)]
 
 
 def _quieted(history: LinkedHistory) -> Block | None:

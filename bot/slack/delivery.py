@@ -57,7 +57,7 @@ class Delivery:
             next_card = await outbox.next_card_due(tx)
         if waiting:
             async with self._database.write() as tx:
-                await storms.triage(tx, self._settings.limits.cards_per_minute, self._muting)
+                await storms.triage(tx, self._settings, self._muting)
             return tx.now
         soonest = min(tx.now + _IDLE, next_card or tx.now + _IDLE)
         for due_at, bucket, send in jobs:

@@ -14,6 +14,7 @@ from bot.slack import card_controls
 from bot.slack.blocks import Block
 from bot.slack.change_blocks import change_details
 from bot.slack.interactions import view_metadata
+from bot.slack.link_blocks import link_list
 from bot.slack.linked_history import SEVERITY_MARKS, LinkedHistory, postable_logs
 
 _MOST_IN_TREE = 30
@@ -49,7 +50,8 @@ def details_blocks(history: LinkedHistory, settings: Settings) -> list[Block]:
         for block in _offer(offer, context, "oc" if on_openshift else "kubectl")
     ]
     changes = change_details(history.incident.tree.changes)
-    return [*first, *changes, *_disputes(history), *plans, *(block for part in rest for block in part)]
+    effects = [block for part in rest for block in part]
+    return [*first, *link_list(history, settings), *changes, *_disputes(history), *plans, *effects]
 
 
 def _disputes(history: LinkedHistory) -> list[Block]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from bot.diagnosis.asked_channels import ANNOTATION, asked_channel
 from bot.diagnosis.explain import trees_about, trees_matching
 from bot.diagnosis.monitor import Monitor
 from bot.diagnosis.naming import Written
@@ -10,6 +11,8 @@ from bot.diagnosis.relatives import cached
 from bot.model.incidents import CauseTree
 from bot.model.objects.meta import Object
 from bot.model.refs import Ref
+from bot.model.words import shorten
+from bot.notify.routing import allowed_channel
 from bot.settings.schema import Settings
 from bot.slack import blocks as b
 from bot.slack.api import SlackApi
@@ -80,7 +83,17 @@ class Explaining:
         if not monitor or not (obj := cached(monitor.state, ref)):
             return []
         state = self._state_of(monitor, obj)
-        return [*object_blocks(state, f"{ref} now", with_changes=with_changes), *_caveat(monitor)]
+        caveats = [*_caveat(monitor), *self._ignored_annotation(monitor, ref.home)]
+        return [*object_blocks(state, f"{ref} now", with_changes=with_changes), *caveats]
+
+    def _ignored_annotation(self, monitor: Monitor, namespace: str) -> list[Block]:
+        asked = asked_channel(monitor, namespace)
+        if not asked or allowed_channel(self._settings, asked):
+            return []
+        wish = (
+            f"Namespace {namespace} asks for the channel {shorten(asked, 80)} in its annotation {ANNOTATION}."
+        )
+        return [b.context(f"{wish} That is ignored: it is not among the settings' annotation_channels.")]
 
     def _state_of(self, monitor: Monitor, obj: Object) -> ObjectState:
         return state_of(monitor.state, monitor.view(), obj, self._database.clock.now())
@@ -88,6 +101,7 @@ class Explaining:
     async def _object(self, monitor: Monitor, obj: Object) -> Message:
         trees = trees_about(monitor, [obj], self._database.clock.now())
         head = [b.header(f"{monitor.name} · {obj.ref}"), *_caveat(monitor)]
+        head += self._ignored_annotation(monitor, obj.ref.home)
         if not trees:
             judged = cached(monitor.state, obj.ref) is not None
             verdict = "No playbook finds anything wrong with it." if judged else "No playbook reports on it."

@@ -1,6 +1,6 @@
 """An incident's history with its places in Slack, gathered for a card or its details."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bot.incidents.history import History
 from bot.incidents.pausing import Pause
@@ -8,7 +8,7 @@ from bot.model.findings import Excerpt, Finding
 from bot.model.offers import Offer
 from bot.model.tuning import matches_any
 from bot.settings.schema import Settings
-from bot.store import disputes, incidents, offers, outbox, requests
+from bot.store import audiences, disputes, incidents, offers, outbox, requests
 from bot.store.database import Tx
 from bot.store.disputes import Dispute
 
@@ -23,6 +23,7 @@ class LinkedHistory(History):
     link: str | None = None
     disputes: tuple[Dispute, ...] = ()
     request: Offer | None = None  # what someone had run on its subjects, once it has ended
+    labels: dict[str, str] = field(default_factory=dict)  # the root's, where links need them
     pause: Pause | None = None  # set for a card
 
 
@@ -45,6 +46,7 @@ async def load_history(
         permalink(workspace_url, card),
         tuple(await disputes.of_incident(tx, id)),
         await requests.last_during(tx, incident) if incident.state == "resolved" else None,
+        (await audiences.get(tx, id)).labels if with_past else {},
     )
 
 

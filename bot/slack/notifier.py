@@ -3,6 +3,7 @@
 import asyncio
 
 import structlog
+from msgspec.structs import replace
 
 from bot.backoff import backoff
 from bot.model import events
@@ -11,17 +12,21 @@ from bot.model.requests import is_request
 from bot.notify.muting import Muting
 from bot.notify.routing import destinations
 from bot.settings.schema import Settings
-from bot.slack import request_notices
+from bot.slack import pointing, request_notices
 from bot.slack.api import SlackApi, SlackError
 from bot.slack.delivery import Delivery
 from bot.slack.wording import note_for, pause_notice, reminder
-from bot.store import offers, outbox
+from bot.store import audiences, offers, outbox
+from bot.store.audiences import POINTER
 from bot.store.database import Database, Tx
 from bot.store.events import Recorded
 
 log = structlog.get_logger()
 
 _MOST_CALLED = 10
+_SHOWN_BY_POINTERS = (
+    events.Diagnosed, events.Resolved, events.Merged, events.Abandoned, events.Owned, events.Released,
+)  # fmt: skip
 
 
 class SlackNotifier:
@@ -46,7 +51,11 @@ class SlackNotifier:
             await outbox.note(tx, event.incident, note)
         if event.incident and not isinstance(event, events.Unattended):
             await outbox.touch(tx, event.incident)
+        if isinstance(event, _SHOWN_BY_POINTERS):
+            await outbox.touch(tx, POINTER + event.incident)
         match event:
+            case events.Diagnosed() if pointing.needs_audience(self._settings):
+                await self._route_and_point(tx, event)
             case events.Diagnosed():
                 await self._route(tx, event)
             case events.Merged():
@@ -73,6 +82,13 @@ class SlackNotifier:
                 await self._clock.sleep(backoff(failures, 15))
         self.identified.set()
         await self._delivery.run()
+
+    async def _route_and_point(self, tx: Tx, event: events.Diagnosed) -> None:
+        audience = await audiences.get(tx, event.incident)
+        diagnosis = pointing.with_first_choices(event.diagnosis, audience, self._settings)
+        event = replace(event, diagnosis=diagnosis)
+        await self._route(tx, event)
+        await pointing.point(tx, event, audience, self._settings)
 
     async def _route(self, tx: Tx, event: events.Diagnosed) -> None:
         if not event.is_fresh:

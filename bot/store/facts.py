@@ -10,6 +10,7 @@ from bot.store.tables import facts
 PAUSED_BY = "paused-by"
 PAUSE_REASON = "pause-reason"
 PAUSED_IN_SETTINGS = "paused-in-settings"  # as they were when a leader last started
+AUDIENCE = "audience/"  # with an incident's id
 
 
 def hygiene(cluster: str) -> str:

@@ -9,7 +9,8 @@ from sqlalchemy import ColumnElement, case, delete, func, insert, select, update
 
 from bot.model.findings import SEVERITY_ORDER, Severity
 from bot.model.incidents import CauseTree
-from bot.store import tables
+from bot.store import facts, tables
+from bot.store.audiences import POINTER
 from bot.store.database import Tx
 from bot.store.tables import incidents
 
@@ -179,5 +180,8 @@ async def forget_ended(tx: Tx, before: datetime) -> None:
     await tx.execute(delete(tables.offers).where(tables.offers.c.incident.in_(old)))
     await tx.execute(delete(tables.outbox).where(tables.outbox.c.topic.in_(old)))
     await tx.execute(delete(tables.cards).where(tables.cards.c.topic.in_(old)))
+    for prefix, column in ((POINTER, tables.cards.c.topic), (facts.AUDIENCE, tables.facts.c.name)):
+        names = select(prefix + incidents.c.id).where(incidents.c.ended_at < before)
+        await tx.execute(delete(column.table).where(column.in_(names)))
     await tx.execute(delete(incidents).where(incidents.c.ended_at < before))
     await tx.execute(delete(tables.silences).where(tables.silences.c.until < before))

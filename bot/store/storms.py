@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement, func, select, update
 
 from bot.model import requests
 from bot.store import incidents, outbox, tables
+from bot.store.audiences import POINTER
 from bot.store.database import Tx
 from bot.store.incidents import Headline, Incident
 from bot.store.outbox import IS_OWED, IS_POSTED, Card
@@ -13,6 +14,7 @@ from bot.store.tables import cards
 
 SUMMARY = "summary-"  # how a summary's topic begins
 _IS_SUMMARY = cards.c.topic.startswith(SUMMARY)
+_INCIDENT = func.replace(cards.c.topic, POINTER, "")  # of a card or a pointer
 
 
 async def any_waiting(tx: Tx) -> bool:
@@ -23,17 +25,23 @@ async def drop_needless(tx: Tx) -> None:
     """Their incidents were merged, or ended before the cards were due."""
     ended = tables.incidents.c
     needless = select(ended.id).where(
-        ended.id == cards.c.topic, (ended.state == "merged") | (ended.ended_at < cards.c.due_at)
+        ended.id == _INCIDENT, (ended.state == "merged") | (ended.ended_at < cards.c.due_at)
     )
     await _settle(tx, _is_fresh(tx), needless.exists())
 
 
 async def waiting_incidents(tx: Tx) -> list[Incident]:
-    return await incidents.find(tx, tables.incidents.c.id.in_(select(cards.c.topic).where(_is_fresh(tx))))
+    return await incidents.find(tx, tables.incidents.c.id.in_(select(_INCIDENT).where(_is_fresh(tx))))
 
 
 async def postpone(tx: Tx, incident: str, until: datetime) -> None:
-    await tx.execute(update(cards).where(cards.c.topic == incident, _is_waiting(tx)).values(due_at=until))
+    """Its cards and its pointers."""
+    its = cards.c.topic.in_([incident, POINTER + incident])
+    await tx.execute(update(cards).where(its, _is_waiting(tx)).values(due_at=until))
+
+
+async def fresh_pointers(tx: Tx, incident: str) -> list[Card]:
+    return await outbox.find_cards(tx, cards.c.topic == POINTER + incident, _is_fresh(tx))
 
 
 async def waiting_channels(tx: Tx) -> list[str]:
@@ -73,7 +81,7 @@ async def release(tx: Tx, channel: str, *, only_critical: bool) -> None:
 
 
 async def held_incidents(tx: Tx, channel: str) -> list[Headline]:
-    held = select(cards.c.topic).where(cards.c.channel == channel, cards.c.summarised)
+    held = select(_INCIDENT).where(cards.c.channel == channel, cards.c.summarised)
     return await incidents.headlines(tx, incidents.IS_OPEN, tables.incidents.c.id.in_(held))
 
 
@@ -92,7 +100,7 @@ def _is_fresh(tx: Tx) -> ColumnElement[bool]:
 
 
 def _is_held(only_critical: bool) -> ColumnElement[bool]:
-    held = cards.c.summarised & cards.c.topic.in_(select(tables.incidents.c.id).where(incidents.IS_OPEN))
+    held = cards.c.summarised & _INCIDENT.in_(select(tables.incidents.c.id).where(incidents.IS_OPEN))
     return held & (cards.c.priority == 0) if only_critical else held
 
 
