@@ -36,14 +36,6 @@ def effect_destinations(
     return found
 
 
-def reaches_effect(settings: Settings, rule: Match, cluster: str, diagnosis: Diagnosis) -> bool:
-    """Whether the rule is that of a team whose workload the incident breaks."""
-    effects = (_alone(diagnosis, effect) for effect in diagnosis.effects)
-    return names_a_team(rule) and any(
-        is_alerted(settings, each) and applies(rule, cluster, each) for each in effects
-    )
-
-
 def names_a_team(rule: Match) -> bool:
     return bool(rule.namespaces or rule.names or rule.labels)
 

@@ -26,7 +26,7 @@ async def pointer_messages(tx: Tx, pointer: Card, workspace_url: str) -> list[Me
         return []
     victims = (await audiences.get(tx, id)).victims.get(pointer.channel, ())
     theirs, keys = {each.subject for each in victims}, {each.key for each in victims}
-    hit = [each for each in incident.tree.symptoms if each.finding.key in keys]
+    hit = [each for each in incident.tree.symptoms[1:] if each.finding.key in keys]
     if not pointer.ts and not pointer.attempted_at:
         cards = await outbox.cards_of(tx, id)
         if not hit or incident.state == "merged" or any(card.channel == pointer.channel for card in cards):
