@@ -27,6 +27,13 @@ _SETTINGS = {
     "log_namespaces": ["*"],
     "config_map_changes": True,
     "routes": [{"namespaces": ["shop", "tenant-*"], "channel": _TEAM_CHANNEL, "mention": [SECOND_APPROVER]}],
+    "links": [
+        {"text": "Runbook", "url": "https://wiki.example.com/runbooks/{code}"},
+        {
+            "text": "Dashboard",
+            "url": "https://grafana.example.com/d/pods?var-namespace={namespace}&from={start}&to={end}",
+        },
+    ],
     "digests": [{"cron": "*/10 * * * *"}],
 }
 
@@ -88,6 +95,9 @@ async def _stage_incidents(stage: Stage, storm: bool) -> None:
     hungry = container("search", behaviour={"MEMORY": 300}, resources={"limits": {"memory": "256Mi"}})
     await stage.deployment("shop", hungry)
     await faults.database_down(stage)
+    # Another team's victim of it, whose channel gets a pointer.
+    refused = "fatal: dial tcp db.billing.svc.cluster.local:5432: connect: connection refused"
+    await stage.deployment("shop", container("payments", behaviour={"EXIT": 1, "LOG": refused}))
     await faults.service_misses_its_pods(stage)
     catalog = await faults.catalog(stage)
     await faults.stale_operator(stage)

@@ -52,7 +52,7 @@ def _words(
 ) -> tuple[str, list[Block]]:
     cluster, cause = shorten(incident.cluster, 40), shorten(survivor.title, 150)
     failing = [each for each in hit if each.gone_since is None]
-    names = _names([each.finding.subject for each in failing] or theirs)
+    names = _names([each.finding.subject for each in failing or hit] or theirs)
     if incident.state == "merged":
         return f"↪️ {cluster} · What hit {names} has a deeper cause", [_line("Cause", cause)]
     if incident.state == "abandoned":

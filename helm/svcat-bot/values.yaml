@@ -13,6 +13,10 @@ slack:
   botTokenKey: SLACK_BOT_TOKEN
   appTokenKey: SLACK_APP_TOKEN
 
+# Existing Secrets with the credentials and CAs of notifiers, repositories and Alertmanagers. Each key becomes the file
+# /secrets/SECRET/KEY, which `config` names, as in `routing_key_file: /secrets/pagerduty/key`.
+secretFiles: []
+
 image:
   repository: svcat-bot  # no image is published; build the Dockerfile and push it to your registry
   tag: ""  # default: the chart's appVersion
@@ -100,7 +104,9 @@ prometheusRule:
 networkPolicy:
   enabled: false
   metricsFrom: []  # peers that may scrape; with none, nothing may connect
-  egressPorts: [443, 6443, 5432]  # besides DNS: Slack, the API servers, PostgreSQL; add your proxy's
+  # Slack, the API servers and PostgreSQL. DNS and the ports in the addresses of notifiers, repositories and
+  # Alertmanagers are added for you. Add your proxy's, and a Service's targetPort where it differs from its port.
+  egressPorts: [443, 6443, 5432]
 podDisruptionBudget:
   enabled: false
   maxUnavailable: 1

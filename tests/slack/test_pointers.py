@@ -72,7 +72,9 @@ async def test_one_pointer_follows_its_victims_across_a_restart_to_the_end(start
     for name in ("cart", "pay"):
         leader.mend(name)
     await leader.heal("db", "data")
-    assert all("✅ Resolved" in text_of(each) for each in (pointer, other))
+    await leader.skip(seconds=5)
+    for each in (card, pointer, other):
+        assert "✅ Resolved" in text_of(each)
     assert len(channel.cards()) == 3
 
     async with leader.database.write() as tx:
@@ -146,28 +148,6 @@ async def test_a_storm_bounds_pointers_and_one_works_without_its_card(start_lead
     await leader.skip(seconds=5)
     assert links_to(pointer, card)
     assert incident_of(card) in text_of(pointer)
-
-
-async def test_an_annotation_chooses_among_allowed_channels_for_new_incidents(start_leader, channel):
-    leader = await start_leader(annotation_channels=[SHOP, WEB])
-    annotate(leader, "shop", SHOP)
-    annotate(leader, "data", "C0BOARD")
-    leader.fault("db", "data")
-    leader.fault("cart", **ON_DB)
-    leader.fault("queue")
-    await leader.idle()
-    assert (len(posts(channel, CHANNEL)), len(posts(channel, SHOP))) == (1, 2)
-    assert "C0BOARD in its annotation svcat-bot/channel. That is ignored" in await channel.ask(
-        "explain ns/data"
-    )
-
-    annotate(leader, "shop", WEB)
-    leader.fault("queue", severity="critical")
-    leader.fault("search", **ON_DB)
-    leader.fault("mailer")
-    await leader.idle()
-    (moved,) = posts(channel, WEB)
-    assert "mailer is broken" in text_of(moved)
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,7 @@ labels: {{- include "svcat.labels" . | nindent 2 }}
 {{- if or (kindIs "string" .Values.config.fixes) (has "all" (.Values.config.fixes | default list)) -}}
 {{- fail "config.fixes must list each fix by its id, since each adds rights; `all` is refused. docs/playbooks.md has the ids." -}}
 {{- end -}}
+{{- include "svcat.checkCredentials" . -}}
 {{- $defaults := dict "http" (dict "host" "0.0.0.0" "port" 8080) "database" "sqlite:////var/lib/svcat-bot/svcat-bot.db" -}}
 {{- if or .Values.playbooks .Values.pythonPlaybooks }}{{ $_ := set $defaults "playbooks" (list "playbooks") }}{{ end -}}
 {{- mergeOverwrite $defaults (deepCopy .Values.config) | toYaml -}}

@@ -88,6 +88,9 @@ spec:
             {{- if $sqlite }}
             - {name: data, mountPath: /var/lib/svcat-bot}
             {{- end }}
+            {{- range $index, $name := .Values.secretFiles }}
+            - {name: secret-{{ $index }}, mountPath: /secrets/{{ $name }}, readOnly: true}
+            {{- end }}
             {{- with .Values.extraVolumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
       volumes:
         - name: settings
@@ -117,5 +120,9 @@ spec:
         - name: data
           persistentVolumeClaim:
             claimName: {{ .Values.persistence.existingClaim | default (include "svcat.name" .) }}
+        {{- end }}
+        {{- range $index, $name := .Values.secretFiles }}
+        - name: secret-{{ $index }}
+          secret: {secretName: {{ quote $name }}, defaultMode: 292}  # 0444, for whatever UID the pod gets
         {{- end }}
         {{- with .Values.extraVolumes }}{{ toYaml . | nindent 8 }}{{ end }}

@@ -17,7 +17,7 @@ spec:
         - {port: {{ . }}, protocol: UDP}
         - {port: {{ . }}, protocol: TCP}
         {{- end }}
-        {{- range .Values.networkPolicy.egressPorts }}
+        {{- range include "svcat.egressPorts" . | fromJsonArray }}
         - {port: {{ . }}, protocol: TCP}
         {{- end }}
 {{- end }}
