@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from bot.model.offers import UNDECIDED, UNUSED, Offer
+from bot.model.offers import AWAITING_PULL, UNDECIDED, UNUSED, Offer
 from bot.store.incidents import Incident
 
 _MOST_EARLIER_RUNS = 2
@@ -27,7 +27,12 @@ class History:
         if last is None:
             return []
         earlier = [o for o in self._fixes if o is not last and o.state != "undone"]
-        return [*earlier[-_MOST_EARLIER_RUNS:], last]
+        pulls = [o for o in self.offers if o is not last and o.has_pull_under_way]
+        return [*earlier[-_MOST_EARLIER_RUNS:], *pulls, last]
+
+    @property
+    def awaited_pull(self) -> Offer | None:
+        return next((offer for offer in reversed(self.offers) if offer.state in AWAITING_PULL), None)
 
     @property
     def _fixes(self) -> list[Offer]:

@@ -21,6 +21,9 @@ def plan_lines(plans: Iterable[Plan]) -> list[str]:
 
 
 def step_details(step: Step) -> list[str]:
+    if step.git:
+        shared = [f"also changes {other}" for other in step.git.shared_with]
+        return [*step.git.diff, *shared] if step.verb == "commit" else []
     if step.verb == "create" and step.body:
         content = {
             key: value for key, value in step.body.items() if key not in ("apiVersion", "kind", "metadata")

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from bot.model.findings import FindingKey, Origin
 from bot.model.plans import Plan, Risk
+from bot.model.pulls import Pull
 from bot.model.refs import Ref
 from bot.model.requests import Request
 
@@ -15,6 +16,9 @@ OfferState = Literal[
     "advice",  # shown without a button; the remark says why
     "offered",
     "running",
+    "pull-open",
+    "pull-merged",  # and not yet in the cluster
+    "pull-closed",  # unmerged, and not by an Undo
     "verifying",
     "holding",  # it works so far, but may only have slowed the fault
     "fixed",
@@ -28,7 +32,8 @@ OfferState = Literal[
 ]
 UNUSED = ("advice", "offered")
 OBSERVING = ("verifying", "holding")
-ACTIVE = ("running", *OBSERVING)  # a process is carrying it on
+AWAITING_PULL = ("pull-open", "pull-merged")
+ACTIVE = ("running", *AWAITING_PULL, *OBSERVING)  # a process is carrying it on
 UNDECIDED = ("running", "verifying")  # there is no word yet on whether it helped
 
 Result = Literal[
@@ -53,6 +58,7 @@ class Proposal(Struct, frozen=True):
     blind: frozenset[str] = frozenset()
     other_codes: frozenset[str] = frozenset()  # what else was already wrong with the subject
     request: Request | None = None  # if a person asked for it; `code` is then the fix's id
+    pull: Pull | None = None  # once a plan for Git has opened one
 
     @property
     def key(self) -> FindingKey:
@@ -112,6 +118,34 @@ class Offer(Struct, frozen=True, kw_only=True):
         return self.proposals[0].request
 
     @property
+    def in_git(self) -> bool:
+        """It then has one plan, and writes to no cluster."""
+        return self.proposals[0].plan.git is not None
+
+    @property
+    def choice(self) -> str:
+        """Tells a fix's pull request from its patch, where both are on offer."""
+        return f"{self.fix}:pull-request" if self.in_git else self.fix
+
+    @property
+    def pull(self) -> Pull | None:
+        return self.proposals[0].pull
+
+    @property
+    def has_pull_under_way(self) -> bool:
+        """Also one that was still open when the bot stopped following it."""
+        is_open = self.pull is not None and self.pull.state == "open"
+        return not self.undoes and (is_open or self.state in AWAITING_PULL)
+
+    def is_same_change(self, cluster: str, other: Proposal) -> bool:
+        """In Git. Two clusters can take their objects from one file."""
+        mine, theirs = self.proposals[0], other.plan.git
+        if mine.plan.git is None or theirs is None:
+            return False
+        same_edit = mine.plan.git.approved[:4] == theirs.approved[:4] and mine.plan.target == other.plan.target
+        return same_edit or (self.cluster, mine.attempt) == (cluster, other.attempt)
+
+    @property
     def hash(self) -> str:
         return batch_hash(self.proposals)
 
@@ -147,6 +181,7 @@ class Offer(Struct, frozen=True, kw_only=True):
 
     @property
     def wrote_nothing(self) -> bool:
+        """To the cluster."""
         return self.state == "refused" or (
             "untouched" in self.results and set(self.results) <= {"untouched", "skipped"}
         )

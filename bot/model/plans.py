@@ -8,9 +8,11 @@ import msgspec
 from msgspec import Struct
 
 from bot.model.objects.meta import Object
+from bot.model.pulls import GitEdit
 from bot.model.refs import Ref, Resource
 
 Verb = Literal["evict", "delete", "patch", "create", "finalize"]
+GitVerb = Literal["commit", "open", "close"]  # no playbook plans these: they stand in for a patch
 Risk = Literal["low", "high"]
 
 
@@ -27,7 +29,7 @@ class Change(Struct, frozen=True):
 
 
 class Step(Struct, frozen=True, omit_defaults=True):
-    verb: Verb
+    verb: Verb | GitVerb
     resource: Resource
     target: Ref
     uid: str = ""
@@ -35,8 +37,14 @@ class Step(Struct, frozen=True, omit_defaults=True):
     body: dict[str, Any] | None = None
     irreversible: str = ""  # what is lost for good; empty when Undo can restore it
     unblocked_earlier: bool = False  # cannot pass a dry run until the steps before it have run
+    git: GitEdit | None = None  # with a `GitVerb`; a commit's `changes` are what it will do to the target
 
     def __str__(self) -> str:
+        if self.git and self.verb == "commit":
+            return f"Edit {self.git.file}" if self.git.file else f"Change {self.target} in {self.git.source}"
+        if self.git:
+            what = "Open a" if self.verb == "open" else "Close the"
+            return f"{what} pull request to {self.git.repository}, branch {self.git.branch}"
         if self.verb == "finalize":
             return f"Prove {self.target} empty, then finalize it"
         return f"{self.verb.capitalize()} {self.target}"
@@ -56,6 +64,10 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     losses: tuple[str, ...] = ()  # what it interrupts or destroys, in short sentences for the confirm dialog
 
     @property
+    def git(self) -> GitEdit | None:
+        return self.steps[0].git if self.steps else None
+
+    @property
     def undoable(self) -> bool:
         return not any(step.irreversible for step in self.steps)
 
@@ -63,7 +75,8 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     def hash(self) -> str:
         """Covers what is written and to which objects, but no wording or timing, which drift with status."""
         writes = [(s.verb, s.target, s.uid, s.changes, s.body) for s in self.steps]
-        encoded = msgspec.json.encode((self.fix, self.target, self.risk, writes), order="sorted")
+        git = () if self.git is None else self.git.approved if self.git.file else (self.git,)
+        encoded = msgspec.json.encode((self.fix, self.target, self.risk, writes, *git), order="sorted")
         return hashlib.sha256(encoded).hexdigest()
 
 

@@ -101,6 +101,9 @@ async def _obstacle_to_fix(tx: Tx, settings: Settings, offer: Offer) -> str | No
             return "This fix has been tried on this target, and did not help."
         if attempts & other.open_attempts:
             return "This fix has just run on this target, and the bot is still checking it."
+    for other in await offers.active(tx) if offer.in_git else ():
+        if not other.undoes and other.is_same_change(offer.cluster, offer.proposals[0]):
+            return f"This change already has a pull request. {other.pull.url if other.pull else ''}".strip()
     most = settings.limits.fixes_per_hour
     if await offers.fixes_since(tx, offer.cluster, tx.now - timedelta(hours=1)) >= most:
         return f"This cluster has had its {most} fixes for the hour (limits.fixes_per_hour)."

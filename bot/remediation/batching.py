@@ -50,11 +50,9 @@ class Batching:
         fix = self._monitor.library.fixes.get(first.plan.fix)
         usable = [p for p in proposals if p.attempt not in futile and len(p.plan.steps) <= most]
         if not usable and first.attempt in futile:
-            tried = "It was tried in this incident, to no effect, so it is not offered again."
-            return [Candidate((first,), f"{tried} {first.plan.if_ineffective}".strip())]
+            return [Candidate((first,), tried_in_vain(first.plan))]
         if fix is None or not self._settings.enables(fix.id):
-            how = f"For a button, add {first.plan.fix} to the setting `fixes` (the chart's config.fixes)."
-            return [Candidate(self._cut(usable or [first]), f"This fix is off. {how}")]
+            return [Candidate(self._cut(usable or [first]), switched_off(first.plan.fix))]
         if not usable:
             return [
                 Candidate(
@@ -113,6 +111,15 @@ class Batching:
         while len(batch) > 1 and len("\n".join(plan_lines(p.plan for p in batch))) > _BATCH_TEXT:
             batch.pop()
         return tuple(batch)
+
+
+def tried_in_vain(plan: Plan) -> str:
+    tried = "It was tried in this incident, to no effect, so it is not offered again."
+    return f"{tried} {plan.if_ineffective}".strip()
+
+
+def switched_off(fix: str) -> str:
+    return f"This fix is off. For a button, add {fix} to the setting `fixes` (the chart's config.fixes)."
 
 
 def _is_rbac(error: ApiError) -> bool:

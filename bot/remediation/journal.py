@@ -1,6 +1,7 @@
 """One process's record of the offer that it carries on. Each entry first checks that the offer is still its own."""
 
 from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -14,6 +15,8 @@ from bot.remediation.patches import Json
 from bot.store import facts, offers
 from bot.store.database import Database, Deposed, Tx, Unavailable
 from bot.store.offers import StepRecord, StepState
+
+R = TypeVar("R")
 
 
 class Overtaken(Exception):
@@ -29,13 +32,15 @@ class Journal:
         self.offer = offer
         self._database = database
 
-    async def intent(self, record: StepRecord, step: Step) -> None:
+    async def intent(self, record: StepRecord, step: Step, **detail: str) -> None:
         """No audit, no write: a failure here stops the plan."""
         try:
             async with self._database.write() as tx:
                 offer = await self._may_go_on(tx)
                 await offers.save_step(tx, record)
-                about = {"verb": step.verb, "target": step.target.slashed, "uid": step.uid}
+                about = {"verb": step.verb, "target": step.target.slashed, "uid": step.uid, **detail}
+                if step.git:
+                    about |= {"repository": step.git.repository, "file": step.git.file}
                 await lifecycle.audit(tx, offer, "step-started", **about, changes=step_details(step))
         except Unavailable as error:
             raise Stopped(f"the audit log cannot be written ({error})") from error
@@ -89,6 +94,13 @@ class Journal:
 
         self.offer = await self._database.write_eventually(write)
         return self.offer
+
+    async def check(self) -> None:
+        """Raises if the offer is no longer this process's to follow."""
+        await self.read(self._stored)
+
+    async def read(self, reader: Callable[[Tx], Awaitable[R]]) -> R:
+        return await self._database.read_eventually(reader)
 
     async def steps(self) -> list[StepRecord]:
         async with self._database.read() as tx:

@@ -22,6 +22,7 @@ from bot.model.events import (
 )
 from bot.model.findings import FindingKey
 from bot.model.offers import ACTIVE, OBSERVING, UNUSED, Offer, OfferState, Progress, Proposal, Result
+from bot.model.pulls import Pull
 from bot.model.requests import Request
 from bot.remediation import undo
 from bot.remediation.policy import Actor
@@ -35,7 +36,10 @@ _VERDICTS: set[OfferState] = {"fixed", "cause-remains", "ineffective", "unverifi
 TRANSITIONS: Mapping[OfferState, Collection[OfferState]] = {
     "advice": (),
     "offered": {"running", "refused"},
-    "running": {"verifying", "refused", "failed", "interrupted", "undone"},  # an Undo ends as undone
+    "running": {"verifying", "pull-open", "refused", "failed", "interrupted", "undone"},  # an Undo: undone
+    "pull-open": {"pull-merged", "pull-closed", "unverified", "undone"},
+    "pull-merged": {"verifying", "unverified"},
+    "pull-closed": {"undone"},  # it was the Undo's closing that was seen
     "verifying": {"holding", *_VERDICTS, "undone"},
     "holding": {*_VERDICTS, "undone"},
     "fixed": {"ineffective", "undone"},
@@ -68,13 +72,13 @@ async def rearrange(tx: Tx, offer: Offer, position: int, objection: str) -> None
     await _save(tx, offer, replace(offer, position=position, remark=objection))
 
 
-async def withdraw(tx: Tx, offer: Offer, *, void: bool) -> None:
+async def withdraw(tx: Tx, offer: Offer, *, void: bool, why: str = "") -> None:
     """A copy of its button may live on in someone's Slack. Unless void, that works while its plans hold."""
     _expect(offer, UNUSED)
     if offer.state == "advice":
         await offers.remove(tx, offer.id)
     elif void:
-        remark = "What the bot saw has changed since the card was written."
+        remark = why or "What the bot saw has changed since the card was written."
         await _save(tx, offer, replace(offer, shown=False, state="refused", remark=remark))
     else:
         await _save(tx, offer, replace(offer, shown=False))
@@ -154,6 +158,29 @@ async def offer_undo(tx: Tx, offer: Offer) -> None:
     else:
         await offers.add(tx, replace(_new(tx, offer.incident, offer.cluster, proposals), undoes=offer.id))
     await tx.emit(OffersChanged(cluster=offer.cluster, incident=offer.incident))
+
+
+async def await_pull(tx: Tx, offer: Offer, state: OfferState, pull: Pull) -> Offer:
+    """Nothing has happened to the cluster yet."""
+    edited = pull.state == "merged" and pull.edited
+    moved = replace(
+        _with_pull(offer, pull),
+        state=state,
+        results=("untouched",),
+        remark="It was changed before it was merged." if edited else "",
+        ended_at=tx.now if state == "pull-closed" else None,
+    )
+    await _announce(tx, await _save(tx, offer, moved), reason=f"{pull.url} {moved.remark}".strip())
+    return moved
+
+
+async def annotate(tx: Tx, offer: Offer, remark: str) -> Offer:
+    _expect(offer, ACTIVE)
+    return await _save(tx, offer, replace(offer, remark=remark))
+
+
+def _with_pull(offer: Offer, pull: Pull) -> Offer:
+    return replace(offer, proposals=(replace(offer.proposals[0], pull=pull),))
 
 
 async def begin_checking(
@@ -243,9 +270,13 @@ async def _is_being_undone(tx: Tx, offer: Offer) -> bool:
 
 
 async def _after_undo(tx: Tx, ended: Offer) -> None:
+    undone = await offers.get(tx, ended.undoes)
     if ended.state == "undone":
-        if undone := await offers.get(tx, ended.undoes):
-            await _save(tx, undone, replace(undone, state="undone", ended_at=undone.ended_at or tx.now))
+        if undone:
+            after = _with_pull(undone, replace(undone.pull, state="closed")) if undone.pull else undone
+            await _save(tx, undone, replace(after, state="undone", ended_at=undone.ended_at or tx.now))
+    elif undone and undone.pull:
+        await offer_undo(tx, undone)  # if it is still open
     # An Undo that was refused or cut short may well work later, and nothing else would offer it again.
     elif rest := undo.remainder(ended, await offers.steps_of(tx, ended.id)):
         await offers.add(tx, replace(_new(tx, ended.incident, ended.cluster, rest), undoes=ended.undoes))
@@ -286,14 +317,14 @@ async def _save(tx: Tx, old: Offer, new: Offer) -> Offer:
     return new
 
 
-async def _announce(tx: Tx, offer: Offer, *, taken_back: bool = False) -> None:
+async def _announce(tx: Tx, offer: Offer, *, taken_back: bool = False, reason: str = "") -> None:
     pairs = zip(offer.plans, offer.results, strict=False)
     await tx.emit(
         OfferAdvanced(
             **about(offer),
             actor=offer.approvers[-1] if offer.state in ("undone", "refused") else BOT,
             state=offer.state,
-            reason=offer.remark,
+            reason=reason or offer.remark,
             results={plan.target.slashed: result for plan, result in pairs},
             taken_back=taken_back,
         )

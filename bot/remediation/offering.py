@@ -13,6 +13,7 @@ from bot.model.objects.meta import earliest
 from bot.model.offers import UNUSED, Offer, Proposal, batch_hash
 from bot.remediation import lifecycle
 from bot.remediation.batching import Batching, Candidate
+from bot.remediation.git_offering import GitOffering, Wanted, wanted_in
 from bot.settings.schema import Settings
 from bot.store import incidents, offers
 from bot.store.database import Database, Tx, Unavailable
@@ -29,6 +30,8 @@ class Offering:
         self._batching = Batching(settings, monitor, database.clock)
         self._monitor = monitor
         self._proposals: dict[str, list[Proposal]] = {}
+        self._git = GitOffering(settings, monitor, database.clock, self.look_again)
+        self._for_git: dict[str, list[Wanted]] = {}
         self._first_seen: dict[str, dict[str, datetime]] = {}  # by incident, then by plan hash
         self._due: dict[str, datetime] = {}
         self._wake = asyncio.Event()
@@ -38,7 +41,10 @@ class Offering:
         before = self._first_seen.get(incident)
         seen = {proposal.plan.hash: (before or {}).get(proposal.plan.hash, now) for proposal in proposals}
         self._proposals[incident], self._first_seen[incident] = proposals, seen
-        if before is None or list(before) != list(seen):
+        for_git = wanted_in(tree, self._monitor) if tree else []
+        same_in_git = [w.key for w in for_git] == [w.key for w in self._for_git.get(incident, [])]
+        self._for_git[incident] = for_git
+        if before is None or list(before) != list(seen) or not same_in_git:
             self.look_again(incident)
         elif tree is None and incident not in self._due:
             self._forget(incident)
@@ -48,6 +54,12 @@ class Offering:
         self._wake.set()
 
     async def run(self) -> None:
+        try:
+            await self._keep_reviewing()
+        finally:
+            self._git.stop()
+
+    async def _keep_reviewing(self) -> None:
         while True:
             for incident in [id for id, moment in self._due.items() if moment <= self._clock.now()]:
                 del self._due[incident]
@@ -66,6 +78,7 @@ class Offering:
             heir = await incidents.surviving(tx, incident)
             known = await offers.of_family(tx, incident)
             proposals = [await self._with_history(tx, p) for p in self._proposals.get(incident, [])]
+            waiting = await offers.awaiting_pull(tx) if self._for_git.get(incident) else []
         if heir and heir.id != incident:
             self.look_again(heir.id)  # a run of the folded incident may have ended
         await self._void_inherited(known)
@@ -73,10 +86,12 @@ class Offering:
             return self._clock.now() + _SOON
 
         wanted = await self._candidates(incident, proposals, known)
+        for_git = self._for_git.get(incident, [])
+        wanted += self._git.candidates(incident, for_git, known, waiting)
         if not _is_shown(wanted, known):
             async with self._database.write() as tx:
                 await self._record(tx, incident, wanted)
-        if not proposals and incident not in self._due:
+        if not proposals and not for_git and incident not in self._due:
             self._forget(incident)
         return earliest(each.look_again for each in wanted)
 
@@ -100,6 +115,8 @@ class Offering:
     def _forget(self, incident: str) -> None:
         self._proposals.pop(incident, None)
         self._first_seen.pop(incident, None)
+        self._for_git.pop(incident, None)
+        self._git.forget(incident)
 
     async def _with_history(self, tx: Tx, proposal: Proposal) -> Proposal:
         tried = await offers.last_ineffective(tx, self._monitor.name, proposal)

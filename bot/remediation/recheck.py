@@ -13,11 +13,14 @@ from bot.diagnosis.interface import Fix
 from bot.diagnosis.monitor import Monitor
 from bot.diagnosis.remedies import NoFix
 from bot.diagnosis.requested_plans import objection_to_undo, plan_afresh
+from bot.model.findings import Finding
 from bot.model.offers import Offer, Proposal
 from bot.remediation.executor import rehearse
 from bot.remediation.patches import Diverged
 
 log = structlog.get_logger()
+
+SYMPTOM_GONE = "The symptom has gone, or is no longer what the card said."
 
 
 class NoLongerHolds(Exception):
@@ -59,17 +62,10 @@ async def _still_diagnosed(
             await _still_planned(state, monitor, fix, proposal, proposal.request.number, now)
             standing.append(number)
             continue
-        cached = monitor.engine.found(proposal.key)
-        origins = dict.fromkeys([proposal.origin, *cached[1:]] if cached else [proposal.origin])
-        try:
-            findings, blind = await rediagnose(state, monitor.library, monitor.tuning, origins, now)
-        except Exception as error:
-            log.exception("a playbook failed at a click", offer=offer.id)
-            raise NoLongerHolds(f"Its playbook failed on {proposal.subject}; see the bot's log.") from error
-        mine = [finding for finding in findings if finding.key == proposal.key]
+        mine, lost = await diagnosed_again(state, monitor, proposal, now)
         if any(each.hash == plan.hash for finding in mine for each in finding.plans):
             standing.append(number)
-        elif lost := blind - proposal.blind:
+        elif lost:
             raise NoLongerHolds(f"The bot cannot see {', '.join(sorted(lost))} to check it again.")
         elif mine:
             changed = (
@@ -77,8 +73,22 @@ async def _still_diagnosed(
             )
             raise NoLongerHolds(f"{changed} {'' if mine[0].plans else mine[0].no_fix}".strip())
     if not standing:
-        raise NoLongerHolds("The symptom has gone, or is no longer what the card said.")
+        raise NoLongerHolds(SYMPTOM_GONE)
     return standing
+
+
+async def diagnosed_again(
+    state: FreshState, monitor: Monitor, proposal: Proposal, now: datetime
+) -> tuple[list[Finding], set[str]]:
+    """The proposal's finding as it is now, and what could be seen then and cannot now."""
+    cached = monitor.engine.found(proposal.key)
+    origins = dict.fromkeys([proposal.origin, *cached[1:]] if cached else [proposal.origin])
+    try:
+        findings, blind = await rediagnose(state, monitor.library, monitor.tuning, origins, now)
+    except Exception as error:
+        log.exception("a playbook failed at a click", fix=proposal.plan.fix)
+        raise NoLongerHolds(f"Its playbook failed on {proposal.subject}; see the bot's log.") from error
+    return [finding for finding in findings if finding.key == proposal.key], blind - proposal.blind
 
 
 async def _still_planned(

@@ -7,13 +7,15 @@ from datetime import datetime
 import structlog
 
 from bot.diagnosis.monitor import Monitor
-from bot.model.offers import ACTIVE, OBSERVING, Offer, OfferState, Result
+from bot.model.offers import ACTIVE, AWAITING_PULL, OBSERVING, Offer, OfferState, Result
 from bot.model.words import listing
 from bot.remediation import lifecycle
 from bot.remediation.approval import Claim, claim
 from bot.remediation.executor import Executor
+from bot.remediation.git_executor import GitExecutor
 from bot.remediation.journal import Journal, Overtaken, Stopped
 from bot.remediation.policy import Actor
+from bot.remediation.pull_following import PullFollowing
 from bot.remediation.recheck import NoLongerHolds, recheck
 from bot.remediation.replacements import STEADY_TIME
 from bot.remediation.verification import Verification
@@ -39,7 +41,7 @@ class Runner:
         self._monitors = monitors
         self._name = name
         # Nobody waits in a terminal for hours: once a fix holds, the service takes over the watch.
-        self._followed = ("verifying",) if name.startswith(CLI) else OBSERVING
+        self._followed = ("verifying",) if name.startswith(CLI) else (*AWAITING_PULL, *OBSERVING)
         self._claiming = asyncio.Lock()
         self._writing: set[str] = set()
 
@@ -102,15 +104,21 @@ class Runner:
         offer = journal.offer
         monitor = self._monitors.get(offer.cluster)
         if monitor is None:
-            state: OfferState = "unverified" if offer.state in OBSERVING else "interrupted"
+            state: OfferState = "interrupted" if offer.state == "running" else "unverified"
             await journal.conclude(state, f"Cluster {offer.cluster} is no longer in the settings.")
             return
         if offer.state == "running":
             self._writing.add(offer.id)
-            await writes(journal, monitor)
+            if offer.in_git:
+                await GitExecutor(self._settings, monitor, journal, self._clock).run()
+            else:
+                await writes(journal, monitor)
             self._writing.discard(offer.id)
         while journal.offer.state in self._followed:
-            await Verification(journal, monitor, self._clock).run()
+            if journal.offer.state in AWAITING_PULL:
+                await PullFollowing(self._settings, monitor, journal, self._clock).run()
+            else:
+                await Verification(journal, monitor, self._clock).run()
 
     async def _write(self, journal: Journal, monitor: Monitor) -> None:
         offer = journal.offer

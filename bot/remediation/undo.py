@@ -15,6 +15,8 @@ _STUCK_PODS = (
 
 
 def reversal(offer: Offer, records: Sequence[StepRecord]) -> tuple[Proposal, ...]:
+    if offer.in_git:
+        return _closing(offer.proposals[0])
     proposals = []
     for number, proposal in enumerate(offer.proposals if offer.has_undo else ()):
         plan = proposal.plan
@@ -27,6 +29,16 @@ def reversal(offer: Offer, records: Sequence[StepRecord]) -> tuple[Proposal, ...
             reverse = replace(plan, title=f"Undo “{plan.title}”", steps=steps, notes=notes)
             proposals.append(replace(proposal, plan=reverse))
     return tuple(proposals)
+
+
+def _closing(proposal: Proposal) -> tuple[Proposal, ...]:
+    """What is merged is only ever taken back in Git, by a person."""
+    if proposal.pull is None or proposal.pull.state != "open":
+        return ()
+    plan = proposal.plan
+    steps = (replace(plan.steps[-1], verb="close"),)
+    closing = replace(plan, title=f"Undo “{plan.title}”", steps=steps, risk="low", notes=(), losses=())
+    return (replace(proposal, plan=closing),)
 
 
 def remainder(undo: Offer, records: Sequence[StepRecord]) -> tuple[Proposal, ...]:

@@ -30,6 +30,8 @@ class Writer:
 
     async def inspect(self, step: Step) -> Json | None:
         """The target as it is now, once it is known to be the object that the plan was made for."""
+        if step.git:
+            raise Diverged("a step for Git is never written to a cluster")
         current = await self._current(step)
         if step.verb == "create":
             if current is not None:

@@ -24,6 +24,7 @@ from bot.store.leadership import HOLDER
 _RUNNER = f"{CLI}/{HOLDER}"
 _OUTCOMES = {
     "fixed": "Fixed.",
+    "pull-open": "The pull request is open; the service follows it on the card.",
     "holding": "Holding so far; the service takes over the watch.",
     "cause-remains": "Only the effects are cleared.",
     "undone": "Undone.",
@@ -35,7 +36,7 @@ _OUTCOMES = {
 @dataclass(frozen=True)
 class Request:
     incident: str
-    fix: str | None
+    fix: str | None  # with `:pull-request` after it, where the patch is on offer too
     undo: bool
     caller: Source | None  # default: whoever the settings' kubeconfig is
     say: Callable[[str], None]
@@ -60,6 +61,8 @@ async def fix_from_terminal(database: Database, settings: Settings, request: Req
         undoable = "can be undone" if offer.undoable else "can be undone but for its evictions"
         if offer.undoes or not offer.has_undo:
             undoable = "cannot be undone"
+        elif offer.in_git:
+            undoable = "Undo closes it until it is merged"
         request.say(
             "\n".join([f"{offer.title} ({offer.risk} risk, {undoable})", *plan_lines(offer.plans), *notes])
         )
@@ -79,7 +82,7 @@ async def _chosen_offer(database: Database, request: Request) -> Offer | None:
             raise UserError(f"There is no incident {request.incident}. Open now:{known or ' none'}")
         history = History(incident, await offers.of_family(tx, incident.id), tx.now)
     candidates = history.undos if request.undo else history.standing
-    candidates = [offer for offer in candidates if request.fix in (None, offer.fix)]
+    candidates = [offer for offer in candidates if request.fix in (None, offer.fix, offer.choice)]
     if history.writing and not (request.undo and history.undos):
         request.say("A fix is already at work on this incident.")
     elif candidates and candidates[0].state == "offered":
@@ -143,7 +146,9 @@ async def _run(
         say("The run broke off, or another took over. The service follows it up on the card.")
         return False
     say(f"{_OUTCOMES.get(ended.state, ended.state.capitalize() + '.')} {ended.remark}".strip())
-    return ended.state in ("fixed", "holding", "cause-remains", "undone")
+    if ended.pull:
+        say(ended.pull.url)
+    return ended.state in ("pull-open", "fixed", "holding", "cause-remains", "undone")
 
 
 async def _stay_alive(database: Database, offer: Offer) -> None:

@@ -26,7 +26,8 @@ def fixes_on_offer(history: LinkedHistory, settings: Settings, room: Room) -> tu
     # After a fix that did not help, its next step stands in for advice that would suggest it again.
     has_next_step = run and run.state == "ineffective" and run.plans[0].if_ineffective
     for_root = [offer for offer in shown if _is_for(root, offer)]
-    if all(offer.state != "offered" for offer in for_root) and not has_next_step and not history.undecided:
+    under_way = history.undecided or history.awaited_pull
+    if all(offer.state != "offered" for offer in for_root) and not has_next_step and not under_way:
         if (no_fix := history.incident.tree.no_fix) and not for_root:
             blocks.append(b.rich(b.line(b.bold("No safe fix  "), shorten(no_fix, room.characters))))
         if root.advice:

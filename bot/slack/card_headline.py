@@ -9,6 +9,8 @@ from bot.slack.linked_history import SEVERITY_MARKS, LinkedHistory
 _STATES = {
     "running": ("⏳", "Running"),
     "verifying": ("⏳", "Checking"),
+    "pull-open": ("", "Pull request open"),
+    "pull-merged": ("⏳", "Merged"),
     "holding": ("👀", "Holding so far"),
     "cause-remains": ("", "Effects cleared"),
     "ineffective": ("", "Did not help"),
@@ -42,7 +44,8 @@ def _state(history: LinkedHistory) -> tuple[str, str]:
         return "↩️", "Undone"
     if incident.state == "open" and (incident.dismissed_by or incident.snoozed_by):
         return "🔕", "Dismissed" if incident.dismissed_by else "Snoozed"
-    return _STATES.get(fix.state if fix else "", ("", ""))
+    latest_news = history.awaited_pull or fix
+    return _STATES.get(latest_news.state if latest_news else "", ("", ""))
 
 
 def _after(moment: datetime | None, other: datetime | None) -> bool:

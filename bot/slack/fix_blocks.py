@@ -9,6 +9,7 @@ from bot.model.words import listing, shorten
 from bot.remediation.approval import needs_two
 from bot.settings.schema import Settings
 from bot.slack import blocks as b
+from bot.slack import pull_blocks
 from bot.slack.blocks import Block
 
 _DIALOG = 290  # characters
@@ -39,7 +40,8 @@ def offer_blocks(offer: Offer, settings: Settings, label: str = "Fix") -> list[B
     """Never shortened: a button is shown with all of its steps, or not at all."""
     title = b.line(b.bold(f"{label}  "), shorten(offer.title, 200))
     if offer.state == "advice":
-        return [b.rich(title), b.context(offer.remark)]
+        git = offer.plans[0].git
+        return [b.rich(title, *(pull_blocks.edit_blocks(git) if git else ())), b.context(offer.remark)]
     return steps_blocks(offer, settings, title)
 
 
@@ -47,26 +49,35 @@ def steps_blocks(offer: Offer, settings: Settings, *above: Block) -> list[Block]
     steps = [step for plan in offer.plans for step in plan.steps]
     later = sum(step.unblocked_earlier for step in steps)
     losses = dict.fromkeys(step.irreversible for step in steps if step.irreversible)
+    undo = "Undo closes it" if offer.in_git else "the rest can be undone" if losses else "can be undone"
     facts = [
         "high risk" if offer.risk == "high" else "",
-        f"dry run passed for {len(steps) - later} of {len(steps)} steps, the rest just before they run"
+        "the bot never merges"
+        if offer.in_git
+        else f"dry run passed for {len(steps) - later} of {len(steps)} steps, the rest just before they run"
         if later
         else "dry run passed",
         *losses,
-        ("the rest can be undone" if losses else "can be undone") if offer.has_undo else "",
+        undo if offer.has_undo else "",
         f"takes two people ({len(offer.approvers)} so far)" if needs_two(settings, offer) else "",
     ]
     notes = dict.fromkeys(note for plan in offer.plans for note in plan.notes)
-    body = b.rich(*above, b.preformatted(plan_lines(offer.plans)), *b.bullets(notes))
+    git = offer.plans[0].git
+    what = pull_blocks.edit_blocks(git) if git else [b.preformatted(plan_lines(offer.plans))]
+    body = b.rich(*above, *what, *b.bullets(notes))
     summary = " · ".join(filter(None, facts))
     return [body, b.context(summary[0].upper() + summary[1:])]
 
 
 def approve_button(offer: Offer, label: str = "Approve") -> Block:
+    action, question, yes = f"approve:{offer.choice}", "Run this high-risk fix?", "Run it"
+    if offer.in_git:
+        label = f"{label} pull request"
+        question, yes = "Propose this high-risk fix?", "Open it"
     if offer.risk != "high":
-        return b.button(label, f"approve:{offer.fix}", offer.id, style="primary")
-    confirm = b.confirmation("Run this high-risk fix?", _at_stake(offer), "Run it")
-    return b.button(label, f"approve:{offer.fix}", offer.id, style="danger", confirm=confirm)
+        return b.button(label, action, offer.id, style="primary")
+    confirm = b.confirmation(question, _at_stake(offer), yes)
+    return b.button(label, action, offer.id, style="danger", confirm=confirm)
 
 
 def _at_stake(offer: Offer) -> str:
@@ -75,6 +86,8 @@ def _at_stake(offer: Offer) -> str:
     if offer.has_undo and (not offer.undoable or any(plan.losses for plan in offer.plans)):
         undo = "Undo restores the object, not what is lost."
     head = f"On {shorten(offer.cluster, 40)}:"
+    if offer.in_git:
+        head, undo = f"Once merged, on {shorten(offer.cluster, 40)}:", "Until then, Undo closes it."
     sentences = list(dict.fromkeys(f"{loss.rstrip('.')}." for plan in offer.plans for loss in _losses(plan)))
     for kept in range(len(sentences), 0, -1):
         rest = [f"And {len(sentences) - kept} more; see the card."] if kept < len(sentences) else []
@@ -106,11 +119,15 @@ def _undo_button(undo: Offer, label: str, action: str) -> Block:
     return b.button(label, action, undo.id, confirm=confirm)
 
 
-def run_blocks(run: Offer, most: int, outcomes: Mapping[str, str] = _OUTCOMES) -> list[Block]:
+def run_blocks(
+    run: Offer, most: int, outcomes: Mapping[str, str] = _OUTCOMES, *, over: bool = False
+) -> list[Block]:
+    """`over` is whether its incident has ended."""
     people = [span for who in run.approvers for span in (" and ", b.person(who))][1:]
     lines = [
         b.line(b.bold(_outcome(run, outcomes))),
         b.line(f"{shorten(run.title, 200)} · approved by ", *people),
+        *pull_blocks.pull_lines(run, over),
     ]
     details = [shorten(run.remark, most)] if run.remark else []
     if len(set(run.results)) > 1 and (run.state != "failed" or "skipped" not in run.results):
@@ -126,6 +143,9 @@ def run_blocks(run: Offer, most: int, outcomes: Mapping[str, str] = _OUTCOMES) -
 
 
 def _outcome(run: Offer, outcomes: Mapping[str, str]) -> str:
+    if run.in_git:
+        own = pull_blocks.UNDO_OUTCOMES if run.undoes else pull_blocks.OUTCOMES
+        return own.get(run.state) or outcomes[run.state]
     if run.state in ("failed", "interrupted") and run.wrote_nothing:
         return "⛔ The fix stopped before it changed anything"
     return outcomes[run.state]

@@ -14,6 +14,9 @@ _NEWS = {
 _HANDLED = {"owned": "{0} is on it.", "dismissed": "{0} dismissed this.", "reopened": "{0} reopened this."}
 _STEPS = {"done": "Done:", "not-done": "Not done:", "unknown": "Outcome unknown:"}
 _STATES = {
+    "pull-open": "🔀 The pull request waits for review and merge:",
+    "pull-merged": "Merged. Waiting for it to reach the cluster:",
+    "pull-closed": "The pull request was closed unmerged:",
     "verifying": "Checking that it worked.",
     "holding": "👀 Holding so far.",
     "fixed": "✅ Fixed: what failed works, and has gone on working.",

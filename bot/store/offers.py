@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 from sqlalchemy import ColumnElement, delete, func, insert, select, update
 
-from bot.model.offers import ACTIVE, Offer, Proposal
+from bot.model.offers import ACTIVE, AWAITING_PULL, Offer, Proposal
 from bot.store import incidents, tables
 from bot.store.database import Tx
 from bot.store.tables import ineffective, offers, steps
@@ -70,6 +70,10 @@ async def active_in(tx: Tx, cluster: str) -> list[Offer]:
 
 async def active(tx: Tx) -> list[Offer]:
     return await find(tx, _IS_ACTIVE)
+
+
+async def awaiting_pull(tx: Tx) -> list[Offer]:
+    return await find(tx, offers.c.state.in_(AWAITING_PULL))
 
 
 async def run_since(tx: Tx, moment: datetime) -> list[Offer]:
