@@ -26,6 +26,8 @@ class ByHand:
 
 
 def by_hand(plan: Plan, context: str, program: str = "kubectl") -> ByHand:
+    if plan.git:
+        return ByHand((), (f"There is no command for this, since it is done in Git: {plan.git.source}.",))
 
     def kubectl(*words: str) -> str:
         return shlex.join([program, *words, "--context", context])

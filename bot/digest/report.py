@@ -116,7 +116,7 @@ def _title(run: Offer) -> str:
 
 
 def _outcome(run: Offer) -> str:
-    if run.wrote_nothing:
+    if run.wrote_nothing and not run.pull:
         return "not-run"
     return "ineffective-undone" if run.state == "undone" and "ineffective" in run.results else run.state
 

@@ -18,6 +18,9 @@ from bot.store.chain import Entry
 ShowsLogs = Callable[[str], bool]  # by namespace
 
 _VERDICTS = {
+    "pull-open": "Pull request opened",
+    "pull-merged": "Pull request merged",
+    "pull-closed": "Pull request closed unmerged",
     "verifying": "Being checked",
     "holding": "Holding so far",
     "verified": "Fixed",

@@ -142,7 +142,9 @@ class Offer(Struct, frozen=True, kw_only=True):
         mine, theirs = self.proposals[0], other.plan.git
         if mine.plan.git is None or theirs is None:
             return False
-        same_edit = mine.plan.git.approved[:4] == theirs.approved[:4] and mine.plan.target == other.plan.target
+        same_edit = (
+            mine.plan.git.approved[:4] == theirs.approved[:4] and mine.plan.target == other.plan.target
+        )
         return same_edit or (self.cluster, mine.attempt) == (cluster, other.attempt)
 
     @property

@@ -23,7 +23,11 @@ log = structlog.get_logger()
 
 _MOST = 5  # for one incident
 _AT_ONCE = 3  # for one repository
-_FIRST_RETRY, _SOONEST_RETRY, _LATEST_RETRY = timedelta(minutes=1), timedelta(seconds=2), timedelta(minutes=15)
+_FIRST_RETRY, _SOONEST_RETRY, _LATEST_RETRY = (
+    timedelta(minutes=1),
+    timedelta(seconds=2),
+    timedelta(minutes=15),
+)
 _LONGEST_DIFF = 3000  # a card must have room for all of it
 
 

@@ -36,4 +36,6 @@ def without_own_fix(history: LinkedHistory) -> str:
     """That a request came first is a fact, and no proof that it was the cure."""
     if history.request:
         return f"It cleared after a request: {shorten(history.request.title, 150)}."
+    if pull := next((each.pull for each in history.offers if each.has_pull_under_way), None):
+        return f"It cleared before the bot saw {pull} reach the cluster: {pull.url}"
     return "It cleared without a fix from the bot."

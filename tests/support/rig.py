@@ -35,13 +35,14 @@ class Rig:
         self.api = MemoryApi(self.clock, self.library)
         self.api.put(namespace("shop"), node("node-a"))
 
-    async def start(self, **settings):
+    async def start(self, *, idle=True, **settings):
         self._settings |= settings
         self.channel.workspace.enforce_rates = False
         self.leader = await self._start_leader(
             api=self.api, library=self.library, **{"fixes": "all"} | self._settings
         )
-        await self.leader.idle()
+        if idle:
+            await self.leader.idle()
 
     async def restart(self, **downtime):
         await self.leader.close()
