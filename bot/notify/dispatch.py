@@ -9,6 +9,7 @@ from typing import Protocol
 import structlog
 
 from bot.backoff import backoff
+from bot.errors import UserError
 from bot.store import events
 from bot.store.database import Database, Deposed, Tx, is_callers_mistake
 from bot.store.events import Recorded
@@ -47,6 +48,8 @@ class Dispatcher:
             try:
                 await notifier.deliver()
                 return
+            except UserError as error:
+                log.error("a notifier cannot work", notifier=type(notifier).__name__, reason=str(error))
             except Exception as error:
                 if ExceptionGroup("", [error]).subgroup(Deposed):
                     raise

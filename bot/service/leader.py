@@ -16,6 +16,7 @@ from bot.model.offers import Offer
 from bot.notify import reminders, storms
 from bot.notify.dispatch import Dispatcher
 from bot.notify.muting import Muting
+from bot.notify.paging.notifier import PageNotifier, by_receiver, forget_removed
 from bot.remediation import requesting
 from bot.remediation.offering import Offering
 from bot.remediation.runner import Runner
@@ -27,6 +28,7 @@ from bot.slack.commands import Commands
 from bot.slack.explaining import Explaining
 from bot.slack.inspecting import Inspecting
 from bot.slack.interactions import Handlers
+from bot.slack.linked_history import card_for, permalink
 from bot.slack.names import keep_learning_names
 from bot.slack.notifier import SlackNotifier
 from bot.slack.pause_commands import PauseCommands
@@ -37,11 +39,12 @@ from bot.slack.request_commands import RequestCommands
 from bot.slack.silence_commands import SilenceCommands
 from bot.slack.socket import Socket
 from bot.store import incidents, leadership, offers, requests
-from bot.store.database import Database, Deposed, Unavailable
+from bot.store.database import Database, Deposed, Tx, Unavailable
 
 log = structlog.get_logger()
 
 _STOP_GRACE = 10.0
+_CARDS_HEAD_START = timedelta(seconds=2)
 
 
 class Leader:
@@ -58,7 +61,11 @@ class Leader:
         self._runner.on_change = self._offer_afresh
         self._muting = Muting(settings, {name: monitor.labels_of for name, monitor in monitors.items()})
         self.slack = SlackNotifier(database, api, settings, self._muting)
-        self._dispatcher = Dispatcher(database, [self.slack])
+        self.receivers = [
+            PageNotifier(database, rules, settings, self._muting, monitors, self._card_link, self._head_start)
+            for rules in by_receiver(settings).values()
+        ]
+        self._dispatcher = Dispatcher(database, [self.slack, *self.receivers])
         self.socket = self._connect(api)
 
     def _connect(self, api: SlackApi) -> Socket:
@@ -127,6 +134,7 @@ class Leader:
         await database.write_eventually(partial(handling.abandon_others, clusters=self._monitors.keys()))
         await database.write_eventually(incidents.retitle_open)
         await database.write_eventually(partial(pausing.follow_settings, settings=settings))
+        await database.write_eventually(partial(forget_removed, settings=settings))
         tidy_at = looked_at = self._clock.now()
         while True:
             try:
@@ -156,8 +164,20 @@ class Leader:
         if offering := self._offerings.get(changed.cluster):
             offering.look_again(changed.incident)
 
+    async def _card_link(self, tx: Tx, incident: str) -> str | None:
+        return permalink(self._api.identity.url, await card_for(tx, incident))
+
+    def _head_start(self) -> timedelta:
+        slack_works = self._api.identity.url and not self.slack.problem
+        return _CARDS_HEAD_START if slack_works else timedelta()
+
     def _warnings(self) -> list[str]:
         warnings = [f"Messages are not getting through to {self.slack.problem}"] if self.slack.problem else []
+        warnings += [
+            f"Pages are not getting through to {each.name}: {each.problem}"
+            for each in self.receivers
+            if each.problem
+        ]
         if self.socket.other_connections:
             warnings.append(
                 "Something else was connected with this Slack app's token when the bot connected. It may take clicks."

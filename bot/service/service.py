@@ -68,6 +68,10 @@ class Service:
                 "Slack cannot be reached; cards will wait. Check slack.api_url and the proxy",
                 reason=str(error),
             )
+        except UserError as error:
+            if not self._settings.notifiers:
+                raise
+            log.error("cards will wait, and only the other notifiers are told", reason=str(error))
 
     async def _check_clusters(self) -> None:
         """On a first start, reaching nothing is a mistake in the set-up. Later it is the outage the bot is for."""

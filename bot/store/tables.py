@@ -21,6 +21,7 @@ from sqlalchemy import (
 from bot.model.changes import Change
 from bot.model.events import AnyEvent
 from bot.model.incidents import CauseTree
+from bot.model.notices import Notice
 from bot.model.offers import Progress, Proposal
 
 
@@ -215,6 +216,39 @@ outbox = Table(
     Column("content", Json(), nullable=False),
     Column("due_at", Moment, nullable=False),
     _number("failures"),
+)
+
+# An incident that a receiver has been paged for, or may yet be.
+pages = Table(
+    "pages",
+    metadata,
+    Column("receiver", Text, primary_key=True),
+    Column("incident", Text, primary_key=True),
+    Column("ready_at", Moment, nullable=False),
+    Column("due_at", Moment),
+    _text("key"),
+    _text("severity"),
+    _text("told"),
+    _flag("held"),
+    _flag("acknowledged"),
+    _flag("attended"),
+    Column("labels", Json(dict[str, dict[str, str]]), nullable=False),
+)
+
+# The outbox of each receiver.
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _text("receiver"),
+    _text("key"),
+    _text("after"),
+    _text("action"),
+    Column("notice", Json(Notice), nullable=False),
+    Column("due_at", Moment, nullable=False),
+    _number("failures"),
+    _flag("attempted"),
+    Index("deliveries_by_page", "receiver", "key"),
 )
 
 silences = Table(

@@ -241,6 +241,8 @@ async def assert_whole(database, counts):
                 name
             )
         assert all(incident.tree.root.title for incident in await incidents.find(tx))
+        for name in ("pages", "deliveries"):
+            assert len((await tx.execute(select(tables.metadata.tables[name]))).all()) == counts.get(name, 0)
         assert {"fixed", "offered"} <= {offer.state for offer in await offers.find(tx)}
     verdict = await audit.verify(database)
     assert (verdict.entries, verdict.problem) == (counts["audit"], "")

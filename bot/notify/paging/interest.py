@@ -1,0 +1,56 @@
+"""Whether a receiver asks for an incident."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from bot.diagnosis.matching import Labels, matches
+from bot.model.findings import SEVERITY_ORDER, Severity
+from bot.model.incidents import CauseTree
+from bot.model.refs import Ref
+from bot.model.tuning import matches_any
+from bot.settings.schema import Match
+from bot.store.incidents import Incident
+
+
+@dataclass(frozen=True)
+class Interest:
+    severity: Severity
+    labels: dict[str, dict[str, str]]  # by subject, those that the match rests on
+    is_fading: bool  # all that matches has gone, and only waits out its clear time
+
+
+def interest_in(
+    incident: Incident,
+    rules: Sequence[Match],
+    alert_namespaces: Sequence[str],
+    labels: Labels,
+    remembered: Mapping[str, dict[str, str]],
+) -> Interest | None:
+    """Each branch is matched as the incident that it would be alone, so a merge never ends a receiver's interest."""
+    keys = {key for rule in rules for key in rule.labels}
+
+    def labels_of(subject: Ref) -> dict[str, str]:
+        known = remembered.get(subject.slashed, {}) | labels(subject)
+        return {key: known[key] for key in keys & known.keys()}
+
+    matched = [
+        branch
+        for _, branch in incident.tree.branches()
+        if _is_alerted(branch, alert_namespaces)
+        and any(
+            matches(rule, incident.cluster, branch.root.key, branch.severity, labels_of) for rule in rules
+        )
+    ]
+    if not matched:
+        return None
+    return Interest(
+        min((branch.severity for branch in matched), key=SEVERITY_ORDER.__getitem__),
+        {branch.root.subject.slashed: labels_of(branch.root.subject) for branch in matched if keys},
+        all(symptom.gone_since for branch in matched for symptom in branch.symptoms),
+    )
+
+
+def _is_alerted(branch: CauseTree, wanted: Sequence[str]) -> bool:
+    namespaces = (symptom.finding.subject.namespace for symptom in branch.symptoms)
+    in_scope = not wanted or any(not each or matches_any(each, wanted) for each in namespaces)
+    return in_scope and branch.severity != "info"

@@ -1,0 +1,52 @@
+"""The notices that each receiver is owed. Those of one page go in order; other pages do not wait for them."""
+
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import delete, exists, func, insert, select, update
+
+from bot.model.notices import Action, Notice
+from bot.store.database import Tx
+from bot.store.tables import deliveries
+
+
+class Owed(Struct, frozen=True):
+    id: int
+    receiver: str
+    key: str  # its page
+    after: str  # the page that takes over from it, whose earlier notices go first too
+    action: Action
+    notice: Notice
+    due_at: datetime
+    failures: int
+    attempted: bool  # it may have arrived
+
+
+async def add(tx: Tx, receiver: str, notice: Notice, due_at: datetime, after: str = "") -> None:
+    row = {"receiver": receiver, "key": notice.data.page, "after": after, "action": notice.action}
+    await tx.execute(insert(deliveries), {**row, "notice": notice, "due_at": due_at})
+
+
+async def first(tx: Tx, receiver: str) -> Owed | None:
+    """Of those that wait for no other, the one that is due soonest."""
+    this, earlier = deliveries.c, deliveries.alias().c
+    waits = exists().where(
+        earlier.receiver == receiver, earlier.key.in_([this.key, this.after]), earlier.id < this.id
+    )
+    query = select(deliveries).where(this.receiver == receiver, ~waits).order_by(this.due_at, this.id)
+    row = (await tx.execute(query.limit(1))).mappings().first()
+    return Owed(**row) if row else None
+
+
+async def count(tx: Tx, receiver: str, **columns: Any) -> int:
+    query = select(func.count()).select_from(deliveries).filter_by(receiver=receiver, **columns)
+    return int(await tx.scalar(query) or 0)
+
+
+async def change(tx: Tx, owed: Owed, **columns: Any) -> None:
+    await tx.execute(update(deliveries).filter_by(id=owed.id).values(columns))
+
+
+async def drop(tx: Tx, receiver: str, **columns: Any) -> None:
+    await tx.execute(delete(deliveries).filter_by(receiver=receiver, **columns))
