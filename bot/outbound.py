@@ -73,10 +73,18 @@ async def request(
     tls = _trusting(ca_file) if ca_file else True
     # Connecting runs out first, so that a host which drops packets is known not to have got the request.
     timeout = aiohttp.ClientTimeout(total=seconds, connect=seconds * 0.8)
+
+    async def once(asked: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+        """On seeing its own error, aiohttp would send a PUT again, which may have taken effect."""
+        try:
+            return await send(asked)
+        except aiohttp.ClientError as error:
+            raise _explained(error, host, seconds) from None
+
     try:
         host = host_of(url)
         async with (
-            aiohttp.ClientSession(timeout=timeout) as session,
+            aiohttp.ClientSession(timeout=timeout, middlewares=[once]) as session,
             session.request(
                 method,
                 url,

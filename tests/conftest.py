@@ -6,6 +6,7 @@ from bot.sandbox.slack.server import SlackServer
 from bot.sandbox.stage import Stage
 from tests.support.bot import RunningBot
 from tests.support.channel import Channel
+from tests.support.gitea import gitea_server
 from tests.support.in_process import InProcessLeader
 from tests.support.postgres import postgres_server
 from tests.support.proxy import faulty_proxy
@@ -19,7 +20,7 @@ settings.load_profile("seeded")
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"plane", "postgres"} & set(item.fixturenames):
+        if {"plane", "postgres", "gitea"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 
 
@@ -40,6 +41,12 @@ async def plane():
 @pytest.fixture(scope="session")
 async def postgres():
     async with postgres_server() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+async def gitea():
+    async with gitea_server() as server:
         yield server
 
 

@@ -11,8 +11,10 @@ from bot.diagnosis.fresh import check_reachable
 from bot.diagnosis.library import Library
 from bot.diagnosis.loading import problems_of
 from bot.errors import UserError
+from bot.forges import checkup as forges_checkup
 from bot.model.checkups import Result
 from bot.model.words import count, listing
+from bot.notify.paging import checkup as paging_checkup
 from bot.remediation import permissions, policy
 from bot.remediation.permissions import Right
 from bot.service.assembly import library_for, sources_for
@@ -33,7 +35,14 @@ _OPTIONAL_SCOPES = {
 async def examine(settings: Settings) -> AsyncIterator[Result]:
     if settings.fixes and not (settings.approvers or settings.cli_approvers):
         yield Result("warn", "Approvers", "there are none, so no fix can run. Add Slack ids to `approvers`.")
-    for topic, part in (("Slack", _slack), ("Clusters", _clusters), ("Database", _database)):
+    parts = {
+        "Slack": _slack,
+        "Clusters": _clusters,
+        "Notifiers": paging_checkup.check,
+        "Repositories": forges_checkup.check,
+        "Database": _database,
+    }
+    for topic, part in parts.items():
         try:
             async for result in part(settings):
                 yield result
@@ -63,7 +72,9 @@ async def _slack(settings: Settings) -> AsyncIterator[Result]:
             if api.identity.scopes and scope not in api.identity.scopes:
                 yield Result("ok", "Slack scopes", f"{scope} is optional and not granted, so {without}")
         routed = [each.channel for each in settings.routes] + [each.channel for each in settings.digests]
-        for channel in dict.fromkeys(filter(None, [settings.slack.channel, *routed])):
+        for channel in dict.fromkeys(
+            filter(None, [settings.slack.channel, *routed, *settings.annotation_channels])
+        ):
             yield await _channel(api, channel)
         for group in dict.fromkeys(groups):
             try:
