@@ -11,7 +11,7 @@ from bot.model.tuning import SYSTEM_NAMESPACES, Tuning
 from bot.settings import values
 from bot.settings.alertmanager import Alertmanager
 from bot.settings.links import LinkTemplate
-from bot.settings.notifiers import Receiver
+from bot.settings.notifiers import Receivers
 from bot.settings.repositories import Repository
 from bot.settings.sections import Match as Match
 from bot.settings.sections import Section
@@ -116,7 +116,7 @@ class Settings(BaseSettings):
     retention: Duration = timedelta(days=90)
     routes: list[Route] = []
     annotation_channels: Annotated[list[Channel], NoDecode, BeforeValidator(as_list)] = []
-    notifiers: list[Receiver] = []
+    notifiers: Receivers = []
     repositories: list[Repository] = []
     links: list[LinkTemplate] = []
     ignore: list[Ignore] = []

@@ -63,7 +63,7 @@ def _blocks(history: LinkedHistory, settings: Settings, room: Room) -> list[Bloc
     if not over:
         blocks += diagnosis_blocks(history, settings, room)
     for run in history.runs_to_show:
-        blocks += run_blocks(run, room.characters)
+        blocks += run_blocks(run, room.characters, over=over)
     if over and not history.last_run:
         blocks.append(b.rich(b.line(without_own_fix(history))))
     if over:

@@ -100,6 +100,7 @@ serviceMonitor:
   labels: {}
 prometheusRule:
   enabled: false
+  incidents: false  # an alert for each open incident, for Alertmanager to route by team
   labels: {}
 networkPolicy:
   enabled: false
