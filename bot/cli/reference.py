@@ -5,7 +5,7 @@ from typing import Any
 import yaml
 
 from bot.diagnosis.interface import Fix, Playbook
-from bot.diagnosis.library import CLUSTER_UNREACHABLE, Library
+from bot.diagnosis.library import OWN_CODES, Library
 from bot.model.words import span
 from bot.remediation import permissions
 from bot.remediation.permissions import as_rules, describe, fix_rights, read_rights
@@ -54,7 +54,7 @@ def text(library: Library) -> str:
 
 def markdown(library: Library) -> str:
     parts = [_INTRODUCTION]
-    own = Playbook("the service itself", (CLUSTER_UNREACHABLE,), (), lambda view, ref: ())
+    own = Playbook("the service itself", OWN_CODES, (), lambda view, ref: ())
     for playbook in (*library.playbooks.values(), own):
         codes = [
             (f"`{c.name}`", span(c.hold) if c.hold else "none", c.about, c.evidence) for c in playbook.codes

@@ -95,6 +95,11 @@ class Engine:
     def next_timer(self) -> datetime | None:
         return earliest([self._timers[0][0] if self._timers else None, *self._postponed.values()])
 
+    def notice_news(self) -> None:
+        """For findings that come from no playbook, which are followed together with these."""
+        self.revision += 1
+        self.work.tell()
+
     def is_read(self, key: Hashable) -> bool:
         return key in self._readers
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from bot.model.alerts import ALERT_CODE
 from bot.model.findings import SEVERITY_ORDER, Finding, FindingKey
 from bot.model.incidents import CauseTree, Symptom
 from bot.model.links import Link, Need, working
@@ -62,7 +63,8 @@ class _Suspects:
             if finding.severity == "info":
                 continue
             self._on_subject.setdefault(finding.subject, []).append(finding)
-            self._own_trouble.setdefault(working(finding.subject), []).append(key)
+            if finding.code != ALERT_CODE:  # Alertmanager's word is never a cause
+                self._own_trouble.setdefault(working(finding.subject), []).append(key)
             for link in finding.denies:
                 self._denials.setdefault(link.need, []).append(Parent(key, link.reason))
             for link in finding.shares:

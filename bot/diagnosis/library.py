@@ -12,6 +12,7 @@ from bot.diagnosis.interface import Code, Fix, Playbook
 from bot.diagnosis.leftovers import LEFTOVER_KINDS
 from bot.diagnosis.managers import OWNERSHIP_KINDS
 from bot.errors import UserError
+from bot.model.alerts import ALERT_CODE
 from bot.model.custom_kinds import CustomKinds
 from bot.model.findings import Finding
 from bot.model.kinds import CLUSTER_VERSION, CRD, NAMESPACE, POD, Kind
@@ -30,18 +31,27 @@ CLUSTER_UNREACHABLE = Code(
     clear=timedelta(minutes=2),
     depth=0,
 )
+ALERT_FIRING = Code(
+    ALERT_CODE,
+    about="An alert that the settings select is firing in Alertmanager, and no incident explains it.",
+    evidence="The state, warnings and recent changes of the object that it names.",
+    hold=timedelta(0),  # its rule has a hold of its own
+    clear=timedelta(minutes=2),
+    depth=100,
+)
+OWN_CODES = (CLUSTER_UNREACHABLE, ALERT_FIRING)
 
 
 class Library:
     def __init__(self, playbooks: Iterable[Playbook]) -> None:
         self.playbooks: dict[str, Playbook] = {}
-        self.codes: dict[str, Code] = {CLUSTER_UNREACHABLE.name: CLUSTER_UNREACHABLE}
+        self.codes: dict[str, Code] = {code.name: code for code in OWN_CODES}
         self.fixes: dict[str, Fix] = {}
         self.kinds: dict[str, Kind[Any]] = {kind.id: kind for kind in (*_ALWAYS_READ, POD)}
         self.queried: dict[str, Kind[Any]] = {}
         self.reads: dict[str, frozenset[str]] = {}
         self.custom: CustomKinds[Any] | None = None
-        self._built_in_codes = {CLUSTER_UNREACHABLE.name: (CLUSTER_UNREACHABLE, "the bot itself")}
+        self._built_in_codes = {code.name: (code, "the bot itself") for code in OWN_CODES}
         self._structs = {kind.id: (kind.model, "the bot itself") for kind in self.kinds.values()}
         for playbook in playbooks:
             self._add(playbook)

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from datetime import datetime
 
 from bot.clock import Clock
+from bot.cluster.alerts.poller import Poller
 from bot.cluster.changes.config_maps import ConfigMapChanges
 from bot.cluster.live.check_runner import LONGEST_WAIT, CheckRunner
 from bot.cluster.live.client import Client, advice_for
@@ -15,6 +16,7 @@ from bot.cluster.live.watches import Watches
 from bot.cluster.source import StateSource
 from bot.cluster.state import ClusterState
 from bot.cluster.view import Reading, View
+from bot.diagnosis.alerts.board import AlertBoard
 from bot.diagnosis.engine import Engine
 from bot.diagnosis.library import CLUSTER_UNREACHABLE, Library
 from bot.diagnosis.symptoms import Symptoms
@@ -23,6 +25,7 @@ from bot.model.kinds import API_SERVICE, CRD, NAMESPACE, POD
 from bot.model.objects.meta import Object
 from bot.model.refs import Ref
 from bot.model.tuning import Tuning
+from bot.settings.alertmanager import Alertmanager
 from bot.subscribers import Subscribers
 
 _SLICE = 0.01  # seconds of evaluation between turns of the event loop, which also has clicks to answer
@@ -59,6 +62,7 @@ class Monitor:
         if tuning.config_map_changes:
             self.config_maps = ConfigMapChanges(client, self.state.history, clock, watch_seconds)
             self.sources.append(self.config_maps)
+        self.alerts: AlertBoard | None = None
         self.listed = asyncio.Event()  # every source has had its first read, or has failed to
         self.diagnosed = False  # and every playbook has had its answers once
         self.symptoms = Symptoms(library, tuning)  # followed over time by whoever leads
@@ -68,6 +72,13 @@ class Monitor:
         self._lost_at: datetime | None = None
         self.state.changes.add(self._notice_apis)
         self.engine.work.add(self._work.set)
+
+    def poll_alerts(self, settings: Alertmanager) -> None:
+        """Before it runs."""
+        poller = Poller(self.name, settings, self._clock)
+        self.alerts = AlertBoard(poller, self.state, self.view, self._clock)
+        self.alerts.changed.add(self.engine.notice_news)
+        self.sources.append(poller)
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -86,6 +97,8 @@ class Monitor:
         found = {finding.key: (finding, origin) for finding, origin in self.engine.findings()}
         if outage := self.outage():
             found[outage.key] = outage, Origin(CLUSTER_UNREACHABLE.name, outage.subject)
+        if self.alerts and self.listed.is_set():
+            found.update({finding.key: (finding, origin) for finding, origin in self.alerts.findings()})
         return found
 
     def findings_on(self, subject: Ref) -> list[Finding]:

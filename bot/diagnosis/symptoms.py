@@ -99,6 +99,10 @@ class Symptoms:
             self._reached(now + _RECHECK, now)
         return replace(old, gone_since=gone_since, out_of_sight=False)
 
+    def wake_at(self, moment: datetime | None) -> None:
+        """After `update`, for whatever else time alone will change."""
+        self.next_deadline = min(filter(None, (moment, self.next_deadline)), default=None)
+
     def _reached(self, moment: datetime, now: datetime) -> bool:
         if moment > now:
             self.next_deadline = min(moment, self.next_deadline or moment)

@@ -5,14 +5,20 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TypeVar
 
+from bot.diagnosis.alerts.board import AlertBoard
+from bot.diagnosis.alerts.joining import Joining
 from bot.diagnosis.grouping import Parent, group
 from bot.diagnosis.library import Library
 from bot.diagnosis.succession import closeness
 from bot.diagnosis.symptoms import Found, Symptoms, Visibility
+from bot.model.alerts import ALERT_CODE
 from bot.model.findings import FindingKey
 from bot.model.incidents import CauseTree
 from bot.model.tuning import Tuning
+
+V = TypeVar("V")
 
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that is misread on a phone
 
@@ -33,8 +39,21 @@ class Tracker:
         self.symptoms = Symptoms(library, tuning)
         self.symptoms.current = {s.finding.key: s for tree in self.incidents.values() for s in tree.symptoms}
         self._library = library
+        self._tuning = tuning
+        self._alerts: Joining | None = None
         self._reopenable: dict[FindingKey, tuple[str, datetime]] = {}
         self._folded: dict[FindingKey, str] = {}
+
+    def follow_alerts(self, board: AlertBoard | None) -> None:
+        """Before the first update. Without a board, an alert's incident ends as any that is no longer found."""
+        if board:
+            self._alerts = Joining(board, self._library, self._tuning, self.incidents.values())
+            self.symptoms.current = _without_alerts(self.symptoms.current)
+
+    def remember_resolved(self, tree: CauseTree, ended_at: datetime) -> None:
+        """Its alerts may go on firing for a while, which is no news."""
+        if self._alerts and tree.root.code != ALERT_CODE:
+            self._alerts.let_lag((alert.id for alert in tree.alerts), ended_at)
 
     def allow_reopening(self, incident: str, root: FindingKey, until: datetime) -> None:
         """If the same root returns by then it is flapping, and stays this one incident."""
@@ -55,16 +74,26 @@ class Tracker:
         pinned = {
             s.finding.key for id in being_fixed if id in self.incidents for s in self.incidents[id].symptoms
         }
-        if not self.symptoms.update(found, visibility, now, pinned, self._awaiting_effects()):
-            return []
+        alerts, own = self._alerts, _without_alerts(found) if self._alerts else found
+        is_news = self.symptoms.update(own, visibility, now, pinned, self._awaiting_effects())
+        transitions = (
+            self._regroup(found, now, with_runs) if is_news or (alerts and alerts.is_due(found, now)) else []
+        )
+        self.symptoms.wake_at(alerts.next_deadline if alerts else None)
+        return transitions
+
+    def _regroup(self, found: Found, now: datetime, with_runs: Collection[str]) -> list[Transition]:
         current = self.symptoms.current
         self._reopenable = {key: entry for key, entry in self._reopenable.items() if entry[1] > now}
-        self._folded = {key: incident for key, incident in self._folded.items() if key in current}
+        self._folded = {key: id for key, id in self._folded.items() if key in current or key in found}
         grouped = group(current.values(), self._library.depth, self._fading_links())
         trees = [tree for tree in grouped if any(symptom.served for symptom in tree.symptoms)]
+        if self._alerts:
+            trees = self._alerts.apply(trees, found, now)
 
         before = self.incidents
         tree_of = {s.finding.key: number for number, tree in enumerate(trees) for s in tree.symptoms}
+        tree_of |= self._alerts.explained_by if self._alerts else {}
         heirs = {incident: _heir(old, tree_of) for incident, old in before.items()}
         ids = _continued(before, heirs, trees, with_runs)
         self.incidents = {incident: trees[number] for number, incident in ids.items()}
@@ -113,6 +142,10 @@ class Tracker:
                     links[effect.root.key] = Parent(tree.root.key, effect.reason)
                 unvisited.append(effect)
         return links
+
+
+def _without_alerts(by_key: Mapping[FindingKey, V]) -> dict[FindingKey, V]:
+    return {key: value for key, value in by_key.items() if key[0] != ALERT_CODE}
 
 
 def _continued(

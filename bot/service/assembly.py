@@ -45,7 +45,11 @@ def monitors_for(settings: Settings, clock: Clock) -> dict[str, Monitor]:
         tell = log.warning if problem.stray else log.error
         tell("playbook not loaded", source=problem.where, reason=problem.reason)
     seconds = settings.watch_timeout.total_seconds()
-    return {
+    monitors = {
         name: Monitor(name, Client(source), library, settings.tuning, clock, seconds)
         for name, source in sources_for(settings).items()
     }
+    for cluster, monitor in zip(settings.clusters, monitors.values(), strict=True):
+        if cluster.alertmanager:
+            monitor.poll_alerts(cluster.alertmanager)
+    return monitors

@@ -45,8 +45,9 @@ def cluster_blocks(
     ]
     listed += [[f"and {len(alerts) - 5:,} more; see /svcat incidents"]] if len(alerts) > 5 else []
     unloaded = [str(each) for each in problems_of(monitor.library) if not each.stray]
+    alert_gaps = monitor.alerts.gaps() if monitor.alerts else []
     blind = [*unloaded, *blind_gaps(monitor.engine)][:4]
-    gaps = [shorten(gap, 220) for gap in (*blind, *coverage_gaps(monitor.engine))]
+    gaps = [shorten(gap, 220) for gap in (*alert_gaps, *blind, *coverage_gaps(monitor.engine))]
     return [
         b.rich(b.line(*cluster_line(monitor, open_incidents)), *b.bullets(rows)),
         *b.labelled("Open incidents", listed),

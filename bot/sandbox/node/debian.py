@@ -13,10 +13,10 @@ _PACKAGES = ("containerd", "runc", "containernetworking-plugins", "busybox-stati
 
 async def unpacked() -> Path:
     """The folder that the packages take for the root."""
-    return await cached(_PACKAGES, _unpack)
+    return await cached(_PACKAGES, unpack)
 
 
-async def _unpack(packages: tuple[str, ...], prefix: Path) -> None:
+async def unpack(packages: tuple[str, ...], prefix: Path) -> None:
     print(f"Unpacking {', '.join(packages)} from Debian into {prefix}", file=sys.stderr)
     with tempfile.TemporaryDirectory(prefix="svcat-debian-") as name:
         folder = Path(name)

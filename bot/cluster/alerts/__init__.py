@@ -1,0 +1,1 @@
+"""Reads a cluster's Alertmanager."""

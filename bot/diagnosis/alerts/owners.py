@@ -1,0 +1,55 @@
+"""From the object that an alert names to those in whose incidents it belongs."""
+
+import re
+
+from bot.cluster.state import ClusterState
+from bot.diagnosis.relatives import cached, pods_behind, with_owners
+from bot.diagnosis.workloads import WORKLOAD_KINDS, parent_of
+from bot.model.kinds import CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, POD, REPLICA_SET, SERVICE, STATEFUL_SET
+from bot.model.objects.pods import Pod
+from bot.model.refs import Ref
+
+_RANDOM = "[bcdfghjklmnpqrstvwxz2456789]"
+# How controllers name what they make. Group 1 is the maker's name.
+_MAKERS = {
+    POD.id: (
+        (REPLICA_SET, re.compile(rf"(.+)-{_RANDOM}{{5}}")),
+        (DEPLOYMENT, re.compile(r"(.+)-[a-z\d]{5,10}-[a-z\d]{5}")),
+        (DAEMON_SET, re.compile(rf"(.+)-{_RANDOM}{{5}}")),
+        (JOB, re.compile(rf"(.+)-{_RANDOM}{{5}}")),
+        (CRON_JOB, re.compile(rf"(.+)-\d{{8,}}-{_RANDOM}{{5}}")),
+        (STATEFUL_SET, re.compile(r"(.+)-\d+")),
+    ),
+    REPLICA_SET.id: ((DEPLOYMENT, re.compile(rf"(.+)-{_RANDOM}{{5,10}}")),),
+    JOB.id: ((CRON_JOB, re.compile(r"(.+)-\d{8,}")),),
+}
+_WORKLOADS = frozenset(kind.id for kind in WORKLOAD_KINDS)
+
+
+def owners_of(state: ClusterState, ref: Ref) -> tuple[Ref, ...]:
+    """The nearest first. What has gone is told by its name, if a workload that names things so exists."""
+    obj = cached(state, ref)
+    if obj is None:
+        named = (
+            kind.ref(found[1], ref.namespace)
+            for kind, pattern in _MAKERS.get(ref.kind_id, ())
+            if (found := pattern.fullmatch(ref.name))
+        )
+        maker = next(filter(None, (cached(state, each) for each in named)), None)
+        return tuple(each.ref for each in with_owners(state, maker)) if maker else ()
+    chain = with_owners(state, obj)
+    top = parent_of(obj) if isinstance(obj, Pod) else None
+    if top and top != ref and cached(state, top) is None:
+        return top, *owners_of(state, top)
+    return tuple(each.ref for each in chain[1:] if each.ref.kind != "Node")  # a static pod's "owner"
+
+
+def workload_among(owners: tuple[Ref, ...]) -> Ref | None:
+    """The one that holds the pod template, as with the subjects of findings."""
+    return next((each for each in reversed(owners) if each.kind_id in _WORKLOADS), None)
+
+
+def served_by(state: ClusterState, ref: Ref) -> tuple[Ref, ...]:
+    """The workloads behind a Service."""
+    pods = {parent_of(pod): pod for pod in pods_behind(state, ref)} if ref.kind_id == SERVICE.id else {}
+    return tuple(dict.fromkeys(owner for pod in pods.values() for owner in owners_of(state, pod.ref)))
