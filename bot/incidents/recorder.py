@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import partial
 
+from bot.diagnosis.asked_channels import asked_channel
 from bot.diagnosis.matching import matches
 from bot.diagnosis.monitor import Monitor
 from bot.diagnosis.recent_changes import changes_around
@@ -31,7 +32,7 @@ class Recorder:
         self._settings = settings
         self._monitor = monitor
         self._offering = offering
-        self._transitions = TransitionWriter(monitor.name, monitor.labels_of)
+        self._transitions = TransitionWriter(monitor.name, monitor.labels_of, partial(asked_channel, monitor))
         self._wake = asyncio.Event()
         self._tracker = Tracker(monitor.library, monitor.tuning)
         self._hygiene: list[tuple[str, int, list[str]]] | None = None
@@ -85,11 +86,13 @@ class Recorder:
             monitor.library, monitor.tuning, [(each.id, each.tree) for each in still_open]
         )
         monitor.symptoms = self._tracker.symptoms
+        self._tracker.follow_alerts(monitor.alerts)
         for folded in await incidents.folded_into_open(tx, monitor.name):
             self._tracker.remember_folded(folded.id, folded.tree.root.key)
         for incident in await incidents.resolved_since(
             tx, monitor.name, tx.now - self._settings.reopen_within
         ):
+            self._tracker.remember_resolved(incident.tree, incident.ended_at or tx.now)
             await self._allow_reopening(tx, incident.id)
 
     async def _fixes(self, tx: Tx) -> tuple[list[str], set[str]]:

@@ -78,7 +78,9 @@ class Joining:
             for alert in self._board.about(symptom.finding.subject):
                 if alert.id not in self._joined and alert.since < earliest:
                     continue
-                if not is_over or alert.id in self._urgent:
+                if alert.selected and (ALERT_CODE, alert.subject) not in self._allowed:
+                    yield replace(alert, selected=False)
+                elif not is_over or alert.id in self._urgent:
                     yield alert
                 elif alert.id in self._joined or not self._has_card(alert):
                     # One that comes late must not make a cured incident critical.
