@@ -34,6 +34,8 @@ class Neighbour(Struct, frozen=True):
     owner: Ref
     path: str
     revision: str
+    recursive: bool = False  # takes in the folders below, where there is no kustomization
+    components: tuple[str, ...] = ()  # from the repository's root
 
 
 class GitSource(Struct, frozen=True, omit_defaults=True):
