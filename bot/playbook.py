@@ -1,6 +1,7 @@
 """All that a playbook imports from the bot. A name in `__all__` stays there in later releases."""
 
 from bot.diagnosis import commands
+from bot.diagnosis.flux_sources import FLUX_SOURCE_KINDS, HELM_RELEASE, KUSTOMIZATION
 from bot.diagnosis.interface import (
     ARGO_APPLICATION,
     CONTENT,
@@ -71,6 +72,7 @@ from bot.model.kinds import (
     define,
 )
 from bot.model.links import NAME_RESOLUTION, SCHEDULING, Link, Need, external, pod_network, working
+from bot.model.objects.add_ons import AddOnObject, AddOnStatus, ObservedCondition, Reference
 from bot.model.objects.apis import (
     APIService,
     ClientConfig,
@@ -85,6 +87,7 @@ from bot.model.objects.apis import (
 )
 from bot.model.objects.argo import Application
 from bot.model.objects.core import Event, Lease, Namespace, Node
+from bot.model.objects.flux import FluxObject
 from bot.model.objects.meta import (
     Condition,
     FieldManager,
@@ -122,8 +125,11 @@ __all__ = [
     "DEPLOYMENT",
     "ENDPOINT_SLICE",
     "EVENT",
+    "FLUX_SOURCE_KINDS",
+    "HELM_RELEASE",
     "JOB",
     "JOBS_BY_OWNER",
+    "KUSTOMIZATION",
     "LEASE",
     "LIMIT_RANGE",
     "MEBIBYTE",
@@ -147,6 +153,8 @@ __all__ = [
     "WORKLOAD_KINDS",
     "APIService",
     "AccessReview",
+    "AddOnObject",
+    "AddOnStatus",
     "ApiAnswer",
     "Application",
     "Binding",
@@ -169,6 +177,7 @@ __all__ = [
     "FieldManager",
     "Finding",
     "Fix",
+    "FluxObject",
     "Index",
     "Job",
     "Kind",
@@ -186,6 +195,7 @@ __all__ = [
     "Node",
     "Object",
     "ObjectReference",
+    "ObservedCondition",
     "Plan",
     "Playbook",
     "Pod",
@@ -194,6 +204,7 @@ __all__ = [
     "Probe",
     "Quantities",
     "Ref",
+    "Reference",
     "Remedy",
     "Risk",
     "Role",

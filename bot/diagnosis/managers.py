@@ -1,16 +1,23 @@
 """Who manages an object, and so whether a patch to it would last."""
 
 from bot.cluster.view import View
-from bot.model.kinds import CLUSTER_OPERATOR, CLUSTER_VERSION, Index, define
+from bot.diagnosis.argo_sources import APPLICATIONS, argo_source
+from bot.diagnosis.argo_sources import ARGO_APPLICATION as ARGO_APPLICATION
+from bot.diagnosis.flux_sources import (
+    FLUX_SOURCE_KINDS,
+    HELM_RELEASE,
+    KUSTOMIZATION,
+    kustomization_source,
+    release_source,
+)
+from bot.model.kinds import CLUSTER_OPERATOR, CLUSTER_VERSION, Index
+from bot.model.managers import GitSource
 from bot.model.managers import Manager as Manager
-from bot.model.objects.argo import Application
 from bot.model.objects.meta import ManagedObject
 
-ARGO_APPLICATION = define("argoproj.io/v1alpha1", "Application", Application, add_on=True)
-OWNERSHIP_KINDS = (ARGO_APPLICATION, CLUSTER_OPERATOR)
+OWNERSHIP_KINDS = (ARGO_APPLICATION, CLUSTER_OPERATOR, KUSTOMIZATION, HELM_RELEASE, *FLUX_SOURCE_KINDS)
 """What a playbook declares under `reads` to use this module."""
 
-_APPLICATIONS = Index(ARGO_APPLICATION, lambda app: [app.name, f"{app.namespace}_{app.name}"])
 _OPERATORS = Index(
     CLUSTER_OPERATOR, lambda co: [r.name for r in co.status.related_objects if r.resource == "namespaces"]
 )
@@ -28,7 +35,14 @@ _SYNCERS = {
 
 def manager_of(view: View, obj: ManagedObject) -> Manager | None:
     """The strictest of the object's managers that the bot knows."""
-    every = (_openshift(view, obj), _controller(obj), _flux(obj), _syncer(obj), _argo(view, obj), _helm(obj))
+    every = (
+        _openshift(view, obj),
+        _controller(obj),
+        _flux(view, obj),
+        _syncer(obj),
+        _argo(view, obj),
+        _helm(obj),
+    )
     found = [manager for manager in every if manager]
     return next((manager for manager in found if manager.reverts), found[0] if found else None)
 
@@ -78,20 +92,20 @@ def _controller(obj: ManagedObject) -> Manager | None:
     return None
 
 
-def _flux(obj: ManagedObject) -> Manager | None:
+def _flux(view: View, obj: ManagedObject) -> Manager | None:
     meta = obj.metadata
     settings = {**meta.labels, **meta.annotations}
     name = meta.labels.get("kustomize.toolkit.fluxcd.io/name")
     if name or "kustomize-controller" in _writers(obj):
         paused = settings.get("kustomize.toolkit.fluxcd.io/reconcile") == "disabled"
-        return Manager(f"Flux (Kustomization {name})" if name else "Flux", "its Git source", not paused)
+        title = f"Flux (Kustomization {name})" if name else "Flux"
+        return _with_source(title, "its Git source", not paused, kustomization_source(view, obj))
     name = meta.labels.get("helm.toolkit.fluxcd.io/name")
     if name or "helm-controller" in _writers(obj):
         # Drift correction is a setting of the HelmRelease, so only an opt-out on the object is known to be safe.
         exempt = settings.get("helm.toolkit.fluxcd.io/driftDetection") == "disabled"
-        return Manager(
-            f"Flux (HelmRelease {name})" if name else "Flux", "the HelmRelease's values", not exempt
-        )
+        title = f"Flux (HelmRelease {name})" if name else "Flux"
+        return _with_source(title, "the HelmRelease's values", not exempt, release_source(view, obj))
     return None
 
 
@@ -112,12 +126,20 @@ def _argo(view: View, obj: ManagedObject) -> Manager | None:
     tracked = meta.annotations.get("argocd.argoproj.io/tracking-id", "").partition(":")[0]
     certain = tracked or meta.labels.get("argocd.argoproj.io/instance", "")
     name = certain or meta.labels.get("app.kubernetes.io/instance", "")
-    applications = view.lookup(_APPLICATIONS, name) if name else ()
+    applications = view.lookup(APPLICATIONS, name) if name else ()
     if not (certain or applications or any(writer.startswith("argocd") for writer in _writers(obj))):
         return None
     policies = [application.spec.sync_policy.automated for application in applications]
     heals = not policies or any(policy and policy.enabled and policy.self_heal for policy in policies)
-    return Manager(f"Argo CD (Application {name})" if name else "Argo CD", "its Git source", heals)
+    source = argo_source(view, obj)
+    name = source.owner.name if source else name
+    return _with_source(
+        f"Argo CD (Application {name})" if name else "Argo CD", "its Git source", heals, source
+    )
+
+
+def _with_source(name: str, where: str, reverts: bool, source: GitSource | None) -> Manager:
+    return Manager(name, f"{where} ({source})" if source else where, reverts, source=source)
 
 
 def _helm(obj: ManagedObject) -> Manager | None:

@@ -14,19 +14,27 @@ from bot.model.withholding import concealed
 
 
 def rewritten(original: str, writes: list[Write]) -> tuple[str, tuple[str, ...]]:
-    text, diff = original.removeprefix(BOM), []
+    unedited = text = original.removeprefix(BOM)
+    hunks = []
     for write in sorted(writes, key=_order, reverse=True):
-        place = write.place
-        start, end = _region(text, place)
-        made = splice(text[start:end], place.file, place.document, place.path, write.value)
+        line = _line_of(unedited, write)
+        start, end, made = _spliced(text, write)
         if "$imagepolicy" in text[start + made.end :].partition("\n")[0]:
-            raise NoEdit(
-                f"Flux's image automation writes that line of {place.file}, and would change it back"
-            )
-        line = text.count("\n", 0, start + made.at) + 1
-        diff = [mask(f"@@ line {line}: {write.field}"), *_diff_lines(made, write), *diff]
+            raise NoEdit(f"Flux's image automation writes that line of {write.place.file}, and would undo it")
+        hunks.append((line, [mask(f"@@ line {line}: {write.field}"), *_diff_lines(made, write)]))
         text = text[:start] + made.applied(text[start:end]) + text[end:]
-    return BOM * original.startswith(BOM) + text, tuple(diff)
+    return BOM * original.startswith(BOM) + text, tuple(each for _, hunk in sorted(hunks) for each in hunk)
+
+
+def _spliced(text: str, write: Write) -> tuple[int, int, Splice]:
+    place = write.place
+    start, end = _region(text, place)
+    return start, end, splice(text[start:end], place.file, place.document, place.path, write.value)
+
+
+def _line_of(text: str, write: Write) -> int:
+    start, _, made = _spliced(text, write)
+    return text.count("\n", 0, start + made.at) + 1
 
 
 def _order(write: Write) -> tuple[bool, list[str]]:

@@ -47,7 +47,17 @@ async def _patch(
             holder, patches = file, documents_of(str(entry.get("patch", "")), file)
         for index, patch in enumerate(patches):
             place = Place(holder, index, (), inline_at)
+            if patch and entry.get("target") is None:
+                _doubt_unmatched(objects, mapping(patch), holder)
             objects[:] = [obj for obj in objects if not patch or _survives(obj, patch, entry, place)]
+
+
+def _doubt_unmatched(objects: list[Built], patch: dict[str, Any], file: str) -> None:
+    """Kustomize fails on a patch that names nothing, so it has found an object that was not found here."""
+    if not any(is_named(obj, patch) or not obj.kind for obj in objects):
+        for obj in objects:
+            if obj.kind == patch.get("kind"):
+                obj.doubt = f"the bot cannot tell which object the patch in {file} is for"
 
 
 def _survives(obj: Built, patch: Any, entry: dict[str, Any], place: Place) -> bool:

@@ -116,7 +116,7 @@ def _not_synced(view: View, app: Application) -> Trouble | None:
         restamped=True,
         evidence=(*lines, one_line(own), _states(app)),
         advice=advice_for(message, _ADVICE, _OTHERWISE),
-        blames=[*named, *_unhealthy(app)] if _is_local(app) else (),
+        blames=[*named, *_unhealthy(app)] if app.is_local else (),
         shares=(same_error("Argo CD", message, app),) if re.search("webhook|dial tcp", message) else (),
     )
 
@@ -136,7 +136,7 @@ def _degraded(app: Application) -> Trouble | None:
         since=status.health.last_transition_time,
         evidence=(*said[:4], _states(app)),
         advice="Look at the degraded resources. Syncing again does not mend them.",
-        blames=_unhealthy(app) if _is_local(app) else (),
+        blames=_unhealthy(app) if app.is_local else (),
     )
 
 
@@ -146,11 +146,6 @@ def _unhealthy(app: Application) -> list[Ref]:
     degraded = [each for each in resources if each.health and each.health.status == "Degraded"]
     unknown = (each for each in resources if not each.health and each.kind not in _NO_HEALTH)
     return [Ref(e.kind, e.namespace, e.name, e.group) for e in degraded or unknown][:_MOST_BLAMED]
-
-
-def _is_local(app: Application) -> bool:
-    where = app.spec.destination
-    return "kubernetes.default" in where.server if where.server else where.name in ("", "in-cluster")
 
 
 def _states(app: Application) -> str:
