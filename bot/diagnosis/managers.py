@@ -1,5 +1,7 @@
 """Who manages an object, and so whether a patch to it would last."""
 
+from typing import Any
+
 from bot.cluster.view import View
 from bot.diagnosis.argo_sources import APPLICATIONS, argo_source
 from bot.diagnosis.argo_sources import ARGO_APPLICATION as ARGO_APPLICATION
@@ -10,12 +12,18 @@ from bot.diagnosis.flux_sources import (
     kustomization_source,
     release_source,
 )
-from bot.model.kinds import CLUSTER_OPERATOR, CLUSTER_VERSION, Index
+from bot.model.kinds import CLUSTER_OPERATOR, CLUSTER_VERSION, Index, Kind
 from bot.model.managers import GitSource
 from bot.model.managers import Manager as Manager
 from bot.model.objects.meta import ManagedObject
 
-OWNERSHIP_KINDS = (ARGO_APPLICATION, CLUSTER_OPERATOR, KUSTOMIZATION, HELM_RELEASE, *FLUX_SOURCE_KINDS)
+OWNERSHIP_KINDS: tuple[Kind[Any], ...] = (
+    ARGO_APPLICATION,
+    CLUSTER_OPERATOR,
+    KUSTOMIZATION,
+    HELM_RELEASE,
+    *FLUX_SOURCE_KINDS,
+)
 """What a playbook declares under `reads` to use this module."""
 
 _OPERATORS = Index(

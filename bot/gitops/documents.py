@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 from yaml.composer import Composer
 from yaml.constructor import SafeConstructor
-from yaml.cyaml import CParser
+from yaml.cyaml import CParser  # type: ignore[attr-defined]
 from yaml.resolver import Resolver
 
 from bot.gitops.edits import NoEdit
@@ -20,14 +20,16 @@ class Alias(yaml.Node):
     """Its value is the anchored node. PyYAML would give that node itself, with the anchor's marks."""
 
 
-class _Composer(Composer, CParser, Resolver):  # type: ignore[misc]
+class _Composer(Composer, CParser, Resolver):
+    """libyaml's speed, with the composer in Python, where deep nesting is an error and no crash."""
+
     def __init__(self, text: str) -> None:
         CParser.__init__(self, text)
         Composer.__init__(self)
         Resolver.__init__(self)
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        event = self.peek_event()  # type: ignore[no-untyped-call]
+        event: Any = self.peek_event()
         node = super().compose_node(parent, index)
         return (
             Alias("", node, event.start_mark, event.end_mark) if isinstance(event, yaml.AliasEvent) else node

@@ -46,7 +46,7 @@ class Field(NamedTuple):
 
 
 def fields_of(step: Step) -> list[Field]:
-    found = []
+    found: list[Field] = []
     for change in step.changes:
         found += differing(segments(change.path), plain(change.before), plain(change.after))
     return found

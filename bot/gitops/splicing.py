@@ -39,7 +39,7 @@ def splice(text: str, file: str, document: int, path: Path, value: Any) -> Splic
     node, holder = nodes_of(text, file)[document], wanted[document]
     while True:
         _refuse_shared(text, file, node)
-        key = path[0] if isinstance(holder, dict) and path[0] in holder else key_in(holder, path[0])
+        key: Any = path[0] if isinstance(holder, dict) and path[0] in holder else key_in(holder, path[0])
         depth_above = len(path) - 1
         if key is None or len(path) == 1 or holder[key] is None:
             break
