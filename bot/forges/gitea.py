@@ -43,7 +43,11 @@ class Gitea(GitHubStyle):
         return None
 
     async def projects(self) -> AsyncIterator[Project]:
-        async for page in self._api.pages(_Found, "list repositories", "repos/search", limit="50"):
+        owner = self.name.partition("/")[0]
+        narrowed = "" if {"*", "?"} & set(owner) else f"{owner}/"  # else every public one is listed
+        async for page in self._api.pages(
+            _Found, "list repositories", "repos/search", q=narrowed, limit="50"
+        ):
             for repo in page.data:
                 yield repo.as_project()
 

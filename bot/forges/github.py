@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
+from bot.forges.api import Refusal
 from bot.forges.forge import ForgeError, PullRequest
 from bot.forges.github_style import GitHubStyle, Object, Pull, Repo, Tree
 from bot.forges.hosted import LARGEST_FILE, Entry, Project
@@ -13,6 +14,10 @@ from bot.forges.hosted import LARGEST_FILE, Entry, Project
 
 class _Ref(Struct):
     object: Object
+
+
+class _Installation(Struct):
+    repositories: list[Repo]
 
 
 class GitHub(GitHubStyle):
@@ -32,7 +37,15 @@ class GitHub(GitHubStyle):
         return None
 
     async def projects(self) -> AsyncIterator[Project]:
-        async for page in self._api.pages(list[Repo], "list repositories", "user/repos", per_page="100"):
+        what = "list repositories"
+        try:
+            pages = [it async for it in self._api.pages(list[Repo], what, "user/repos", per_page="100")]
+        except Refusal as refusal:
+            if refusal.status != 403:  # as it is for an App's token
+                raise
+            installed = self._api.pages(_Installation, what, "installation/repositories", per_page="100")
+            pages = [it.repositories async for it in installed]
+        for page in pages:
             for repo in page:
                 yield repo.as_project()
 

@@ -20,6 +20,7 @@ class Tree(Struct):
 
 
 class _Permissions(Struct):
+    pull: bool = False
     push: bool = False
 
 
@@ -31,7 +32,8 @@ class Repo(Struct):
     permissions: _Permissions | None = None
 
     def as_project(self) -> Project:
-        may_push = self.permissions is None or self.permissions.push
+        # A GitHub App's token has no user, and is told that it may not even pull.
+        may_push = self.permissions is None or self.permissions.push or not self.permissions.pull
         why = obstacle(archived=self.archived, takes_pulls=self.has_pull_requests, may_push=may_push)
         return Project(self.full_name, self.default_branch, why)
 

@@ -32,7 +32,7 @@ class _Project(Struct):
         why = obstacle(
             archived=self.archived,
             takes_pulls=self.merge_requests_access_level != "disabled",
-            may_push=max(levels, default=0) >= _DEVELOPER,
+            may_push=max(levels, default=_DEVELOPER) >= _DEVELOPER,  # an inherited role can be left out
         )
         return Project(self.path_with_namespace, self.default_branch or "", why)
 

@@ -138,7 +138,7 @@ class HostedForge(ABC):
 
     @abstractmethod
     def projects(self) -> AsyncIterator[Project]:
-        """Those that the token's user works in."""
+        """Those that the token's user works in, for when `name` is a pattern."""
 
     async def lacking_scope(self) -> str:
         """A scope that the token is known to lack."""

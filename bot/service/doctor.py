@@ -17,6 +17,7 @@ from bot.model.words import count, listing
 from bot.notify.paging import checkup as paging_checkup
 from bot.remediation import permissions, policy
 from bot.remediation.permissions import Right
+from bot.service import alertmanager_check
 from bot.service.assembly import library_for, sources_for
 from bot.settings.loading import load_tokens
 from bot.settings.schema import Settings
@@ -38,6 +39,7 @@ async def examine(settings: Settings) -> AsyncIterator[Result]:
     parts = {
         "Slack": _slack,
         "Clusters": _clusters,
+        "Alertmanager": alertmanager_check.check,
         "Notifiers": paging_checkup.check,
         "Repositories": forges_checkup.check,
         "Database": _database,

@@ -1,5 +1,6 @@
 from bot.forges.checkup import check
 from bot.settings.schema import Settings
+from tests.support.github import GitHubServer
 
 
 async def said(entry, **changed):
@@ -24,6 +25,12 @@ async def test_stand_ins(server, tmp_path):
     server.scopes = ["read_api"]
     assert "lacks the scope" in await said(entry)
     assert {request.method for request in server.requests} == {"GET"}
+
+
+async def test_a_github_app_s_token(tmp_path):
+    async with GitHubServer().running() as server:
+        server.is_app = True
+        assert (await said(server.entry(tmp_path))).startswith("ok")
 
 
 async def test_gitea(gitea, tmp_path):

@@ -23,12 +23,14 @@ async def fields(request, *required):
 class GitHubServer(ForgeServer):
     forge, name, api_path = "github", "platform/deploy", "/api/v3"
     most_entries = 100_000
+    is_app = False  # whose the token is
 
     def routes(self):
         repo = "/repos/{owner}/{repo}"
         return [
             ("GET", "/", self.root),
             ("GET", "/user/repos", self.list_repos),
+            ("GET", "/installation/repositories", self.list_installed),
             ("GET", repo, self.get_repo),
             ("GET", repo + "/git/ref/heads/{branch:.+}", self.get_ref),
             ("POST", repo + "/git/refs", self.make_ref),
@@ -77,7 +79,13 @@ class GitHubServer(ForgeServer):
         return web.json_response({}, headers=scopes)
 
     async def list_repos(self, request):
+        if self.is_app:
+            raise Refused(403, "Resource not accessible by integration")
         return self.page(request, [self._repo()], 30)
+
+    async def list_installed(self, request):
+        nothing = {"permissions": {"pull": False, "push": False}}
+        return web.json_response({"total_count": 1, "repositories": [self._repo() | nothing]})
 
     async def get_repo(self, request):
         return web.json_response(self._repo())
