@@ -30,10 +30,9 @@ class _Composer(Composer, CParser, Resolver):
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         event: Any = self.peek_event()
+        marks = event.start_mark, event.end_mark
         node = super().compose_node(parent, index)
-        return (
-            Alias("", node, event.start_mark, event.end_mark) if isinstance(event, yaml.AliasEvent) else node
-        )
+        return Alias("", node, *marks) if isinstance(event, yaml.AliasEvent) else node
 
 
 def nodes_of(text: str, file: str) -> list[yaml.Node]:
