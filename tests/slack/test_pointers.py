@@ -111,6 +111,27 @@ async def test_a_pointer_tells_of_a_merge_and_a_split_and_is_not_where_the_card_
     assert control(posts(channel, SHOP)[-1], "details")
 
 
+async def test_a_pointer_whose_answer_was_lost_is_not_posted_again_after_a_restart(
+    start_leader, channel, slack
+):
+    slack.workspace.scopes.append("channels:history")
+    leader = await start_leader(routes=ROUTES)
+    leader.fault("db", "data")
+    await leader.idle()
+    slack.faults["chat.postMessage"].append("accept-and-drop")
+    leader.fault("cart", **ON_DB)
+    pointer = await channel.card("elsewhere")
+    await leader.close()
+
+    leader = await start_leader(routes=ROUTES, start=leader.clock.now())
+    leader.fault("db", "data")
+    for name in ("cart", "pay"):
+        leader.fault(name, **ON_DB)
+    await leader.skip(seconds=30)
+    assert posts(channel, SHOP) == [pointer]
+    assert "pay is broken" in text_of(pointer)
+
+
 async def test_a_pointer_waits_out_what_mutes_its_victims_or_its_incident(start_leader, channel):
     window = {"cron": "* * * * *", "duration": "1h", "labels": {"team": "web"}}
     leader = await start_leader(routes=ROUTES, maintenance=[window])
@@ -148,6 +169,28 @@ async def test_a_storm_bounds_pointers_and_one_works_without_its_card(start_lead
     await leader.skip(seconds=5)
     assert links_to(pointer, card)
     assert incident_of(card) in text_of(pointer)
+
+
+async def test_an_annotation_chooses_among_allowed_channels_for_new_incidents(start_leader, channel):
+    leader = await start_leader(annotation_channels=[SHOP, WEB])
+    annotate(leader, "shop", SHOP)
+    annotate(leader, "data", "C0BOARD")
+    leader.fault("db", "data")
+    leader.fault("cart", **ON_DB)
+    leader.fault("queue")
+    await leader.idle()
+    assert (len(posts(channel, CHANNEL)), len(posts(channel, SHOP))) == (1, 2)
+    assert "C0BOARD in its annotation svcat-bot/channel. That is ignored" in await channel.ask(
+        "explain ns/data"
+    )
+
+    annotate(leader, "shop", WEB)
+    leader.fault("queue", severity="critical")
+    leader.fault("search", **ON_DB)
+    leader.fault("mailer")
+    await leader.idle()
+    (moved,) = posts(channel, WEB)
+    assert "mailer is broken" in text_of(moved)
 
 
 @pytest.mark.parametrize(
