@@ -51,8 +51,16 @@ async def test_each_credential_is_a_file_of_a_mounted_secret_and_each_port_is_op
         (settings.clusters[0].alertmanager.token_file, "am.prod"),
     ):
         assert mounted[file.parent] == {"secretName": secret, "defaultMode": 0o444}
+    assert "RoleBinding" not in {each["kind"] for each in documents}
     (egress,) = only(documents, "NetworkPolicy")["spec"]["egress"]
     assert {each["port"] for each in egress["ports"]} == {53, 5353, 443, 6443, 5432, 80, 3000, 9094, 9095}
+
+
+async def test_the_service_account_may_read_openshifts_alertmanager(helm):
+    clusters = [{"name": "prod", "alertmanager": {**ALERTMANAGER, "service_account": True}}]
+    binding = only(await helm.render(config={"clusters": clusters}), "RoleBinding")
+    assert binding["metadata"]["namespace"] == "openshift-monitoring"
+    assert binding["roleRef"]["name"] == "monitoring-alertmanager-view"
 
 
 @pytest.mark.parametrize(
