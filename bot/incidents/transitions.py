@@ -71,17 +71,21 @@ class TransitionWriter:
         await tx.emit(Merged(cluster=self._cluster, incident=old.id, diagnosis=diagnosis, into=heir))
 
     def _diagnosis(self, tree: CauseTree) -> Diagnosis:
-        root, labels = tree.root, self._labels(tree.root.subject)
-        namespaces = frozenset(symptom.finding.subject.namespace for symptom in tree.symptoms)
-        effects = tuple(
-            Effect(each.finding.code, each.finding.subject, each.severity, self._labels(each.finding.subject))
-            for each in tree.symptoms[1:]
-            if each.severity != "info"
-        )
-        homes = {symptom.finding.subject.home for symptom in tree.symptoms}
-        asked = {home: channel for home in homes if (channel := self._asked_channel(home))}
-        words = tree.title, root.summary
-        return Diagnosis(root.code, root.subject, tree.severity, *words, labels, namespaces, effects, asked)
+        return diagnosis_of(tree, self._labels, self._asked_channel)
+
+
+def diagnosis_of(tree: CauseTree, labels_of: Labels, asked_channel: Callable[[str], str]) -> Diagnosis:
+    root, labels = tree.root, labels_of(tree.root.subject)
+    namespaces = frozenset(symptom.finding.subject.namespace for symptom in tree.symptoms)
+    effects = tuple(
+        Effect(each.finding.code, each.finding.subject, each.severity, labels_of(each.finding.subject))
+        for each in tree.symptoms[1:]
+        if each.severity != "info"
+    )
+    homes = {symptom.finding.subject.home for symptom in tree.symptoms}
+    asked = {home: channel for home in homes if (channel := asked_channel(home))}
+    words = tree.title, root.summary
+    return Diagnosis(root.code, root.subject, tree.severity, *words, labels, namespaces, effects, asked)
 
 
 async def _change(tx: Tx, old: Incident, tree: CauseTree) -> News | None:

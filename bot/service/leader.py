@@ -16,6 +16,7 @@ from bot.model.offers import Offer
 from bot.notify import reminders, storms
 from bot.notify.dispatch import Dispatcher
 from bot.notify.muting import Muting
+from bot.notify.open_incidents import OpenIncidents
 from bot.notify.paging.notifier import PageNotifier, by_receiver, forget_removed
 from bot.remediation import requesting
 from bot.remediation.offering import Offering
@@ -65,6 +66,7 @@ class Leader:
             PageNotifier(database, rules, settings, self._muting, monitors, self._card_link, self._head_start)
             for rules in by_receiver(settings).values()
         ]
+        self.open_incidents = OpenIncidents(database, settings, self._muting, monitors)
         self._dispatcher = Dispatcher(database, [self.slack, *self.receivers])
         self.socket = self._connect(api)
 

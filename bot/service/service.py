@@ -130,7 +130,8 @@ class Service:
         log.info("leading", epoch=self._database.epoch)
         self._leader = Leader(self._database, self._api, self._settings, self._monitors)
         try:
-            await self._leader.run()
+            with self._database.on_commit(self._leader.open_incidents.notice):
+                await self._leader.run()
         finally:
             self._leader = None
             with suppress(Unavailable, TimeoutError):
@@ -140,8 +141,15 @@ class Service:
     async def _vitals(self) -> Vitals:
         if self._leader is None:
             return Vitals()
-        socket = self._leader.socket
-        return Vitals(True, await socket.is_connected(), socket.other_connections, self._leader.slack.problem)
+        leader = self._leader
+        return Vitals(
+            leader=True,
+            slack_connected=await leader.socket.is_connected(),
+            other_connections=leader.socket.other_connections,
+            delivery_problem=leader.slack.problem,
+            receivers={each.name: each.problem for each in leader.receivers},
+            open_incidents=leader.open_incidents,
+        )
 
 
 async def serve(settings: Settings, tokens: Tokens, stop: asyncio.Event | None = None) -> None:

@@ -4,13 +4,14 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
 from bot.diagnosis.loading import problems_of
 from bot.diagnosis.monitor import Monitor
-from bot.store import incidents, outbox
+from bot.notify.open_incidents import OpenIncidents, Series
+from bot.store import deliveries, incidents, outbox
 from bot.store.chain import Entry
 from bot.store.database import Database, Unavailable
 
@@ -26,6 +27,8 @@ class Vitals:
     slack_connected: bool = False
     other_connections: int = 0
     delivery_problem: str = ""
+    receivers: Mapping[str, str] = field(default_factory=dict)  # the problem of each, if it has one
+    open_incidents: OpenIncidents | None = None
 
 
 class Metrics:
@@ -42,6 +45,12 @@ class Metrics:
             return Gauge(f"svcat_{name}", about, labels, registry=registry)
 
         self._open = gauge("incidents_open", "Open incidents.", "cluster", "severity")
+        self._roots = gauge(
+            "incident_open", "1 for an open incident, in each of its channels.", *Series._fields
+        )
+        self._effects = gauge("incident_effect", "1 for each effect of an open incident.", *Series._fields)
+        self._failing = gauge("notifier_failing", "1 while a receiver does not take its notices.", "notifier")
+        self._backlog = gauge("notifier_backlog", "Notices owed to a receiver.", "notifier")
         self._watch_age = gauge(
             "watch_age_seconds", "Time since the API server was heard on a watch.", "cluster", "kind"
         )
@@ -105,7 +114,28 @@ class Metrics:
                 self._lists.labels(name, kind).set(watcher.lists)
                 self._events.labels(name, kind).set(watcher.events)
         self._database_up.set(await self.read_database())
+        await self._read_leaders_own(vitals)
         return generate_latest(self._registry)
+
+    async def _read_leaders_own(self, vitals: Vitals) -> None:
+        """A standby shows none of these. While the database is away, the incidents last read stay."""
+        listed, owed = vitals.open_incidents, {}
+        if listed:
+            with suppress(Unavailable, TimeoutError):
+                async with asyncio.timeout(3), self._database.read() as tx:
+                    owed = {name: await deliveries.count(tx, name) for name in vitals.receivers}
+                    await listed.refresh(tx)
+        for gauge in (self._roots, self._effects, self._failing, self._backlog):
+            gauge.clear()
+        for name, problem in vitals.receivers.items():
+            self._failing.labels(name).set(bool(problem))
+        for name, number in owed.items():
+            self._backlog.labels(name).set(number)
+        for gauge, all_series in (
+            ((self._roots, listed.roots), (self._effects, listed.effects)) if listed else ()
+        ):
+            for series in all_series:
+                gauge.labels(*series).set(1)
 
     async def read_database(self) -> bool:
         with suppress(Unavailable, TimeoutError):

@@ -1,6 +1,7 @@
 import pytest
 
 from bot.sandbox.receivers import PagerDutyServer, WebhookServer
+from tests.support.paging import Paging
 
 
 @pytest.fixture
@@ -15,3 +16,8 @@ async def hook():
     async with WebhookServer() as server:
         yield server
     assert not server.refusals, "the bot broke a rule of Standard Webhooks"
+
+
+@pytest.fixture
+def paging(start_leader, slack, pagerduty):
+    return Paging(start_leader, slack, pagerduty)

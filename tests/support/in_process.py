@@ -34,13 +34,22 @@ def _works_for_bot(task):
 
 class InProcessLeader:
     def __init__(
-        self, folder, slack, /, start=None, clusters=("prod-eu",), api=None, library=None, **settings
+        self,
+        folder,
+        slack,
+        /,
+        start=None,
+        clusters=("prod-eu",),
+        api=None,
+        library=None,
+        clock=None,
+        **settings,
     ):
         """`api` is the first cluster's `MemoryApi`. Without one, tests put objects straight into the cache."""
         defaults = {"approvers": [APPROVER, SECOND_APPROVER], "group_wait": "0s"}
         settings["slack"] = {"channel": CHANNEL, "api_url": slack.api_url, **settings.get("slack", {})}
         self.settings = Settings(**defaults | settings)
-        self.clock = api.clock if api else SkippingClock(start)
+        self.clock = api.clock if api else clock or SkippingClock(start)
         self.database = Database(f"sqlite:///{folder}/bot.db", self.clock)
         self.api = SlackApi(self.settings.slack, Tokens(BOT_TOKEN, APP_TOKEN))
         library = library or Library([SCRIPTED])
@@ -56,9 +65,8 @@ class InProcessLeader:
     async def open(self):
         await self.database.open()
         await leadership.try_to_lead(self.database)
-        self._tasks = [
-            asyncio.create_task(Leader(self.database, self.api, self.settings, self.monitors).run())
-        ]
+        self.running = Leader(self.database, self.api, self.settings, self.monitors)
+        self._tasks = [asyncio.create_task(self.running.run())]
         for monitor in self.monitors.values():
             see_everything(monitor.state)
             monitor.listed.set()

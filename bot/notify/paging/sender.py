@@ -30,7 +30,6 @@ _AFTER_REFUSAL = timedelta(minutes=5)  # a wrong key is refused like a wrong not
 
 class Sender:
     def __init__(self, database: Database, receiver: str, transport: Transport, card_link: CardLink) -> None:
-        self.problem = ""  # why the last notice did not get through, if it did not
         self._database = database
         self._clock = database.clock
         self._receiver = receiver
@@ -39,6 +38,13 @@ class Sender:
         self._bucket = Bucket(transport.per_second, _BURST)
         self._unanswered = 0
         self._is_gone = False
+        self._problem, self._failed_at = "", self._clock.now()
+
+    @property
+    def problem(self) -> str:
+        """Why the last notice did not get through, for as long as it is being tried."""
+        is_current = self._is_gone or self._clock.now() - self._failed_at < 2 * _AFTER_REFUSAL
+        return self._problem if is_current else ""
 
     def ready_at(self, owed: Owed | None) -> datetime | None:
         if owed is None or self._is_gone:
@@ -61,7 +67,7 @@ class Sender:
             return
         self._unanswered = 0
         if answer.ok:
-            self.problem = ""
+            self._problem = ""
             await self._database.write_eventually(
                 partial(deliveries.drop, receiver=owed.receiver, id=owed.id)
             )
@@ -99,7 +105,7 @@ class Sender:
         if is_final or problem != self.problem:
             words = "a notice was given up" if is_final else "a notice did not get through; trying again"
             log.error(words, receiver=self._receiver, page=owed.key, action=owed.action, reason=problem)
-        self.problem = problem
+        self._problem, self._failed_at = problem, now
         if is_final:
             await self._database.write_eventually(partial(_give_up, owed=owed))
             return
