@@ -71,7 +71,7 @@ class Service:
         except UserError as error:
             if not self._settings.notifiers:
                 raise
-            log.error("cards will wait, and only the other notifiers are told", reason=str(error))
+            log.error("starting without Slack, so that pages go out", reason=str(error))
 
     async def _check_clusters(self) -> None:
         """On a first start, reaching nothing is a mistake in the set-up. Later it is the outage the bot is for."""

@@ -1,15 +1,20 @@
 """The chart's PrometheusRule, under the real promtool."""
 
 import json
+import shutil
 
 import pytest
 
-from bot.sandbox.programs import installed
+from bot.sandbox.node.debian import unpack
+from bot.sandbox.programs import cached
 from tests.support.bot import run
 
-pytestmark = pytest.mark.slow
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("apt-get"), reason="promtool comes from Debian"),
+]
 
-PROMETHEUS = ("prometheus=2.34.0",)
+PROMETHEUS = ("prometheus",)  # Debian's: conda-forge's has no promtool
 OWN = {"namespace": "default", "service": "svcat-bot", "pod": "a"}
 INCIDENT = {
     "cluster": "prod-eu",
@@ -65,7 +70,7 @@ async def test_each_alert_fires_when_it_should_and_not_before(helm, tmp_path):
     (tmp_path / "rules.json").write_text(json.dumps(spec))
     (tmp_path / "tests.json").write_text(json.dumps({"rule_files": ["rules.json"], "tests": tests}))
 
-    promtool = await installed(PROMETHEUS) / "promtool"
+    promtool = await cached(PROMETHEUS, unpack) / "usr/bin/promtool"
     for command in (("check", "rules", "rules.json"), ("test", "rules", "tests.json")):
         ran = await run(promtool, *command, cwd=tmp_path)
         assert ran.status == 0, ran.out + ran.err

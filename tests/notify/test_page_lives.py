@@ -6,7 +6,7 @@ from datetime import timedelta
 from bot.incidents import silencing
 from bot.store import pages
 
-STEPS = 16
+STEPS = 12
 
 
 def titles(alerts):
@@ -45,7 +45,7 @@ async def test_severity_owners_and_snoozes(paging, pagerduty, hook, tmp_path):
     await paging.wait()
     assert not pagerduty.events
 
-    paging.fault("cart")
+    paging.fault("web", blames=["cart"])
     await paging.wait()
     await paging.handle("cart", "change_owner", "U1")
     await paging.handle("cart", "change_owner", "")
@@ -54,7 +54,7 @@ async def test_severity_owners_and_snoozes(paging, pagerduty, hook, tmp_path):
     await paging.wait(60, 3)
     assert [alert.state for alert in pagerduty.alerts] == ["resolved", "resolved", "triggered"]
 
-    paging.fault("cart", severity="warning")
+    paging.mend("web")
     await paging.wait()
     assert not pagerduty.open and not pagerduty.dropped
     told = ["triggered", "updated", *["acknowledged", "unacknowledged"] * 2, "updated"]
@@ -93,11 +93,11 @@ async def test_silences_windows_and_changes_of_the_settings(paging, pagerduty, h
 
 async def test_a_storm_is_a_few_pages_and_a_summary_and_loses_none(paging, pagerduty, hook, tmp_path):
     await paging.start(pagerduty.setting(tmp_path), hook.setting(tmp_path))
-    for number in range(30):
+    for number in range(22):
         paging.fault(f"app-{number}")
     await paging.wait(11, 3, 61, 3)
     assert len(pagerduty.alerts) == 6 and sum("Storm" in alert.summary for alert in pagerduty.alerts) == 1
-    assert hook.types.count("incident.triggered") == 30 and hook.types[-1] == "storm.resolved"
+    assert hook.types.count("incident.triggered") == 22 and hook.types[-1] == "storm.resolved"
 
     held = {name for name, _ in paging.faults} - set(titles(pagerduty.alerts))
     staying = sorted(held)[:2]

@@ -23,6 +23,7 @@ from bot.store.pages import Page
 from bot.store.silences import Silence
 
 _PER_TRANSACTION = 25  # a click must not wait behind a whole storm
+_UNTIL_ROOM = timedelta(seconds=15)
 _UNTIL_SYNCED = timedelta(seconds=2)
 
 
@@ -138,11 +139,16 @@ class Review:
         quiet_until = self._muting.quiet_until(incident, active, tx.now)
         muted = incident.dismissed_by or incident.snoozed_by or silenced_until(incident, active)
         attended = bool(incident.owner or muted)
+        worse = is_worse(interest.severity, page)
+        is_left = page.attended and page.acknowledged and not attended
+        wakes = pager.wakes_people and (worse or is_left) and not interest.is_fading
+        if wakes and not quiet_until and not await self._limit.take(tx):
+            quiet_until = tx.now + _UNTIL_ROOM
         if not quiet_until and not interest.is_fading:
-            if is_worse(interest.severity, page):
+            if worse:
                 page = await pager.worsen(tx, page, interest.severity, report)
                 page = replace(page, told=told)
-            if page.attended and page.acknowledged and not attended:
+            if is_left and page.acknowledged:
                 page = replace(await pager.call_again(tx, page, report), told=told)
             if page.told != told:
                 severity = page.severity if pager.wakes_people else interest.severity

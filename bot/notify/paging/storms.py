@@ -37,6 +37,12 @@ class StormLimit:
         recent = await pages.triggered_since(tx, self._receiver, tx.now - _WINDOW)
         await pages.note_triggers(tx, self._receiver, recent + [tx.now.timestamp()] * number)
 
+    async def take(self, tx: Tx) -> bool:
+        """Room for one page, if there is any."""
+        if has_room := await self.room(tx) > 0:
+            await self.spend(tx, 1)
+        return has_room
+
     async def releasable(self, tx: Tx, room: int) -> list[Page]:
         """A program gets all of them, bit by bit. A person gets them once few are left."""
         held = await pages.held(tx, self._receiver, room + 1)
