@@ -8,6 +8,7 @@ from bot.model.titles import placed
 from bot.model.words import count, listing, shorten
 from bot.settings.schema import Settings
 from bot.slack import blocks as b
+from bot.slack.alert_blocks import alerts_line
 from bot.slack.blocks import Block
 from bot.slack.card_room import Room
 from bot.slack.change_blocks import changed_line
@@ -32,6 +33,7 @@ def diagnosis_blocks(history: LinkedHistory, settings: Settings, room: Room) -> 
     changed = changed_line(tree.changes, min(room.characters, 120))
     blocks += changed
     blocks += _labelled("Breaks", [shorten(text, room.characters) for text in _effects(tree, room.effects)])
+    blocks += alerts_line(tree)
     # What changed takes the place of some evidence.
     most = min(room.evidence, 1) if changed else room.evidence
     evidence = [text for text in tree.root.evidence if text not in tree.root.summary]

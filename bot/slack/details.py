@@ -11,6 +11,7 @@ from bot.model.words import shorten
 from bot.settings.schema import Settings
 from bot.slack import blocks as b
 from bot.slack import card_controls
+from bot.slack.alert_blocks import alert_details
 from bot.slack.blocks import Block
 from bot.slack.change_blocks import change_details
 from bot.slack.interactions import view_metadata
@@ -87,7 +88,7 @@ def explanation(
         ]
         for _, branch in walked[1:_MOST_EXPLAINED]
     ]
-    return [[*head, *_finding(tree.symptom, settings, context, fixable)], *effects]
+    return [[*head, *_finding(tree.symptom, settings, context, fixable), *alert_details(tree)], *effects]
 
 
 def _context_of(cluster: str, settings: Settings) -> str:
