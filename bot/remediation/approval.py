@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from bot.model import requests
-from bot.model.offers import Offer
+from bot.model.offers import OBSERVING, Offer
 from bot.remediation import lifecycle
 from bot.remediation.policy import Actor, SlackUser, may_approve
 from bot.settings.schema import Settings
@@ -102,7 +102,8 @@ async def _obstacle_to_fix(tx: Tx, settings: Settings, offer: Offer) -> str | No
         if attempts & other.open_attempts:
             return "This fix has just run on this target, and the bot is still checking it."
     for other in await offers.active(tx) if offer.in_git else ():
-        if not other.undoes and other.is_same_change(offer.cluster, offer.proposals[0]):
+        under_way = not other.undoes and other.state not in OBSERVING
+        if under_way and other.is_same_change(offer.cluster, offer.proposals[0]):
             return f"This change already has a pull request. {other.pull.url if other.pull else ''}".strip()
     most = settings.limits.fixes_per_hour
     if await offers.fixes_since(tx, offer.cluster, tx.now - timedelta(hours=1)) >= most:

@@ -109,6 +109,8 @@ class GitOffering:
             if mine and (offer.has_pull_under_way or offer.open_attempts):
                 return None  # the card already shows it
         try:
+            if why := wanted.patch.source.no_edit:
+                raise NoPullRequest(f"No pull request, because {why}.")
             forge = git_plans.forge_of(self._settings, wanted.patch.source.repository)
             if any(attempt in offer.futile_attempts for offer in known):
                 raise NoPullRequest(tried_in_vain(plan))

@@ -74,7 +74,9 @@ def as_advice(patch: SourcePatch) -> Plan:
 def forge_of(settings: Settings, repository: str) -> Forge:
     if forge := choosing.forge_for(settings, repository):
         return forge
-    raise NoPullRequest("For a button that opens a pull request, add it to the setting `repositories`.")
+    raise NoPullRequest(
+        "For a button that opens a pull request, add the repository to the setting `repositories`."
+    )
 
 
 def fresh_view(state: FreshState, monitor: Monitor, now: datetime) -> View:

@@ -31,7 +31,7 @@ class Offering:
         self._monitor = monitor
         self._proposals: dict[str, list[Proposal]] = {}
         self._git = GitOffering(settings, monitor, database.clock, self.look_again)
-        self._for_git: dict[str, list[Wanted]] = {}
+        self._under_git: dict[str, tuple[CauseTree, list[object]]] = {}  # with the keys of what it wants
         self._first_seen: dict[str, dict[str, datetime]] = {}  # by incident, then by plan hash
         self._due: dict[str, datetime] = {}
         self._wake = asyncio.Event()
@@ -41,9 +41,10 @@ class Offering:
         before = self._first_seen.get(incident)
         seen = {proposal.plan.hash: (before or {}).get(proposal.plan.hash, now) for proposal in proposals}
         self._proposals[incident], self._first_seen[incident] = proposals, seen
-        for_git = wanted_in(tree, self._monitor) if tree else []
-        same_in_git = [w.key for w in for_git] == [w.key for w in self._for_git.get(incident, [])]
-        self._for_git[incident] = for_git
+        keys: list[object] = [each.key for each in wanted_in(tree, self._monitor)] if tree else []
+        same_in_git = keys == self._under_git.pop(incident, (None, []))[1]
+        if tree and keys:
+            self._under_git[incident] = tree, keys
         if before is None or list(before) != list(seen) or not same_in_git:
             self.look_again(incident)
         elif tree is None and incident not in self._due:
@@ -74,11 +75,15 @@ class Offering:
 
     async def _review(self, incident: str) -> datetime | None:
         """Returns when to look again, if nothing changes before."""
+        # Read afresh, since a source can change while the incident does not.
+        tree, _ = self._under_git.get(incident, (None, []))
+        for_git = wanted_in(tree, self._monitor) if tree else []
         async with self._database.read() as tx:
             heir = await incidents.surviving(tx, incident)
             known = await offers.of_family(tx, incident)
             proposals = [await self._with_history(tx, p) for p in self._proposals.get(incident, [])]
-            waiting = await offers.awaiting_pull(tx) if self._for_git.get(incident) else []
+            for_git = [Wanted(await self._with_history(tx, w.proposal), w.patch) for w in for_git]
+            waiting = await offers.awaiting_pull(tx) if for_git else []
         if heir and heir.id != incident:
             self.look_again(heir.id)  # a run of the folded incident may have ended
         await self._void_inherited(known)
@@ -86,12 +91,11 @@ class Offering:
             return self._clock.now() + _SOON
 
         wanted = await self._candidates(incident, proposals, known)
-        for_git = self._for_git.get(incident, [])
         wanted += self._git.candidates(incident, for_git, known, waiting)
         if not _is_shown(wanted, known):
             async with self._database.write() as tx:
                 await self._record(tx, incident, wanted)
-        if not proposals and not for_git and incident not in self._due:
+        if not proposals and not tree and incident not in self._due:
             self._forget(incident)
         return earliest(each.look_again for each in wanted)
 
@@ -115,7 +119,7 @@ class Offering:
     def _forget(self, incident: str) -> None:
         self._proposals.pop(incident, None)
         self._first_seen.pop(incident, None)
-        self._for_git.pop(incident, None)
+        self._under_git.pop(incident, None)
         self._git.forget(incident)
 
     async def _with_history(self, tx: Tx, proposal: Proposal) -> Proposal:

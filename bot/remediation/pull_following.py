@@ -11,6 +11,7 @@ from bot.cluster.live.client import ApiError
 from bot.diagnosis.monitor import Monitor
 from bot.forges.forge import ForgeError
 from bot.model.diffs import differences
+from bot.model.objects.meta import ManagedObject
 from bot.model.plans import Step
 from bot.model.pointers import escaped, plain, segments, value_at
 from bot.model.pulls import Pull
@@ -61,7 +62,7 @@ class PullFollowing:
 
     def _generation(self) -> int | None:
         cached = self._monitor.view().resolve(self._step.target)
-        return cached.metadata.generation if cached else None
+        return cached.metadata.generation if isinstance(cached, ManagedObject) else None
 
     async def _ask_forge(self, pull: Pull) -> None:
         git, now, found = self._step.git, self._clock.now(), None
