@@ -18,7 +18,7 @@ def alerts_line(tree: CauseTree) -> list[Block]:
         return []
     names = [name for name, _ in Counter(alert.name for alert in tree.alerts).most_common()]
     total = len(tree.alerts) + tree.more_alerts
-    words = listing((shorten(name, 40) for name in names), 2)
+    words = listing(shorten(name, 40) for name in (names if len(names) < 3 else (names[0], "others")))
     if total > 1:
         words = f"{total:,} firing: {words}"
     elif tree.root.code == ALERT_CODE:

@@ -11,7 +11,8 @@ from bot.cluster.alerts.poller import Poller
 from bot.cluster.state import ClusterState
 from bot.cluster.view import View
 from bot.diagnosis.alerts.findings import finding_for, masked, masked_ref, object_behind
-from bot.diagnosis.alerts.owners import owners_of, served_by, workload_among
+from bot.diagnosis.alerts.owners import FRONTS, owners_of, serves, workload_among
+from bot.diagnosis.relatives import cached
 from bot.model.alerts import ALERT_CODE, Alert
 from bot.model.findings import Finding, Origin
 from bot.model.objects.meta import Object
@@ -41,6 +42,7 @@ class AlertBoard:
         self._last_poll = (poller.firing.revision, False)
         self._indexed = poller.firing.revision
         self._by_object: dict[Ref, list[Alert]] = {}
+        self._fronts: dict[str, list[Ref]] = {}  # by namespace: Services and autoscalers with alerts
         self._selected: dict[Ref, list[Alert]] = {}
         self._owners: dict[Ref, tuple[Ref, ...]] = {}  # remembered, since alerts outlive pods
         self._masked: dict[str, tuple[Alert, Alert]] = {}
@@ -69,7 +71,9 @@ class AlertBoard:
     def about(self, ref: Ref) -> Sequence[Alert]:
         """The object's alerts and those of what it owns. Not masked."""
         self._index()
-        return self._by_object.get(ref, ())
+        # What stands behind a Service changes while its alerts do not, so it is looked up each time.
+        fronts = (each for each in self._fronts.get(ref.namespace, ()) if serves(self._state, each, ref))
+        return [alert for each in (ref, *fronts) for alert in self._by_object.get(each, ())]
 
     def selected_on(self, subject: Ref) -> Sequence[Alert]:
         """Not masked."""
@@ -131,12 +135,14 @@ class AlertBoard:
         alerts = [alert for alert in firing.alerts if alert.name not in PLUMBING]
         named = {alert.about for alert in alerts}
         self._owners = {ref: owners_of(state, ref) or self._owners.get(ref, ()) for ref in named}
-        behind = {ref: served_by(state, ref) for ref in named}
-        self._by_object, self._selected = {}, {}
+        self._by_object, self._selected, self._fronts = {}, {}, {}
+        for ref in named:
+            if ref.kind in FRONTS and cached(state, ref):
+                self._fronts.setdefault(ref.namespace, []).append(ref)
         for alert in alerts:
             owners = self._owners[alert.about]
             alert = replace(alert, owner=workload_among(owners))
-            for ref in (alert.about, *owners, *behind[alert.about]):
+            for ref in (alert.about, *owners):
                 self._by_object.setdefault(ref, []).append(alert)
             if alert.selected:
                 self._selected.setdefault(masked_ref(alert.subject), []).append(alert)

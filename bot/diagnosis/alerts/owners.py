@@ -3,12 +3,15 @@
 import re
 
 from bot.cluster.state import ClusterState
-from bot.diagnosis.relatives import cached, pods_behind, with_owners
+from bot.diagnosis.relatives import cached, with_owners
 from bot.diagnosis.workloads import WORKLOAD_KINDS, parent_of
 from bot.model.kinds import CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, POD, REPLICA_SET, SERVICE, STATEFUL_SET
+from bot.model.objects.apis import Service
 from bot.model.objects.pods import Pod
+from bot.model.objects.workloads import Workload
 from bot.model.refs import Ref
 
+FRONTS = (SERVICE.resource.kind, "HorizontalPodAutoscaler")  # what stands in front of a workload
 _RANDOM = "[bcdfghjklmnpqrstvwxz2456789]"
 # How controllers name what they make. Group 1 is the maker's name.
 _MAKERS = {
@@ -49,7 +52,13 @@ def workload_among(owners: tuple[Ref, ...]) -> Ref | None:
     return next((each for each in reversed(owners) if each.kind_id in _WORKLOADS), None)
 
 
-def served_by(state: ClusterState, ref: Ref) -> tuple[Ref, ...]:
-    """The workloads behind a Service."""
-    pods = {parent_of(pod): pod for pod in pods_behind(state, ref)} if ref.kind_id == SERVICE.id else {}
-    return tuple(dict.fromkeys(owner for pod in pods.values() for owner in owners_of(state, pod.ref)))
+def serves(state: ClusterState, front: Ref, workload: Ref) -> bool:
+    """Whether a Service selects the workload's pods, or an autoscaler scales it."""
+    obj, behind = cached(state, front), cached(state, workload)
+    if not isinstance(behind, Workload):
+        return False
+    if isinstance(obj, Service):
+        wanted = obj.spec.selector.items()
+        return bool(wanted) and wanted <= behind.template.metadata.labels.items()
+    target = (getattr(obj, "fields", None) or {}).get("spec", {}).get("scaleTargetRef", {})
+    return (target.get("kind"), target.get("name")) == (workload.kind, workload.name)
