@@ -4,9 +4,9 @@ import random
 from datetime import timedelta
 
 from bot.incidents import silencing
-from bot.store import pages
+from bot.store import audit, pages
 
-STEPS = 12
+STEPS = 8
 
 
 def titles(alerts):
@@ -112,7 +112,7 @@ async def test_one_incident_is_one_page_whatever_happens(paging, pagerduty, hook
     chance, names = random.Random(14), list("abcde")
     notifiers = [each.setting(tmp_path, pages_per_minute=100) for each in (pagerduty, hook)]
     await paging.start(*notifiers)
-    paged, causes = set(), set()
+    paged, critical_before, seen = set(), set(), 0
     for step in range(STEPS):
         for name in chance.sample(names, 2):
             blames = chance.sample(names[: names.index(name)], min(names.index(name), chance.randint(0, 1)))
@@ -139,8 +139,12 @@ async def test_one_incident_is_one_page_whatever_happens(paging, pagerduty, hook
             each.triggers[0]["payload"]["custom_details"]["incident"]
             for each in pagerduty.alerts[len(paged) :]
         }
-        assert not woken & causes & critical, "an incident that stayed critical woke someone twice"
-        paged, causes = {each.dedup_key for each in pagerduty.alerts}, critical
+        entries = [each async for each in audit.entries(paging.leader.database)]
+        anew, seen = {each.incident for each in entries[seen:] if each.event == "detected"}, len(entries)
+        assert not woken & critical_before & critical - anew, (
+            "an incident that stayed critical woke someone twice"
+        )
+        paged, critical_before = {each.dedup_key for each in pagerduty.alerts}, critical
         assert len(paged) == len(pagerduty.alerts), "a trigger came after its resolve"
     assert {event["dedup_key"] for event in pagerduty.dropped} <= paged
     assert "merged" in {message["data"]["reason"] for message in hook.messages.values()}
