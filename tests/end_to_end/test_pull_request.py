@@ -41,7 +41,7 @@ async def test_a_fix_goes_through_gitea_and_is_verified_in_the_cluster(
     tracking = {"argocd.argoproj.io/tracking-id": f"shop:apps/Deployment:shop/{name}"}
     await stage.admin.patch(deployment, {"metadata": {"annotations": tracking}})
     tracked = (await repository.branches())["main"]
-    bot = make_bot(repositories=[entry], cli_approvers=["admin"])
+    bot = make_bot(repositories=[entry], cli_approvers=["svcat-bot"])
     await bot.start()
 
     card = await channel.card(name, FILE, "memory: 512Mi", button="approve")
