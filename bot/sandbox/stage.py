@@ -86,10 +86,12 @@ class Stage:
 
         await until(holds, f"{type}={status} on {obj['metadata']['name']}", 90)
 
-    async def definition(self, group: str, kind: str, *, namespaced: bool = True) -> None:
+    async def definition(
+        self, group: str, kind: str, *, namespaced: bool = True, version: str = "v1"
+    ) -> None:
         schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-        version = {
-            "name": "v1",
+        served = {
+            "name": version,
             "served": True,
             "storage": True,
             "schema": schema,
@@ -100,7 +102,7 @@ class Stage:
             "group": group,
             "scope": "Namespaced" if namespaced else "Cluster",
             "names": names,
-            "versions": [version],
+            "versions": [served],
         }
         definition = manifest("CustomResourceDefinition", f"{names['plural']}.{group}", spec=spec)
         await self.admin.ensure(definition)

@@ -64,40 +64,45 @@ class Lane:
         await self.leader(other_than=bot)
         self.failovers.append(time.monotonic() - started)
 
-    async def break_widget(self):
-        widget = broken_widget(f"w{len(self.widgets):04}", self.namespace)
-
-        async def create():
+    async def insist(self, request):
+        async def attempt():
             with suppress(Exception):  # another lane may be restarting the API server
-                await self.stage.admin.ensure(widget)
+                await request()
                 return True
 
-        await until(create, "the API server", PATIENCE)
+        await until(attempt, "the API server", PATIENCE)
+
+    async def break_widget(self):
+        widget = broken_widget(f"w{len(self.widgets):04}", self.namespace)
+        await self.insist(lambda: self.stage.admin.ensure(widget))
         self.widgets.append(widget["metadata"]["name"])
         return self.widgets[-1]
 
     async def card(self, name):
         return await self.channel.card(name, button="approve", seconds=PATIENCE)
 
-    async def click(self, name):
+    async def click(self, name, button="approve"):
         """Like a person's, it may be lost."""
-        card = next((each for each in self.channel.cards(name) if control(each, "approve")), None)
+        card = next((each for each in self.channel.cards(name) if control(each, button)), None)
         if card and self.slack.sockets:
-            self.clicks[name] = self.clicks.get(name, 0) + 1
+            self.clicks[name] = self.clicks.get(name, 0) + (button == "approve")
             with suppress(TimeoutError):
-                await self.slack.click(card, control(card, "approve"), APPROVER)
+                await self.slack.click(card, control(card, button), APPROVER)
 
-    async def click_until(self, name, happened):
+    async def click_until(self, name, happened, button="approve"):
         deadline = time.monotonic() + PATIENCE
         while not happened():
             assert time.monotonic() < deadline, (
                 f"{self.namespace}/{name}: {[text_of(c) for c in self.channel.cards(name)]}"
             )
-            await self.click(name)
+            await self.click(name, button)
             with suppress(TimeoutError):
                 await until(happened, "an effect", 2.5)
             await asyncio.sleep(0)
 
+    def is_over(self, name):
+        return any("✅" in card["text"] for card in self.channel.cards(name))
+
     async def see_through(self, name):
         """Approve whatever the card offers until the incident is over."""
-        await self.click_until(name, lambda: any("✅" in card["text"] for card in self.channel.cards(name)))
+        await self.click_until(name, lambda: self.is_over(name))

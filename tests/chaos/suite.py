@@ -14,6 +14,8 @@ from random import Random
 from bot.sandbox.cluster import sandbox_cluster
 from bot.sandbox.slack.server import SlackServer
 from bot.sandbox.stage import Stage
+from tests.chaos.connected_faults import CONNECTED_FAULTS
+from tests.chaos.connected_lane import ARGO, ConnectedLane
 from tests.chaos.faults import FAULTS
 from tests.chaos.lane import Lane
 from tests.chaos.verdict import VIOLATIONS, judge
@@ -36,20 +38,25 @@ async def run_suite(folder, schedules, seed, postgres):
         plane = await stack.enter_async_context(sandbox_cluster(controllers=False))
         stage, api_server, lanes = Stage(plane), asyncio.Lock(), []
         await stage.definition(GROUP, "Widget")
-        for number, (database, _) in enumerate(schedules):
+        await stage.definition(ARGO, "Application", version="v1alpha1")
+        for number, (database, names) in enumerate(schedules):
             slack = SlackServer()
             await slack.start()
             stack.push_async_callback(slack.stop)
             proxy = await stack.enter_async_context(faulty_proxy(plane))
             replicated = (postgres, await postgres.new_database()) if database == "postgresql" else ()
-            lanes.append(Lane(number, folder / f"lane-{number}", stage, slack, proxy, *replicated))
+            kind = ConnectedLane if CONNECTED_FAULTS.keys() & names else Lane
+            lanes.append(kind(number, folder / f"lane-{number}", stage, slack, proxy, *replicated))
             lanes[-1].api_server = api_server
+            if kind is ConnectedLane:
+                await lanes[-1].connect(stack)
             stack.push_async_callback(lanes[-1].stop)
         await asyncio.gather(*(lane.start() for lane in lanes))
 
         async def drive(lane, names, random):
             for name in names:
-                await lane.see_through(await FAULTS[name][0](lane, random))
+                strike = CONNECTED_FAULTS.get(name) or FAULTS[name][0]
+                await lane.see_through(await strike(lane, random))
                 print(f"{lane.namespace}: came through {name}", file=sys.stderr, flush=True)
 
         async with asyncio.TaskGroup() as tasks:
@@ -63,12 +70,17 @@ async def run_suite(folder, schedules, seed, postgres):
 
 async def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--faults", type=int, default=216)
+    parser.add_argument("--faults", type=int, default=216, help="besides those of pull requests and pages")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     random, databases, schedules = Random(options.seed), ("sqlite", "postgresql") * 2, []
     for database in databases:
         names = list(islice(cycle(faults_for(database)), options.faults // len(databases)))
+        if names:
+            schedules.append((database, random.sample(names, len(names))))
+    # A failover takes ten seconds, so a standby gets only the kills that could make it do something twice.
+    after = [name for name in CONNECTED_FAULTS if "-after-" in name]
+    for database, names in (("sqlite", list(CONNECTED_FAULTS)), ("postgresql", after)):
         schedules.append((database, random.sample(names, len(names))))
     folder = Path(tempfile.mkdtemp(prefix="svcat-chaos-"))
     print(f"The bots' logs are kept in {folder}", file=sys.stderr)

@@ -5,6 +5,13 @@ from collections import Counter
 from datetime import datetime
 
 from bot.sandbox.slack.workspace import APPROVER
+from tests.chaos.connected_lane import ConnectedLane
+from tests.chaos.connected_verdict import (
+    CONNECTED_VIOLATIONS,
+    judge_pages,
+    judge_pull_requests,
+    judge_secrecy,
+)
 from tests.support.widgets import broken_widget
 
 
@@ -46,6 +53,7 @@ def steps_in(entries):
             running[offer] = {
                 "name": name,
                 "offer": offer,
+                "verb": entry["detail"]["verb"],
                 "by": approvals.get(offer),
                 "changes": entry["detail"]["changes"],
             }
@@ -74,9 +82,8 @@ def account(writes, steps):
             step[kind] += 1
             counts["writes without an approval"] += step["by"] != APPROVER
     counts["writes made twice"] += sum(max(step["writes"], step["hand-backs"]) > 1 for step in steps)
-    counts["writes made twice"] += sum(
-        n > 1 for n in Counter((s["offer"], *s["changes"]) for s in steps).values()
-    )
+    patches = Counter((s["offer"], *s["changes"]) for s in steps if s["verb"] == "patch")
+    counts["writes made twice"] += sum(n > 1 for n in patches.values())
     counts["steps without an outcome"] += sum(step["outcome"] in (None, "unknown") for step in steps)
     return counts
 
@@ -100,6 +107,13 @@ async def judge(lane):
         )
         counts["incidents lost"] += name not in detected or not lane.channel.cards(name) or spec["broken"]
         counts["cards posted twice"] += len(lane.channel.cards(name)) > 1
+    if isinstance(lane, ConnectedLane):
+        for part in (
+            judge_pull_requests(lane, steps, entries),
+            judge_pages(lane),
+            judge_secrecy(lane, entries),
+        ):
+            counts.update(part)
     counts["broken audit chains"] += (await lane.bots[0].cli("audit", "verify")).status != 0
     for event in ("approved", "interrupted", "failed", "refused", "verified", "unverified", "ineffective"):
         counts[event] += sum(entry["event"] == event for entry in entries)
@@ -113,4 +127,5 @@ VIOLATIONS = (
     "steps without an outcome",
     "incidents lost",
     "broken audit chains",
+    *CONNECTED_VIOLATIONS,
 )
