@@ -52,6 +52,8 @@ class Delivery:
     async def step(self) -> datetime:
         """Do the most urgent thing that may be done now. Returns when there may be more."""
         async with self._database.read() as tx:
+            if not await outbox.owes_anything(tx):  # the usual case, since every commit wakes this
+                return tx.now + _IDLE
             waiting = await any_waiting(tx)
             jobs = [] if waiting else await self._jobs(tx)
             next_card = await outbox.next_card_due(tx)

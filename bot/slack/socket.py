@@ -53,6 +53,7 @@ class Socket:
             )
 
         app = AsyncApp(
+            name="svcat-bot",  # without one, Bolt walks the stack and every module to find a name
             client=api.new_client(None),
             authorize=authorize,
             logger=quiet,

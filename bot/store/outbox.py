@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, delete, exists, func, insert, select, update
 
 from bot.store import events
 from bot.store.database import Tx
@@ -68,6 +68,13 @@ async def want_card(
 ) -> None:
     row = {"topic": topic, "channel": channel, "due_at": due_at, "priority": priority, "mentions": mentions}
     await tx.execute(insert(cards), {**row, "revision": 1, **more})
+
+
+_ANYTHING_OWED = select(exists().where(IS_OWED) | exists(outbox.c.id))
+
+
+async def owes_anything(tx: Tx) -> bool:
+    return bool(await tx.scalar(_ANYTHING_OWED))
 
 
 async def find_cards(tx: Tx, *conditions: ColumnElement[bool], most: int | None = None) -> list[Card]:

@@ -4,6 +4,7 @@ import msgspec
 import pytest
 
 from bot.cluster.decoding import Decoder
+from bot.cluster.state import ClusterState
 from bot.model.kinds import NODE
 from playbooks.common.olm import SERVICE_VERSION
 from tests.support.diagnosing import diagnose
@@ -105,7 +106,11 @@ def test_a_write_to_an_object_that_stays_is_no_change():
         document = make("v1", "Node", "a", metadata={"managedFields": wrote("kubelet", when, "status")})
         return Decoder(NODE).from_json(msgspec.json.encode(document))
 
-    assert decoded(ago(minutes=5)) == decoded(ago(minutes=1))
+    state, told = ClusterState([NODE]), []
+    state.put(NODE.id, decoded(ago(minutes=5)))
+    state.changes.add(lambda *change: told.append(change))
+    state.put(NODE.id, decoded(ago(minutes=1)))
+    assert told == []
 
 
 @pytest.mark.parametrize(
