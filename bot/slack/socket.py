@@ -5,6 +5,7 @@ import logging
 import os
 import re
 from collections.abc import Awaitable, Coroutine
+from functools import partial
 from typing import Any
 
 import structlog
@@ -20,6 +21,7 @@ from bot.slack.commands import Commands
 from bot.slack.interactions import NOT_FOR_YOU, Click
 from bot.slack.people import People, Person
 from bot.slack.queries import Queries
+from bot.slack.socket_address import socket_address
 from bot.store.database import Deposed, Unavailable
 
 log = structlog.get_logger()
@@ -64,8 +66,10 @@ class Socket:
         app.command(re.compile(".*"))(self._on_command)
         app.event("app_home_opened")(self._on_home)
         self._handler = AsyncSocketModeHandler(app, api.tokens.app, logger=logging.getLogger("slack_sdk"))
-        self._handler.client.proxy = api.proxy
-        self._handler.client.message_listeners.append(self._on_message)
+        client = self._handler.client
+        client.proxy = api.proxy
+        client.issue_new_wss_url = partial(socket_address, api, client)  # type: ignore[method-assign]
+        client.message_listeners.append(self._on_message)
 
     async def run(self) -> None:
         try:

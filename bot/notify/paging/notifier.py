@@ -79,6 +79,8 @@ class PageNotifier:
 
     async def deliver(self) -> None:
         database = self._database
+        if problem := self.problem:
+            log.error("a receiver cannot be paged", receiver=self.name, reason=problem)
         with database.on_commit(self._notice):
             await database.write_eventually(self._catch_up)
             while True:

@@ -42,7 +42,11 @@ class Sender:
 
     @property
     def problem(self) -> str:
-        """Why the last notice did not get through, for as long as it is being tried."""
+        """Why the next notice cannot get through, or the last did not, for as long as it is being tried."""
+        try:
+            self._transport.check_credential()
+        except UserError as error:
+            return str(error)
         is_current = self._is_gone or self._clock.now() - self._failed_at < 2 * _AFTER_REFUSAL
         return self._problem if is_current else ""
 
@@ -101,7 +105,8 @@ class Sender:
 
     async def _fail(self, owed: Owed, problem: str, *, may_have_arrived: bool, refused: bool = False) -> None:
         now = self._clock.now()
-        is_final = refused or now - owed.notice.timestamp > _GIVE_UP_AFTER
+        # A resolve holds nothing to object to but the key, and without it the page stays open for ever.
+        is_final = (refused and owed.action != "resolved") or now - owed.notice.timestamp > _GIVE_UP_AFTER
         if is_final or problem != self.problem:
             words = "a notice was given up" if is_final else "a notice did not get through; trying again"
             log.error(words, receiver=self._receiver, page=owed.key, action=owed.action, reason=problem)
@@ -109,10 +114,8 @@ class Sender:
         if is_final:
             await self._database.write_eventually(partial(_give_up, owed=owed))
             return
-        due_at, attempted = (
-            now + timedelta(seconds=backoff(owed.failures + 1)),
-            owed.attempted or may_have_arrived,
-        )
+        due_at = now + (_AFTER_REFUSAL if refused else timedelta(seconds=backoff(owed.failures + 1)))
+        attempted = owed.attempted or may_have_arrived
         await self._database.write_eventually(
             partial(
                 deliveries.change, owed=owed, due_at=due_at, failures=owed.failures + 1, attempted=attempted

@@ -1,0 +1,17 @@
+"""A refused app token is one clear line in the log, however often it is tried."""
+
+from structlog.testing import capture_logs
+
+from bot.sandbox.processes import until
+
+
+async def test_a_refused_app_token_is_said_once_and_tried_again(start_leader, slack, caplog):
+    await start_leader()
+    (before,) = slack.sockets
+    slack.faults["apps.connections.open"].extend(["invalid_auth"] * 2)
+    with capture_logs() as logged:
+        await slack.refresh_sockets()
+        await until(lambda: slack.sockets and before not in slack.sockets, "a new connection", 8)
+    (line,) = (each for each in logged if each["log_level"] == "error")
+    assert "SLACK_APP_TOKEN" in line["event"] and "Copy the token again" in line["reason"]
+    assert not [record for record in caplog.records if record.levelname == "ERROR"]
