@@ -8,7 +8,7 @@ from bot.model.kinds import Index, define
 from bot.model.managers import Directory, GitSource, Neighbour, Overrides
 from bot.model.objects.argo import Application, KustomizeOptions, Source
 from bot.model.objects.meta import ManagedObject
-from bot.model.objects.sources import lists
+from bot.model.objects.sources import lists, without_credentials
 from bot.model.refs import Ref
 from bot.model.words import listing
 
@@ -28,13 +28,14 @@ _NO_BRANCH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}|refs/(?!heads/).*|.*[*^~<>\s
 def argo_source(view: View, obj: ManagedObject) -> GitSource | None:
     name = _claimed_application(obj)
     named = view.lookup(APPLICATIONS, name) if name else ()
-    confirming = [app for app in named if app.is_local and lists(app.status.listed, obj.ref)]
+    listing_it = [app for app in named if lists(app.status.listed, obj.ref)]
+    confirming = [app for app in listing_it if app.is_local] or listing_it
     if len(confirming) != 1 or not confirming[0].spec.inputs:
         return None
     app = confirming[0]
     # A source with nothing but a `ref` only lends values to a chart.
     inputs = [each for each in app.spec.inputs if each.path or each.chart or not each.ref] or app.spec.inputs
-    source = inputs[-1]
+    source, where = inputs[-1], app.spec.destination
     path, options = source.chart or folder(source.path), source.directory
     is_branch = not source.chart and not _NO_BRANCH.fullmatch(source.target_revision)
     no_edit = _why_no_edit(app, list(inputs)) or ("" if is_branch else f"{_revision(source)} is not a branch")
@@ -50,6 +51,7 @@ def argo_source(view: View, obj: ManagedObject) -> GitSource | None:
         directory=Directory(options.recurse, options.include, options.exclude) if options else None,
         overrides=_overrides(source.kustomize, obj.ref) if source.kustomize else Overrides(),
         neighbours=() if no_edit else nearest(_neighbours(view, app, source.repo_url), path),
+        destination="" if app.is_local else without_credentials(where.server).rstrip("/") or where.name,
     )
 
 

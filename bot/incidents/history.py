@@ -62,4 +62,19 @@ class History:
         """Latest first. While a fix writes, only its own Undo can cut in."""
         writing = {offer.id for offer in self.offers if offer.state == "running"}
         undos = [o for o in self.offers if o.undoes and o.state == "offered" and writing <= {o.undoes}]
-        return undos[::-1]
+        return [undo for undo in reversed(undos) if not self._is_against_git(undo)]
+
+    @property
+    def lasting(self) -> list[Offer]:
+        """The pull requests on offer for what a temporary patch has already done."""
+        return [offer for offer in self.standing if offer.makes_last(self.offers)]
+
+    def _is_against_git(self, undo: Offer) -> bool:
+        merged = {
+            offer.proposals[0].attempt
+            for patch in self.offers
+            if patch.id == undo.undoes
+            for offer in self.offers
+            if offer.pull and offer.pull.state == "merged" and offer.carries(patch)
+        }
+        return all(proposal.attempt in merged for proposal in undo.proposals)

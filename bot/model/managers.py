@@ -52,6 +52,7 @@ class GitSource(Struct, frozen=True, omit_defaults=True):
     directory: Directory | None = None
     overrides: Overrides = Overrides()
     neighbours: tuple[Neighbour, ...] = ()
+    destination: str = ""  # a cluster's name or address, unless it is plainly the owner's own
 
     def __str__(self) -> str:
         parts = (

@@ -1,13 +1,14 @@
 """A frozen batch of one fix's plans, behind one button."""
 
 import hashlib
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
 
 from bot.model.findings import FindingKey, Origin
-from bot.model.plans import Plan, Risk
+from bot.model.plans import Change, Plan, Risk
 from bot.model.pulls import Pull
 from bot.model.refs import Ref
 from bot.model.requests import Request
@@ -74,6 +75,10 @@ class Proposal(Struct, frozen=True):
     def attempt(self) -> tuple[str, str]:
         """The same fix on the same target is the same attempt, whatever values it writes."""
         return self.plan.fix, self.target_id
+
+    @property
+    def changes(self) -> list[Change]:
+        return [change for step in self.plan.steps for change in step.changes]
 
 
 class Progress(Struct, frozen=True, omit_defaults=True):
@@ -146,6 +151,25 @@ class Offer(Struct, frozen=True, kw_only=True):
             mine.plan.git.approved[:4] == theirs.approved[:4] and mine.plan.target == other.plan.target
         )
         return same_edit or (self.cluster, mine.attempt) == (cluster, other.attempt)
+
+    def carries(self, patch: "Offer") -> bool:
+        """Whether this is the pull request for a change that `patch` has made in the cluster."""
+        if not self.in_git or self.undoes or patch.in_git or patch.undoes or not patch.approved_at:
+            return False
+        mine, earlier = self.proposals[0], self.ended_at and self.ended_at < patch.approved_at
+        return not earlier and any(
+            (each.attempt, each.changes) == (mine.attempt, mine.changes) for each in patch.proposals
+        )
+
+    def makes_last(self, known: Iterable["Offer"]) -> bool:
+        """Whether it carries a temporary patch that stands, and has not failed to help."""
+        attempt = self.proposals[0].attempt
+        return any(
+            self.carries(patch) and proposal.attempt == attempt and result in ("ran", "holding", "fixed")
+            for patch in known
+            if patch.state in (*OBSERVING, "fixed")
+            for proposal, result in zip(patch.proposals, patch.results, strict=False)
+        )
 
     @property
     def hash(self) -> str:

@@ -99,7 +99,7 @@ async def _obstacle_to_fix(tx: Tx, settings: Settings, offer: Offer) -> str | No
     for other in await offers.of_family(tx, offer.incident):
         if attempts & other.futile_attempts:
             return "This fix has been tried on this target, and did not help."
-        if attempts & other.open_attempts:
+        if attempts & other.open_attempts and not offer.carries(other):
             return "This fix has just run on this target, and the bot is still checking it."
     for other in await offers.active(tx) if offer.in_git else ():
         under_way = not other.undoes and other.state not in OBSERVING

@@ -19,6 +19,7 @@ from bot.remediation.git_recheck import recheck_in_git
 from bot.remediation.journal import Journal, Stopped
 from bot.remediation.recheck import NoLongerHolds
 from bot.settings.schema import Settings
+from bot.store import offers
 from bot.store.offers import StepRecord, StepState
 
 R = TypeVar("R")
@@ -84,7 +85,9 @@ class GitExecutor:
                     landed = committed and record.step == _COMMIT
                     await self._finish(record, "done" if landed else "not-done", "looked up")
         self._check_settings()
-        recheck = partial(recheck_in_git, self._monitor, forge, self._proposal, self._clock.now())
+        offer, now = self._journal.offer, self._clock.now()
+        patched = offer.makes_last(await self._journal.read(lambda tx: offers.of_family(tx, offer.incident)))
+        recheck = partial(recheck_in_git, self._monitor, forge, self._proposal, now, patched=patched)
         prepared = await recheck(None)
         if parent and not committed and parent != prepared.parent:
             prepared = await recheck(parent)  # the branch may have been made there already

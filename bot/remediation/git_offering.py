@@ -85,8 +85,12 @@ class GitOffering:
     ) -> list[Candidate]:
         """`known` are the incident's offers, and `waiting` any incident's with a pull request under way."""
         self.forget(incident, keep=[each.key for each in wanted])
-        found = (self._candidate(incident, each, known, waiting) for each in wanted)
-        return [each for each in found if each]
+        # A temporary patch takes the symptom away, but not the need for its pull request.
+        lasting = [o for o in known if o.shown and o.state == "offered" and o.makes_last(known)]
+        patched = {offer.proposals[0].attempt for offer in lasting}
+        unpatched = (each for each in wanted if each.proposal.attempt not in patched)
+        found = (self._candidate(incident, each, known, waiting) for each in unpatched)
+        return [*filter(None, found), *(Candidate(offer.proposals) for offer in lasting)]
 
     def forget(self, incident: str, keep: Collection[tuple[object, ...]] = ()) -> None:
         lookups = self._lookups.get(incident, {})

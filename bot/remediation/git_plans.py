@@ -59,9 +59,20 @@ def source_patches(finding: Finding, monitor: Monitor, view: View) -> list[Sourc
             continue
         if steps != plan.steps:
             plan = replace(plan, steps=steps, notes=(*plan.notes, _OLD_PODS))
-        if source := source_of(plan, monitor.library.fixes[plan.fix], view):
+        if source := confirmed_source(plan, monitor, view):
             found.append(SourcePatch(plan, source, reverted))
     return found
+
+
+def confirmed_source(plan: Plan, monitor: Monitor, view: View) -> GitSource | None:
+    """An Application for another cluster can list an object of the same name as one here."""
+    source = source_of(plan, monitor.library.fixes[plan.fix], view)
+    if source is None or source.no_edit or not source.destination:
+        return source
+    if source.destination in (monitor.name, monitor.client.host.rstrip("/")):
+        return source
+    why = f"{source.owner} deploys to {source.destination}, which is not this cluster's name or address here"
+    return replace(source, no_edit=why)
 
 
 def as_advice(patch: SourcePatch) -> Plan:

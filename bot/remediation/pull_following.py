@@ -98,7 +98,7 @@ class PullFollowing:
             if live["metadata"].get("uid") != step.uid:
                 await self._end(f"{target} has been replaced by another object of that name.")
                 return
-            progress = _progress(live, step)
+            progress = field_states(live, step)
             if progress == {"new"}:
                 await self._verify(live)
                 return
@@ -122,7 +122,7 @@ class PullFollowing:
         await self._journal.conclude("unverified", why.strip())
 
 
-def _progress(live: Json, step: Step) -> set[str]:
+def field_states(live: Json, step: Step) -> set[str]:
     """Whether each field that the change touches is new, old or other. A rollback's whole template is not."""
     states = set()
     for change in step.changes:

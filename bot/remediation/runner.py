@@ -18,6 +18,7 @@ from bot.remediation.policy import Actor
 from bot.remediation.pull_following import PullFollowing
 from bot.remediation.recheck import NoLongerHolds, recheck
 from bot.remediation.replacements import STEADY_TIME
+from bot.remediation.temporary_patches import merged_pulls
 from bot.remediation.verification import Verification
 from bot.settings.schema import Settings
 from bot.store import offers
@@ -126,6 +127,11 @@ class Runner:
             standing = await recheck(monitor, offer, self._settings.limits.steps_per_plan, self._clock.now())
         except NoLongerHolds as error:
             await journal.conclude("refused", str(error))
+            return
+        merged = await merged_pulls(self._settings, journal)
+        if not (standing := [number for number in standing if number not in merged]):
+            how = next(iter(merged.values())).how_to_revert
+            await journal.conclude("refused", f"The change has been merged. {how}")
             return
         executor = Executor(monitor.client, journal, self._clock, monitor.tuning.overridden(STEADY_TIME))
         try:

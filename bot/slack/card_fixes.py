@@ -11,6 +11,8 @@ from bot.slack.fix_blocks import approve_button, offer_blocks
 from bot.slack.linked_history import LinkedHistory
 from bot.slack.pause_blocks import pause_blocks
 
+_LASTING = "Make it last"
+
 
 def fixes_on_offer(history: LinkedHistory, settings: Settings, room: Room) -> tuple[list[Block], list[Block]]:
     """The blocks, and the Approve button if it is to join the card's other buttons."""
@@ -34,7 +36,7 @@ def fixes_on_offer(history: LinkedHistory, settings: Settings, room: Room) -> tu
             blocks.append(b.rich(b.line(b.bold("Advice  "), shorten(root.advice, room.characters))))
     for number, offer in enumerate(shown):
         label = ("Or" if number else "Fix") if offer in for_root else "For an effect only"
-        blocks += offer_blocks(offer, settings, label)
+        blocks += offer_blocks(offer, settings, _LASTING if offer in history.lasting else label)
         if offer in live and len(shown) > 1:
             blocks.append(b.actions(approve_button(offer)))
     if hidden := standing[room.offers :]:
@@ -44,6 +46,14 @@ def fixes_on_offer(history: LinkedHistory, settings: Settings, room: Room) -> tu
         )
     blocks += pause_blocks(history.pause, 80) if offered else []
     return blocks, [approve_button(offer) for offer in live if len(shown) == 1]
+
+
+def lasting_fixes(history: LinkedHistory, settings: Settings, room: Room) -> tuple[list[Block], list[Block]]:
+    """As `fixes_on_offer`, once the fault is over. One at a time, since nothing is urgent."""
+    if history.writing or not (lasting := history.lasting[: min(room.offers, 1)]):
+        return [], []
+    blocks = [*offer_blocks(lasting[0], settings, _LASTING), *pause_blocks(history.pause, 80)]
+    return blocks, [] if history.pause else [approve_button(lasting[0])]
 
 
 def _is_for(root: Finding, offer: Offer) -> bool:

@@ -57,4 +57,4 @@ def is_cured(history: LinkedHistory) -> bool:
     if not fix or fix.state not in ("fixed", "holding") or fix.futile_attempts or history.undecided:
         return False
     root_gone = incident.tree.symptom.gone_since is not None
-    return incident.state == "resolved" or (root_gone and not history.standing)
+    return incident.state == "resolved" or (root_gone and history.standing == history.lasting)

@@ -6,7 +6,7 @@ from bot.slack import blocks as b
 from bot.slack import card_controls as controls
 from bot.slack.blocks import Block, Message
 from bot.slack.card_diagnosis import diagnosis_blocks
-from bot.slack.card_fixes import fixes_on_offer
+from bot.slack.card_fixes import fixes_on_offer, lasting_fixes
 from bot.slack.card_headline import headline, is_cured
 from bot.slack.card_room import LAST_ROOMS, PHONE_ROOMS, Room, fits_phone
 from bot.slack.endings import without_own_fix
@@ -67,7 +67,9 @@ def _blocks(history: LinkedHistory, settings: Settings, room: Room) -> list[Bloc
     if over and not history.last_run:
         blocks.append(b.rich(b.line(without_own_fix(history))))
     if over:
-        buttons += controls.when_over(incident)
+        fixes, approve = lasting_fixes(history, settings, room)
+        blocks += fixes
+        buttons = [*approve, *buttons, *controls.when_over(incident)]
     elif history.writing:
         buttons += controls.while_fixing(incident)
     else:

@@ -76,6 +76,10 @@ async def awaiting_pull(tx: Tx) -> list[Offer]:
     return await find(tx, offers.c.state.in_(AWAITING_PULL))
 
 
+async def runs_of_fix(tx: Tx, cluster: str, fix: str) -> list[Offer]:
+    return await find(tx, offers.c.approved_at.is_not(None), offers.c.cluster == cluster, offers.c.fix == fix)
+
+
 async def run_since(tx: Tx, moment: datetime) -> list[Offer]:
     return await find(tx, offers.c.approved_at > moment, offers.c.state != "refused")
 

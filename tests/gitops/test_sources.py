@@ -70,7 +70,6 @@ def test_a_temporary_patch_says_where_to_make_it_last():
     [
         ([application(lists="other")], TRACKED),
         ([application()], {"annotations": {TRACKING: "shop:apps/Deployment:shop/other"}}),
-        ([application(spec={"destination": {"server": "https://elsewhere.example.com"}})], TRACKED),
         ([application(), application(namespace="tenant")], TRACKED),
         ([kustomization(lists="shop_other_apps_Deployment"), repository()], FLUX),
         ([kustomization(kubeConfig={"secretRef": {"name": "elsewhere"}}), repository()], FLUX),
