@@ -117,7 +117,13 @@ def _overrides(spec: FluxSpec, ref: Ref) -> Overrides:
     fields = (*patched_fields(spec.patches, ref), *marked)
     images = tuple(each.name for each in spec.images)
     return Overrides(
-        spec.target_namespace, spec.name_prefix, spec.name_suffix, images, fields, spec.components
+        spec.target_namespace,
+        spec.name_prefix,
+        spec.name_suffix,
+        images,
+        fields,
+        spec.components,
+        spec.post_build is not None,
     )
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from bot.gitops.edits import NoEdit
 from bot.gitops.fields import Field, agrees, overlap
 from bot.gitops.images import Image, image_writes
+from bot.gitops.substituted import refuse_substituted
 from bot.gitops.traced import Built, Place, Traced
 from bot.model.managers import GitSource
 from bot.model.pointers import segments
@@ -83,6 +84,8 @@ def _refuse_overridden(obj: Built, field: Field, held: Traced, source: GitSource
         raise NoEdit(f"{field} is not the file's alone to set: {why}")
     if source.tool == "Flux" and "${" in str(field.after):
         raise NoEdit(f"Flux may take the new value of {field} for a variable")
+    if source.overrides.substitutes:
+        refuse_substituted(obj, field)
     names = set()
     if field.path[-1] == "image":
         images = (

@@ -18,6 +18,7 @@ class Overrides(Struct, frozen=True, omit_defaults=True):
     images: tuple[str, ...] = ()  # the names of those that it replaces
     fields: tuple[str, ...] = ()  # pointers to what it may set in this object
     components: tuple[str, ...] = ()
+    substitutes: bool = False  # it fills in variables
 
 
 class Directory(Struct, frozen=True, omit_defaults=True):

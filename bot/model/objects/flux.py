@@ -62,6 +62,7 @@ class FluxSpec(Shape):
     patches: tuple[InlinePatch, ...] = ()
     components: tuple[str, ...] = ()
     common_metadata: CommonMetadata | None = None
+    post_build: Shape | None = None  # only whether it is there: its values can be credentials
 
     def __post_init__(self) -> None:
         self.url = without_credentials(self.url)
