@@ -78,7 +78,9 @@ def diagnosis_of(tree: CauseTree, labels_of: Labels, asked_channel: Callable[[st
     root, labels = tree.root, labels_of(tree.root.subject)
     namespaces = frozenset(symptom.finding.subject.namespace for symptom in tree.symptoms)
     effects = tuple(
-        Effect(each.finding.code, each.finding.subject, each.severity, labels_of(each.finding.subject))
+        Effect(
+            each.finding.code, each.finding.subject, tree.severity_of(each), labels_of(each.finding.subject)
+        )
         for each in tree.symptoms[1:]
         if each.severity != "info"
     )

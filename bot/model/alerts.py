@@ -17,6 +17,8 @@ class Alert(Struct, frozen=True, kw_only=True, omit_defaults=True):
     about: Ref  # the object that its labels name, else the alert's own name under `NO_OBJECT`
     since: datetime
     owner: Ref | None = None  # the workload of a pod or a Job
+    exporter: Ref | None = None  # the pod of node-exporter, where only that tells which node is meant
+    joins: Ref | None = None  # the subject of the finding that explains it
     severity: str = ""
     summary: str = ""
     labels: str = ""  # where they are all that tells it from others of its name

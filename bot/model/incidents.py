@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from bot.model.alerts import Alert
+from bot.model.alerts import ALERT_CODE, Alert
 from bot.model.changes import Change, distinct
 from bot.model.findings import SEVERITY_ORDER, Finding, Origin, Severity
 from bot.model.titles import placed
@@ -82,6 +83,21 @@ class CauseTree(Struct, frozen=True):
         if any(alert.is_urgent for alert in self.alerts):
             return "critical"
         return min((symptom.severity for symptom in self.symptoms), key=SEVERITY_ORDER.__getitem__)
+
+    def severity_of(self, symptom: Symptom) -> Severity:
+        """One of its symptoms', with the alerts that it explains. A victim's team is told by this."""
+        urgent = (alert.joins for alert in self.alerts if alert.is_urgent)
+        return "critical" if symptom.served and symptom.finding.subject in urgent else symptom.severity
+
+    def without_muted_alerts(self) -> "CauseTree | None":
+        """What may still call people, given Alertmanager's silences and inhibitions."""
+        heard = tuple(alert for alert in self.alerts if not alert.muted)
+        if len(heard) == len(self.alerts):
+            return self
+        if self.root.code != ALERT_CODE:
+            return replace(self, alerts=heard)
+        mild = replace(self.symptom, finding=replace(self.root, severity="warning"))
+        return CauseTree(mild, alerts=heard) if heard else None
 
     @property
     def since(self) -> datetime:

@@ -14,6 +14,9 @@ async def remind(tx: Tx, settings: Settings, muting: Muting) -> None:
     active = await silences.active(tx) if unattended else []
     for incident in unattended:
         fading = all(symptom.gone_since for symptom in incident.tree.symptoms)
+        heard = incident.tree.without_muted_alerts()
+        if heard is None or heard.severity != incident.tree.severity:
+            continue
         if fading or muting.quiet_until(incident, active, tx.now):
             continue
         approvers = policy.for_incident(settings, incident.cluster, incident.tree.root.subject)

@@ -85,12 +85,14 @@ async def withdraw(tx: Tx, offer: Offer, *, void: bool, why: str = "") -> None:
 
 
 async def propose_request(
-    tx: Tx, id: str, cluster: str, proposal: Proposal, labels: dict[str, str]
+    tx: Tx, id: str, cluster: str, proposal: Proposal, labels: dict[str, str], asked_channel: str = ""
 ) -> Requested:
     offer = _new(tx, id, cluster, (proposal,))
     await offers.add(tx, offer)
     what: dict[str, Any] = {"plan": offer.hash, "title": offer.title, "subject": proposal.subject}
-    event = Requested(**about(offer), **what, actor=_request_of(offer).by, labels=labels)
+    event = Requested(
+        **about(offer), **what, actor=_request_of(offer).by, labels=labels, asked_channel=asked_channel
+    )
     await tx.emit(event)
     return event
 

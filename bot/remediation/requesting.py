@@ -4,6 +4,7 @@ import secrets
 from datetime import timedelta
 
 from bot.clock import Clock
+from bot.diagnosis.asked_channels import asked_channel
 from bot.diagnosis.fresh import FreshState
 from bot.diagnosis.monitor import Monitor
 from bot.diagnosis.remedies import NoFix
@@ -57,7 +58,8 @@ async def record(tx: Tx, monitor: Monitor, proposal: Proposal, by: str) -> Reque
     for offer in waiting:
         await lifecycle.close_request(tx, offer, "replaced", by)
     id, labels = f"{PREFIX}{secrets.token_hex(5)}", monitor.labels_of(proposal.subject)
-    return await lifecycle.propose_request(tx, id, monitor.name, proposal, labels)
+    channel = asked_channel(monitor, proposal.subject.home)
+    return await lifecycle.propose_request(tx, id, monitor.name, proposal, labels, channel)
 
 
 async def expire(tx: Tx) -> None:

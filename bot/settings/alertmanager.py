@@ -1,5 +1,6 @@
 """A cluster's Alertmanager."""
 
+import re
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -34,7 +35,9 @@ class Alertmanager(Section):
     @classmethod
     def _is_bare(cls, url: str) -> str:
         parts = urlsplit(url)
-        if "@" in parts.netloc or parts.query or parts.fragment:
+        if parts.fragment or re.search(r"/api/v[12](/alerts)?/*$", parts.path):
+            raise ValueError("the address must end before any /api/v2 or #")
+        if "@" in parts.netloc or parts.query:
             raise ValueError("give the address alone; credentials go in token_file or password_file")
         return url.rstrip("/")
 

@@ -64,7 +64,7 @@ def _words(
         news = "The symptoms here have gone." if hit else "What is still wrong gets a card of its own."
         return f"⚪ {cluster} · This no longer hits {names}", [_line("Cause", cause), b.context(news)]
 
-    mark = SEVERITY_MARKS["critical" if any(each.severity == "critical" for each in failing) else "warning"]
+    mark = SEVERITY_MARKS["critical" if "critical" in map(incident.tree.severity_of, failing) else "warning"]
     # One line for each object, however many signs of trouble it shows.
     by_subject = {each.finding.subject: each.finding for each in reversed(failing)}
     titles = [shorten(placed(by_subject[ref].title, ref), 80) for ref in sorted(by_subject)]

@@ -18,6 +18,7 @@ def channels_for(settings: Settings, event: events.Requested) -> list[str]:
     as_if = events.Diagnosis(
         event.fix, subject, "warning", event.title, "", event.labels, frozenset([subject.namespace])
     )
+    as_if = replace(as_if, asked_channels={subject.home: event.asked_channel})
     return list(destinations(settings, event.cluster, as_if)) or [settings.slack.channel]
 
 

@@ -14,7 +14,9 @@ from bot.cluster.alerts.objects import object_named
 from bot.cluster.alerts.poller import Poller
 from bot.diagnosis.alerts.findings import masked
 from bot.sandbox.processes import listen
+from bot.service.alertmanager_check import check
 from bot.settings.alertmanager import Alertmanager
+from bot.settings.schema import Settings
 from tests.support.alertmanager import alert
 from tests.support.clock import StoppedClock
 from tests.support.objects import NOW, ago
@@ -151,3 +153,27 @@ async def test_only_the_credential_that_is_asked_for_is_sent_and_none_is_repeate
     assert api._login(own) == {"Authorization": "Bearer s3cr3t"}
     with pytest.raises(ValidationError, match="only to an https url"):
         Alertmanager(url="http://127.0.0.1:9", service_account=True)
+
+
+@pytest.mark.parametrize("path", ["/api/v2", "/api/v2/alerts", "/am/api/v1/", "/#/alerts"])
+def test_an_address_within_alertmanager_is_refused_with_its_cure(path):
+    with pytest.raises(ValidationError, match="must end before"):
+        Alertmanager(url=f"http://127.0.0.1:9{path}")
+
+
+async def test_doctor_says_what_to_look_at_when_something_else_answers():
+    async def answer(request):
+        return web.Response(status=int(request.match_info["status"]), text="<html>")
+
+    app = web.Application()
+    app.router.add_get("/{status}/api/v2/alerts", answer)
+    runner, port = await listen(app)
+    cures = {200: "login page", 302: "redirects", 400: "https", 404: "not Prometheus"}
+    try:
+        for status, cure in cures.items():
+            clusters = [{"name": "eu", "alertmanager": {"url": f"http://127.0.0.1:{port}/{status}"}}]
+            (result,) = [each async for each in check(Settings(slack={"channel": "C1"}, clusters=clusters))]
+            assert result.state == "FAIL"
+            assert cure in result.text
+    finally:
+        await runner.cleanup()

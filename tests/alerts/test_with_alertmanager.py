@@ -1,47 +1,17 @@
 """Alerts from a real Alertmanager, through the leader, to the card."""
 
 import json
-import shutil
-
-import pytest
 
 from bot.service.alertmanager_check import check
 from bot.settings.schema import Settings
-from tests.support.alertmanager import PollingLeader, RealAlertmanager, alert
+from tests.support.alertmanager import alert
 from tests.support.channel import text_of
 from tests.support.objects import ago, make, service, workload
-from tests.support.rig import Rig, headline
+from tests.support.rig import headline
 from tests.support.scripted_workload import killed_by_probe, out_of_memory
-
-pytestmark = pytest.mark.skipif(
-    not shutil.which("apt-get"), reason="Alertmanager comes from Debian's archive, and there is no apt here"
-)
 
 EXPORTER = {"job": "kube-state-metrics", "pod": "kube-state-metrics-7c9f8d6b5-x2x4z", "namespace": "shop"}
 RUNBOOK = "https://runbooks.example.com/web?step=1"
-
-
-@pytest.fixture
-async def alertmanager(tmp_path):
-    running = RealAlertmanager(tmp_path)
-    await running.start()
-    yield running
-    await running.stop()
-
-
-@pytest.fixture
-async def rig(slack, channel, tmp_path, alertmanager):
-    leaders = []
-
-    async def start_leader(select=(), **settings):
-        polled = {"url": alertmanager.url, "select": select, "labels": {"cluster": ["prod-eu", ""]}}
-        leaders.append(PollingLeader(tmp_path, slack, polled, **settings))
-        await leaders[-1].open()
-        return leaders[-1]
-
-    yield Rig(start_leader, channel, tmp_path)
-    for leader in leaders:
-        await leader.close()
 
 
 async def details(rig, card):

@@ -1,9 +1,12 @@
+import importlib
+import pkgutil
 import re
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
+import bot.settings
 from bot.errors import UserError
 from bot.settings import schema
 from bot.settings.loading import load_settings, load_tokens
@@ -79,9 +82,11 @@ def test_tokens_come_from_files_and_a_swap_is_noticed_without_showing_them(load,
 
 
 def test_the_docs_name_every_setting_and_their_examples_load(load):
+    modules = pkgutil.iter_modules(bot.settings.__path__, "bot.settings.")
     models = [
         each
-        for each in vars(schema).values()
+        for module in modules
+        for each in vars(importlib.import_module(module.name)).values()
         if isinstance(each, type) and issubclass(each, schema.Section | schema.Settings)
     ]
     assert not [

@@ -1,6 +1,7 @@
 """A real Alertmanager on loopback, from Debian's package in the cache, and a leader that polls it."""
 
 import asyncio
+import json
 from datetime import UTC, datetime, timedelta
 
 from bot import outbound
@@ -72,6 +73,10 @@ class RealAlertmanager:
         matchers = [{"name": "alertname", "value": name, "isRegex": False}]
         times = {"startsAt": _from_now(), "endsAt": _from_now(hours=1)}
         await self._post("silences", {"matchers": matchers, "createdBy": "test", "comment": "-", **times})
+
+    async def end_silences(self):
+        for silence in json.loads((await outbound.request("GET", f"{self.url}/api/v2/silences")).body):
+            assert (await outbound.request("DELETE", f"{self.url}/api/v2/silence/{silence['id']}")).ok
 
     async def _post(self, path, body):
         answer = await outbound.request("POST", f"{self.url}/api/v2/{path}", json=body)

@@ -17,9 +17,13 @@ SERVICE_ACCOUNT_TOKEN = Path("/var/run/secrets/kubernetes.io/serviceaccount/toke
 _LARGEST_ANSWER = 32 * outbound.MIB
 _SECONDS = 20
 _REMEDIES = {
+    **dict.fromkeys(
+        (301, 302, 303, 307, 308), "it redirects, perhaps to a login or to https; give the API's own address"
+    ),
+    400: "the url may need https",
     401: "it wants other credentials: see token_file, service_account or username",
     403: "the bot may not read alerts; on OpenShift, bind it to the Role monitoring-alertmanager-view",
-    404: "there is no API v2 at this url; give the address without /api/v2",
+    404: "there is no API v2 here; give Alertmanager's address, not Prometheus's, with its path prefix if any",
 }
 
 

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.cluster.alerts.objects import object_named
+from bot.cluster.alerts.objects import node_exporter_of, object_named
 from bot.model.alerts import NO_OBJECT, Alert
 from bot.model.tuning import matches_any
 from bot.settings.alertmanager import Alertmanager, LabelPatterns
@@ -67,7 +67,8 @@ def decode(body: bytes, settings: Alertmanager) -> Listing:
     try:
         entries = msgspec.json.decode(body, type=list[msgspec.Raw])
     except _MALFORMED:
-        raise Unreadable("its answer is no list of alerts") from None
+        cure = "; the url leads to a web page, perhaps a login page" if body.lstrip()[:1] == b"<" else ""
+        raise Unreadable(f"its answer is no list of alerts{cure}") from None
     listing = Listing(total=len(entries))
     for raw in entries:
         try:
@@ -101,6 +102,7 @@ def _report(entry: _Entry, settings: Alertmanager) -> Report:
         id=hashlib.sha256(repr((name, about, telling)).encode()).hexdigest()[:16],
         name=name,
         about=about,
+        exporter=node_exporter_of(labels) if about.kind == NO_OBJECT else None,
         since=entry.starts_at,
         severity=labels.get("severity", "")[:20].lower(),
         summary=(notes.get("description") or notes.get("summary") or notes.get("message", ""))[

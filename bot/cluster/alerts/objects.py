@@ -41,6 +41,13 @@ def object_named(alertname: str, labels: Mapping[str, str]) -> Ref:
     return next(named, None) or Ref(NO_OBJECT, namespace, alertname)
 
 
+def node_exporter_of(labels: Mapping[str, str]) -> Ref | None:
+    """Its `instance` is often only an address, but its pod runs on the node that it measures."""
+    namespace, pod = labels.get("namespace", ""), labels.get("pod", "")
+    is_named = NAMESPACE_NAME.fullmatch(namespace) and _NAME.fullmatch(pod)
+    return Ref("Pod", namespace, pod) if is_named and "node-exporter" in labels.get("job", "") else None
+
+
 def _of_the_object(labels: Mapping[str, str]) -> dict[str, str]:
     """Without `honor_labels`, the plain labels are the exporter's and the object's begin with `exported_`."""
     exported = {key[9:]: value for key, value in labels.items() if key.startswith("exported_")}

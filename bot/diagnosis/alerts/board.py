@@ -11,7 +11,7 @@ from bot.cluster.alerts.poller import Poller
 from bot.cluster.state import ClusterState
 from bot.cluster.view import View
 from bot.diagnosis.alerts.findings import finding_for, masked, masked_ref, object_behind
-from bot.diagnosis.alerts.owners import FRONTS, owners_of, serves, workload_among
+from bot.diagnosis.alerts.owners import CLAIM, FRONTS, on_its_node, owners_of, serves, workload_among
 from bot.diagnosis.relatives import cached
 from bot.model.alerts import ALERT_CODE, Alert
 from bot.model.findings import Finding, Origin
@@ -42,7 +42,7 @@ class AlertBoard:
         self._last_poll = (poller.firing.revision, False)
         self._indexed = poller.firing.revision
         self._by_object: dict[Ref, list[Alert]] = {}
-        self._fronts: dict[str, list[Ref]] = {}  # by namespace: Services and autoscalers with alerts
+        self._fronts: dict[str, list[Ref]] = {}  # by namespace: claims and `FRONTS` with alerts
         self._selected: dict[Ref, list[Alert]] = {}
         self._owners: dict[Ref, tuple[Ref, ...]] = {}  # remembered, since alerts outlive pods
         self._masked: dict[str, tuple[Alert, Alert]] = {}
@@ -62,7 +62,7 @@ class AlertBoard:
         return gaps
 
     def restore(self, alerts: Sequence[Alert]) -> None:
-        self.poller.firing.restore(replace(alert, owner=None) for alert in alerts)
+        self.poller.firing.restore(replace(alert, owner=None, joins=None) for alert in alerts)
         for alert in alerts:
             if alert.owner:
                 self._owners.setdefault(alert.about, (alert.owner,))
@@ -132,12 +132,12 @@ class AlertBoard:
         if self._indexed == firing.revision:
             return
         self._indexed = firing.revision
-        alerts = [alert for alert in firing.alerts if alert.name not in PLUMBING]
+        alerts = [on_its_node(state, alert) for alert in firing.alerts if alert.name not in PLUMBING]
         named = {alert.about for alert in alerts}
         self._owners = {ref: owners_of(state, ref) or self._owners.get(ref, ()) for ref in named}
         self._by_object, self._selected, self._fronts = {}, {}, {}
         for ref in named:
-            if ref.kind in FRONTS and cached(state, ref):
+            if ref.kind == CLAIM or (ref.kind in FRONTS and cached(state, ref)):
                 self._fronts.setdefault(ref.namespace, []).append(ref)
         for alert in alerts:
             owners = self._owners[alert.about]

@@ -75,7 +75,8 @@ class Joining:
         is_over = _is_over(tree)
         for symptom in tree.symptoms:
             earliest = min(_earliest_effect(symptom), _earliest_effect(tree.symptom))
-            for alert in self._board.about(symptom.finding.subject):
+            subject = symptom.finding.subject
+            for alert in (replace(each, joins=subject) for each in self._board.about(subject)):
                 if alert.id not in self._joined and alert.since < earliest:
                     continue
                 if alert.selected and (ALERT_CODE, alert.subject) not in self._allowed:

@@ -2,16 +2,21 @@
 
 import re
 
+from msgspec.structs import replace
+
 from bot.cluster.state import ClusterState
 from bot.diagnosis.relatives import cached, with_owners
 from bot.diagnosis.workloads import WORKLOAD_KINDS, parent_of
+from bot.model.alerts import Alert
 from bot.model.kinds import CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, POD, REPLICA_SET, SERVICE, STATEFUL_SET
 from bot.model.objects.apis import Service
+from bot.model.objects.meta import Selector
 from bot.model.objects.pods import Pod
 from bot.model.objects.workloads import Workload
 from bot.model.refs import Ref
 
-FRONTS = (SERVICE.resource.kind, "HorizontalPodAutoscaler")  # what stands in front of a workload
+FRONTS = (SERVICE.resource.kind, "HorizontalPodAutoscaler", "PodDisruptionBudget")  # each names a workload
+CLAIM = "PersistentVolumeClaim"
 _RANDOM = "[bcdfghjklmnpqrstvwxz2456789]"
 # How controllers name what they make. Group 1 is the maker's name.
 _MAKERS = {
@@ -27,6 +32,12 @@ _MAKERS = {
     JOB.id: ((CRON_JOB, re.compile(r"(.+)-\d{8,}")),),
 }
 _WORKLOADS = frozenset(kind.id for kind in WORKLOAD_KINDS)
+
+
+def on_its_node(state: ClusterState, alert: Alert) -> Alert:
+    pod = cached(state, alert.exporter) if alert.exporter else None
+    node = pod.spec.node_name if isinstance(pod, Pod) else ""
+    return replace(alert, about=Ref("Node", "", node)) if node else alert
 
 
 def owners_of(state: ClusterState, ref: Ref) -> tuple[Ref, ...]:
@@ -53,10 +64,17 @@ def workload_among(owners: tuple[Ref, ...]) -> Ref | None:
 
 
 def serves(state: ClusterState, front: Ref, workload: Ref) -> bool:
-    """Whether a Service selects the workload's pods, or an autoscaler scales it."""
+    """Whether a Service or a budget selects the workload's pods, an autoscaler scales it, or it mounts a claim."""
     obj, behind = cached(state, front), cached(state, workload)
     if not isinstance(behind, Workload):
         return False
+    if front.kind == CLAIM:
+        # A StatefulSet's claim ends in the ordinal of its pod.
+        pod = cached(state, POD.ref(f"{workload.name}-{front.name.rpartition('-')[2]}", workload.namespace))
+        spec = pod.spec if isinstance(pod, Pod) and pod.controller == workload else behind.template.spec
+        return front.name in spec.claims
+    if isinstance(selector := getattr(getattr(obj, "spec", None), "selector", None), Selector):
+        return selector.matches(behind.template.metadata.labels)
     if isinstance(obj, Service):
         wanted = obj.spec.selector.items()
         return bool(wanted) and wanted <= behind.template.metadata.labels.items()

@@ -35,6 +35,7 @@ class Requested(OfferEvent, frozen=True, kw_only=True, tag="requested"):
     title: str
     subject: Ref
     labels: dict[str, str]  # for routes: the subject's, over those of its namespace
+    asked_channel: str = ""  # by its namespace's annotation: a tenant's text
 
     def audit_record(self) -> AuditRecord:
         return self._record("requested", plan=self.plan, title=self.title, subject=self.subject.slashed)

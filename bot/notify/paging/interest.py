@@ -1,7 +1,9 @@
 """Whether a receiver asks for an incident."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from bot.diagnosis.matching import Labels, matches
 from bot.model.findings import SEVERITY_ORDER, Severity
@@ -17,6 +19,7 @@ class Interest:
     severity: Severity
     labels: dict[str, dict[str, str]]  # by subject, those that the match rests on
     is_fading: bool  # all that matches has gone, and only waits out its clear time
+    is_muted: bool  # it rests on alerts that Alertmanager has silenced or inhibited
 
 
 def interest_in(
@@ -33,21 +36,34 @@ def interest_in(
         known = remembered.get(subject.slashed, {}) | labels(subject)
         return {key: known[key] for key in keys & known.keys()}
 
-    matched = [
-        branch
-        for _, branch in incident.tree.branches()
-        if _is_alerted(branch, alert_namespaces)
-        and any(
-            matches(rule, incident.cluster, branch.root.key, branch.severity, labels_of) for rule in rules
-        )
-    ]
+    def matching(tree: CauseTree) -> list[CauseTree]:
+        return [
+            branch
+            for branch in _branches_with_alerts(tree)
+            if _is_alerted(branch, alert_namespaces)
+            and any(
+                matches(rule, incident.cluster, branch.root.key, branch.severity, labels_of) for rule in rules
+            )
+        ]
+
+    matched, heard = matching(incident.tree), incident.tree.without_muted_alerts()
     if not matched:
         return None
     return Interest(
         min((branch.severity for branch in matched), key=SEVERITY_ORDER.__getitem__),
         {branch.root.subject.slashed: labels_of(branch.root.subject) for branch in matched if keys},
         all(symptom.gone_since for branch in matched for symptom in branch.symptoms),
+        heard is not incident.tree and not (heard and matching(heard)),
     )
+
+
+def _branches_with_alerts(tree: CauseTree) -> Iterator[CauseTree]:
+    """A victim's critical alert would have paged its team had the victim stood alone."""
+    urgent = [alert for alert in tree.alerts if alert.is_urgent]
+    for depth, branch in tree.branches():
+        subjects = {each.finding.subject for each in branch.symptoms} if urgent and depth else ()
+        own = tuple(alert for alert in urgent if alert.joins in subjects)
+        yield replace(branch, alerts=own) if own else branch
 
 
 def _is_alerted(branch: CauseTree, wanted: Sequence[str]) -> bool:

@@ -125,7 +125,7 @@ class Review:
         later = (
             page.ready_at if page.ready_at > tx.now else self._muting.quiet_until(incident, active, tx.now)
         )
-        if later or interest.is_fading or incident.dismissed_by or incident.snoozed_by:
+        if later or interest.is_fading or interest.is_muted or incident.dismissed_by or incident.snoozed_by:
             await pages.put(tx, replace(page, held=False, due_at=later))
             return None
         held = page.held and not is_worse(interest.severity, page)
@@ -138,8 +138,8 @@ class Review:
         pager, report, told = self._pager, report_of(incident), _diagnosis(incident)
         quiet_until = self._muting.quiet_until(incident, active, tx.now)
         muted = incident.dismissed_by or incident.snoozed_by or silenced_until(incident, active)
-        attended = bool(incident.owner or muted)
-        worse = is_worse(interest.severity, page)
+        attended = bool(incident.owner or muted or interest.is_muted)
+        worse = is_worse(interest.severity, page) and not interest.is_muted
         is_left = page.attended and page.acknowledged and not attended
         wakes = pager.wakes_people and (worse or is_left) and not interest.is_fading
         if wakes and not quiet_until and not await self._limit.take(tx):
