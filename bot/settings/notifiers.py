@@ -3,6 +3,7 @@
 import hashlib
 from pathlib import Path
 from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
@@ -16,6 +17,10 @@ def _http(url: str) -> str:
     scheme, _, rest = url.strip().partition("://")
     if scheme not in ("http", "https") or not rest or rest.startswith("/") or len(rest.split()) > 1:
         raise ValueError("this is not an http or https URL")
+    try:
+        _ = urlsplit(url.strip()).port
+    except ValueError:
+        raise ValueError("the host or port of this URL is malformed") from None
     return url.strip()
 
 
@@ -50,6 +55,7 @@ class PagerDuty(BaseReceiver):
     url: Annotated[str, AfterValidator(_http)] = "https://events.pagerduty.com/v2/enqueue"
     severities: Annotated[list[Severity], BeforeValidator(as_list)] = ["critical"]
     pages_per_minute: int = Field(default=5, ge=1, le=1000)
+    page_again: bool = False
 
     @property
     def credential_file(self) -> Path:

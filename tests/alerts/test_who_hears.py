@@ -30,7 +30,7 @@ async def test_a_silence_in_alertmanager_quiets_the_page_and_the_reminder_while_
         alert("Noisy", namespace="shop", deployment="cart"),
         alert("SlowWeb", severity="critical", namespace="shop", deployment="web"),
     )
-    await rig.start(select=["*"], notifiers=[pagerduty.setting(tmp_path)], remind_after="3m")
+    await rig.start(select=["*"], notifiers=[pagerduty.setting(tmp_path, page_again=True)], remind_after="3m")
     await rig.leader.poll(2)
     assert [each.state for each in pagerduty.alerts] == ["triggered"] * 3
 

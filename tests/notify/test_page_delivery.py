@@ -27,8 +27,9 @@ def test_the_signature_is_the_one_in_the_makers_tests():
 
 
 async def test_a_dead_receiver_and_a_poisoned_notice_delay_nothing_else(
-    paging, pagerduty, hook, tmp_path, capsys
+    paging_in_an_outage, pagerduty, hook, tmp_path, capsys
 ):
+    paging = paging_in_an_outage
     await paging.start(pagerduty.setting(tmp_path, name="on-call"), hook.setting(tmp_path))
     await pagerduty.__aexit__()
     hook.fails = lambda body: 500 if body["data"]["incident"]["subject"]["name"] == "brief" else None
@@ -117,6 +118,11 @@ async def test_doctor_sends_no_page(pagerduty, hook, tmp_path):
 def test_info_never_pages():
     with pytest.raises(ValidationError, match="only to the digest"):
         settings_with({"type": "pagerduty", "routing_key_file": "key", "severities": "info"})
+
+
+def test_a_malformed_port_is_refused_in_the_settings():
+    with pytest.raises(ValidationError, match="host or port"):
+        settings_with({"type": "webhook", "url": "http://127.0.0.1:x/hook", "secret_file": "secret"})
 
 
 async def test_pages_go_out_when_slack_refuses_the_token_at_the_start(stage, make_bot, pagerduty, tmp_path):

@@ -1,4 +1,4 @@
-"""What becomes of a page as its incident changes. Slack is down throughout."""
+"""What becomes of a page as its incident changes. Slack gets no message throughout."""
 
 import random
 from datetime import timedelta
@@ -39,7 +39,7 @@ async def test_a_merge_wakes_nobody_again_and_a_split_pages_anew(paging, pagerdu
 
 
 async def test_severity_owners_and_snoozes(paging, pagerduty, hook, tmp_path):
-    await paging.start(pagerduty.setting(tmp_path), hook.setting(tmp_path))
+    await paging.start(pagerduty.setting(tmp_path, page_again=True), hook.setting(tmp_path))
     paging.fault("cart", severity="warning")
     paging.fault("tidy", severity="info")
     await paging.wait()

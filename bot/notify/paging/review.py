@@ -14,7 +14,7 @@ from bot.notify.paging.interest import Interest, interest_in
 from bot.notify.paging.pager import Pager, is_worse
 from bot.notify.paging.reports import report_of
 from bot.notify.paging.storms import StormLimit
-from bot.settings.notifiers import Receiver
+from bot.settings.notifiers import PagerDuty, Receiver
 from bot.settings.schema import Settings
 from bot.store import incidents, pages, silences
 from bot.store.database import Tx
@@ -51,6 +51,7 @@ class Review:
         self._muting = muting
         self._monitors = monitors
         self._head_start = head_start
+        self._pages_again = not isinstance(rules[0], PagerDuty) or rules[0].page_again
         self._limit = StormLimit(pager, rules[0].pages_per_minute)
 
     async def run(self, tx: Tx) -> None:
@@ -82,7 +83,7 @@ class Review:
         if page.key and not theirs.key:
             # The page goes on for the wider incident: that leaves no gap, and wakes nobody again.
             await pages.drop(tx, page)
-            theirs = replace(page, incident=heir.id, attended=False)
+            theirs = replace(page, incident=heir.id, attended=page.attended and not incident.owner)
         else:
             await self._pager.end(tx, page, report_of(incident), "merged", after=theirs.key)
         ready_at, labels = min(page.ready_at, theirs.ready_at), page.labels | theirs.labels
@@ -141,19 +142,23 @@ class Review:
         attended = bool(incident.owner or muted or interest.is_muted)
         worse = is_worse(interest.severity, page) and not interest.is_muted
         is_left = page.attended and page.acknowledged and not attended
-        wakes = pager.wakes_people and (worse or is_left) and not interest.is_fading
+        # Whoever muted or left it did so for another cause, so nobody has been woken for this one.
+        is_other = page.told != told and interest.severity == "critical"
+        calls = is_left and (is_other or self._pages_again)
+        wakes = pager.wakes_people and (calls or (worse and not incident.owner)) and not interest.is_fading
         if wakes and not quiet_until and not await self._limit.take(tx):
             quiet_until = tx.now + _UNTIL_ROOM
         if not quiet_until and not interest.is_fading:
-            if worse:
-                page = await pager.worsen(tx, page, interest.severity, report)
-                page = replace(page, told=told)
-            if is_left and page.acknowledged:
+            if worse and incident.owner:
+                page = replace(page, severity=interest.severity, told="")  # the update below tells of it
+            elif worse:
+                page = replace(await pager.worsen(tx, page, interest.severity, report), told=told)
+            if calls and page.acknowledged:
                 page = replace(await pager.call_again(tx, page, report), told=told)
             if page.told != told:
                 severity = page.severity if pager.wakes_people else interest.severity
                 page = await pager.tell(tx, replace(page, told=told, severity=severity), "updated", report)
-            page = replace(page, attended=False)
+            page = replace(page, attended=is_left and page.acknowledged)
         if attended and not page.acknowledged:
             page = await pager.tell(tx, replace(page, acknowledged=True), "acknowledged", report)
         return replace(page, attended=page.attended or attended, due_at=quiet_until)
