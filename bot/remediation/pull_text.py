@@ -37,7 +37,8 @@ async def title_and_body(tx: Tx, offer: Offer) -> tuple[str, str]:
         "\n".join(f"- {markdown_text(_inert(fact))}" for fact in facts),
         "svcat-bot never merges. Once this reaches the cluster, it checks that the fix worked.",
     ]
-    title = " ".join(f"{shorten(plan.title, 150)} ({offer.cluster})".split())
+    where = f"{shorten(str(plan.target), 70)} on {shorten(offer.cluster, 40)}"
+    title = " ".join(f"{shorten(plan.title, 110)} ({where})".split())
     return _inert(title), "\n\n".join(parts)
 
 

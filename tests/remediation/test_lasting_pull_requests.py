@@ -39,6 +39,7 @@ async def test_the_pull_request_outlasts_the_patchs_cure_and_its_merge_ends_the_
     undo, before = as_it_is_now(card), forge.content(FILE)
 
     await rig.press(card, PULL)
+    assert "Deployment shop/web" in forge.pulls[0].title
     forge.merge()
     assert forge.content(FILE) == before.replace(b"256Mi", b"512Mi")
     await rig.press(undo, "undo")  # before the bot has heard of the merge
