@@ -51,6 +51,8 @@ class Document:
                 message = "no such key" + (f"; did you mean {near[0]}?" if near else "")
             elif problem["type"] == "missing":
                 message = "this key is required"
+            elif problem["type"] == "union_tag_not_found":
+                message = f"the key {problem['ctx']['discriminator']} is required"
             elif problem["type"] == "model_type":
                 message = "expected keys and values here"
             lines.append(self._describe(problem["loc"], message))

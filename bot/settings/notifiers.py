@@ -37,6 +37,8 @@ class BaseReceiver(Match):
     @field_validator("severities")
     @classmethod
     def _alerts_only(cls, severities: list[Severity]) -> list[Severity]:
+        if not severities:
+            raise ValueError("choose critical, warning or both, or leave this key out")
         if "info" in severities:
             raise ValueError("info findings go only to the digest; choose critical, warning or both")
         return severities

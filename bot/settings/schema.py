@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
-from bot.model.tuning import SYSTEM_NAMESPACES, Tuning
+from bot.model.tuning import SYSTEM_NAMESPACES, Tuning, matches_any
 from bot.settings import values
 from bot.settings.alertmanager import Alertmanager
 from bot.settings.links import LinkTemplate
@@ -166,6 +166,10 @@ class Settings(BaseSettings):
             memory_limit_cap=self.memory_limit_cap,
             config_map_changes=self.config_map_changes,
         )
+
+    def shows_logs_of(self, namespace: str) -> bool:
+        """Masking is best effort, so tenants' log lines stay out of channels unless they are let in."""
+        return matches_any(namespace, [*self.system_namespaces, *self.log_namespaces])
 
     def enables(self, fix: str) -> bool:
         return "all" in self.fixes or fix in self.fixes

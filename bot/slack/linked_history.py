@@ -6,7 +6,6 @@ from bot.incidents.history import History
 from bot.incidents.pausing import Pause
 from bot.model.findings import Excerpt, Finding
 from bot.model.offers import Offer
-from bot.model.tuning import matches_any
 from bot.settings.schema import Settings
 from bot.store import audiences, disputes, incidents, offers, outbox, requests
 from bot.store.database import Tx
@@ -64,6 +63,4 @@ def permalink(workspace_url: str, card: outbox.Card | None) -> str | None:
 
 
 def postable_logs(finding: Finding, settings: Settings) -> list[Excerpt]:
-    """Masking is best effort, so tenants' log lines stay out of Slack unless the settings let them in."""
-    allowed = [*settings.system_namespaces, *settings.log_namespaces]
-    return [excerpt for excerpt in finding.excerpts if matches_any(excerpt.namespace, allowed)]
+    return [excerpt for excerpt in finding.excerpts if settings.shows_logs_of(excerpt.namespace)]

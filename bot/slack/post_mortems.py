@@ -2,13 +2,11 @@
 
 import json
 from collections.abc import Mapping
-from functools import partial
 
 from bot.diagnosis.monitor import Monitor
 from bot.incidents import post_mortem
 from bot.incidents.post_mortem import PostMortem
 from bot.incidents.post_mortem_text import as_markdown, sections
-from bot.model.tuning import matches_any
 from bot.model.words import shorten
 from bot.settings.schema import Settings
 from bot.slack import blocks as b
@@ -38,9 +36,6 @@ class PostMortems:
         self._database = database
         self._api = api
         self._settings = settings
-        self._shows_logs = partial(
-            matches_any, patterns=[*settings.system_namespaces, *settings.log_namespaces]
-        )
         self.commands = [
             Command(
                 "postmortem <incident>", "its causes, changes, fixes and timeline, in Markdown", self._typed
@@ -66,7 +61,7 @@ class PostMortems:
             thread = ""
         else:
             return self._as_text(record, "It has no card, in whose thread a file would go.")
-        text = as_markdown(record, self._shows_logs) + "\n"
+        text = as_markdown(record, self._settings.shows_logs_of) + "\n"
         try:
             await self._api.upload(
                 f"postmortem-{id}.md", f"Post-mortem of incident {id}", text, channel, thread
@@ -92,7 +87,7 @@ class PostMortems:
             return await post_mortem.gather(tx, id)
 
     def _as_text(self, record: PostMortem, why: str) -> Message:
-        whole = ["\n".join(lines).strip() for lines in sections(record, self._shows_logs)]
+        whole = ["\n".join(lines).strip() for lines in sections(record, self._settings.shows_logs_of)]
         shown = _fitted(whole)
         command = f"svcat-bot audit export --incident {record.id} -o markdown"
         rest = f"It is cut to fit. For all of it: {command}" if shown != whole else ""

@@ -94,3 +94,15 @@ def test_the_docs_name_every_setting_and_their_examples_load(load):
     ]
     for example in re.findall(r"```yaml\n(.*?)```", DOCS, re.DOTALL):
         assert load(example if "slack:" in example else f"slack: {{channel: C1}}\n{example}").slack.channel
+
+
+@pytest.mark.parametrize(
+    ("receiver", "message"),
+    [
+        ("{routing_key_file: key}", "the key 'type' is required"),
+        ("{type: pagerduty, routing_key_file: key, severities: []}", "choose critical, warning or both"),
+    ],
+)
+def test_a_receiver_without_a_type_or_a_severity_is_refused(load, receiver, message):
+    with pytest.raises(UserError, match=message):
+        load(f"slack: {{channel: C1}}\nnotifiers: [{receiver}]")

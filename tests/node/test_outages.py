@@ -97,7 +97,8 @@ async def test_a_node_out_of_addresses_is_one_incident(node, stage):
         await until(both_refused, "both sandboxes to fail", every=1)
         [incident] = touching(await alerts_once_held(node), "no-address")
 
-    assert members(incident) == {
+    # The eviction loop makes new pods all the time, and one that starts just now gets no address either.
+    assert members(incident) - {"Deployment/eviction-loop/web"} == {
         f"Node/{NODE_NAME}",
         "Deployment/no-address/cart",
         "Deployment/no-address/mail",

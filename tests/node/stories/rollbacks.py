@@ -30,7 +30,8 @@ async def roll_back(scene, release):
 @story
 async def roll_back_a_finished_rollout(scene):
     """The new pods pass their probe, the old ones go, and only then do the crashes begin."""
-    workload = await scene.workload(app(), replicas=2)
+    # Both at once, so that a slow node cannot let the first crash before the second is up.
+    workload = await scene.workload(app(), replicas=2, strategy={"rollingUpdate": {"maxSurge": 2}})
     old = await workload.until_serving()
     await asyncio.sleep(90)  # a revision that was replaced at once has shown nothing
     await workload.release(app({"CRASH": "panic: nil map", "RUNS": 25}))
