@@ -5,7 +5,7 @@ WORKERS ?= 3
 ON_NODE := $(BIN)/python -m bot.sandbox.node
 NODE_TESTS := $(ON_NODE) $(BIN)/pytest -p no:cacheprovider -p no:hypothesispytest -v
 
-.PHONY: demo test test-fast test-node test-node-fixes test-node-outages lint generated chaos bench
+.PHONY: demo test test-fast test-install test-node test-node-fixes test-node-outages lint generated chaos bench
 
 demo: .venv/installed
 	@$(BIN)/svcat-bot demo $(ARGS)
@@ -17,6 +17,10 @@ test: .venv/installed
 
 test-fast: .venv/installed
 	$(BIN)/pytest -n $(WORKERS) -m "not slow" $(ARGS)
+
+# Apart from `make test`, since each test installs every dependency afresh.
+test-install: .venv/installed
+	$(BIN)/pytest -n 2 tests/install/*.py $(ARGS)
 
 # Two clusters side by side, since stopping a kubelet would spoil every other test on its node.
 test-node: .venv/installed

@@ -26,7 +26,8 @@ class Lane:
         settings = {
             "hold": "0.3s",
             "group_wait": "0s",
-            "watch_timeout": "3s",
+            # Every lane's watches are renewed through proxies in this one process, which a shorter time overloads.
+            "watch_timeout": "20s",
             "database": self.database,
             "playbooks": [str(folder.parent / "playbooks")],
             "limits": {"cards_per_minute": 1000, "fixes_per_hour": 10000},

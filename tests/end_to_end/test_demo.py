@@ -82,14 +82,14 @@ async def replay_a_capture(kubeconfig, folder):
             engine, scope = await read_live(client, library(), Tuning(), now)
         live = report(engine, now, scope=scope)
         changed = any(symptom.finding.changes for tree in live.incidents for symptom in tree.symptoms)
-        return changed and (engine, client, live)
+        fixes = {plan.fix for tree in live.alerts for plan in plans_of(tree)}
+        return changed and len(fixes) >= 3 and (engine, client, live)
 
-    engine, client, live = await until(read_with_a_change, "the bad deploy", 90, every=2)
+    engine, client, live = await until(read_with_a_change, "the bad deploy, and three fixes", 90, every=2)
     (folder / "capture.yaml").write_text(capture(engine, client.recording, live, "sandbox").text)
     ran = await in_process("diagnose", folder / "capture.yaml", "-o", "json")
     assert json.loads(ran.out) == replace(live, cluster="sandbox", context="sandbox").as_json()
     assert len(live.alerts) >= len(FOUNDING)
-    assert len({plan.fix for tree in live.alerts for plan in plans_of(tree)}) >= 3
 
 
 async def use_the_page(page, screenshots):

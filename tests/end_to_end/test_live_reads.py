@@ -28,7 +28,9 @@ async def test_a_closer_look_needs_no_more_than_the_default_role(stage, plane, m
     )
     await stage.create(manifest("ResourceQuota", "budget", "closer", spec={"hard": {"services": "9"}}))
     await stage.rolled_out(web)
-    await make_bot(await default_role(stage, plane)).start()
+    bot = make_bot(await default_role(stage, plane))
+    await bot.start()
+    await bot.ready()
 
     async def has_log():
         return "listening, password=[masked]" in await channel.ask("logs deploy/web -n closer")

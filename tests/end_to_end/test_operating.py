@@ -157,7 +157,8 @@ async def test_a_fix_from_the_terminal_while_slack_is_down(stage, channel, make_
     assert rows[0]["event"] == "detected"
     timeline = (await bot.cli("audit", "export", "-o", "markdown", "--incident", incident)).out
     assert all(words in timeline for words in ("runs out of memory", "| approved | admin |", "256Mi → 512Mi"))
-    assert "admin Raise" in (await bot.cli("digest")).out
+    name = deployment["metadata"]["name"]
+    assert f"admin shop · {name} · Raise" in (await bot.cli("digest")).out
     assert (await bot.cli("digest", "--send")).status == 0
     await channel.card("Digest", "to approve")
 

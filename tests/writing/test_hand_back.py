@@ -151,7 +151,7 @@ def test_the_fault_suite_allows_one_inside_its_step(seconds, violation):
         return datetime.fromtimestamp(second, UTC)
 
     step = {"name": "web", "offer": "1", "by": APPROVER, "changes": [], "from": at(0), "to": at(5)}
-    step |= {"outcome": "done", "writes": 0, "hand-backs": 0}
+    step |= {"verb": "patch", "outcome": "done", "writes": 0, "hand-backs": 0}
     counts = account([("web", at(1), "writes"), *(("web", at(n), "hand-backs") for n in seconds)], [step])
 
     assert next((name for name in VIOLATIONS if counts[name]), None) == violation
