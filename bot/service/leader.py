@@ -77,12 +77,12 @@ class Leader:
         handlers: list[Handlers] = [
             queries,
             Explaining(database, api, settings, monitors),
-            ChangeCommands(database, api, settings, people, monitors),
+            ChangeCommands(self._clock, monitors),
             Inspecting(database, api, settings, people, monitors),
             RequestCommands(database, api, settings, people, monitors),
             SilenceCommands(database, settings, people),
             PauseCommands(database, settings, people),
-            PostMortems(database, api, settings, people, monitors),
+            PostMortems(database, api, settings),
         ]
         commands = Commands(people, (command for each in handlers for command in each.commands))
         buttons = {action: button for each in handlers for action, button in each.buttons.items()}

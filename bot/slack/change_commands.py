@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from bot.clock import Clock
 from bot.cluster.history import KEPT_FOR
 from bot.diagnosis.monitor import Monitor
 from bot.diagnosis.naming import Written, is_kind
@@ -10,29 +11,18 @@ from bot.diagnosis.workloads import top_owner
 from bot.model.changes import FOLLOWED, Change, newest_first
 from bot.model.refs import Ref, Resource, guess_plural
 from bot.model.words import listing
-from bot.settings.schema import Settings
 from bot.slack import blocks as b
 from bot.slack import naming
-from bot.slack.api import SlackApi
 from bot.slack.blocks import Block, Message
 from bot.slack.change_blocks import change_details
 from bot.slack.interactions import Button, Command, Typed
-from bot.slack.people import People
-from bot.store.database import Database
 
 _WHAT_IS_FOLLOWED = "The bot follows workloads, Services, NetworkPolicies and nodes."
 
 
 class ChangeCommands:
-    def __init__(
-        self,
-        database: Database,
-        api: SlackApi,
-        settings: Settings,
-        people: People,
-        monitors: Mapping[str, Monitor],
-    ) -> None:
-        self._clock = database.clock
+    def __init__(self, clock: Clock, monitors: Mapping[str, Monitor]) -> None:
+        self._clock = clock
         self._monitors = monitors
         self.commands = [Command("changes [object | namespace]", "what changed, and by whom", self.changes)]
         self.buttons: dict[str, Button] = {}

@@ -1,9 +1,7 @@
 """`/svcat postmortem`, and its button."""
 
 import json
-from collections.abc import Mapping
 
-from bot.diagnosis.monitor import Monitor
 from bot.incidents import post_mortem
 from bot.incidents.post_mortem import PostMortem
 from bot.incidents.post_mortem_text import as_markdown, sections
@@ -16,7 +14,7 @@ from bot.slack.interactions import Button, Click, Command, Typed
 from bot.slack.linked_history import card_for, permalink
 from bot.slack.names import learn_names
 from bot.slack.parsing import Misuse, first_word
-from bot.slack.people import People, Person
+from bot.slack.people import Person
 from bot.store import audit, incidents
 from bot.store.database import Database
 
@@ -25,14 +23,7 @@ _CUT = "[…]"
 
 
 class PostMortems:
-    def __init__(
-        self,
-        database: Database,
-        api: SlackApi,
-        settings: Settings,
-        people: People,
-        monitors: Mapping[str, Monitor],
-    ) -> None:
+    def __init__(self, database: Database, api: SlackApi, settings: Settings) -> None:
         self._database = database
         self._api = api
         self._settings = settings
