@@ -14,16 +14,12 @@ from statistics import median
 import yaml
 
 from benchmarks import objects
-from benchmarks.rig import cpu, memory, metric, p99, ready, real_cluster, replay_server, rival, service
+from benchmarks.rig import cpu, memory, metric, p99, ready, real_cluster, replay_server, rival, say, service
 from bot.sandbox.processes import until
 from bot.sandbox.slack.workspace import APPROVER
 from tests.support.bot import run, svcat_bot
 
 SMALL, LARGE = 10_000, 150_000
-
-
-def say(label, text):
-    print(f"{label:58} {text}", flush=True)
 
 
 async def start_up(kubeconfig, contender, runs):

@@ -21,6 +21,10 @@ from tests.support.bot import RunningBot
 HERE = Path(__file__).parent
 
 
+def say(label, text):
+    print(f"{label:58} {text}", flush=True)
+
+
 def cpu(process):
     """User and system seconds of the whole process, since it started."""
     fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
