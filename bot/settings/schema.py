@@ -1,12 +1,14 @@
 """Every setting, with its default. docs/configuration.md describes them."""
 
+import re
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
+from bot.model.refs import NAMESPACE_NAME
 from bot.model.tuning import SYSTEM_NAMESPACES, Tuning, matches_any
 from bot.settings import values
 from bot.settings.alertmanager import Alertmanager
@@ -18,11 +20,41 @@ from bot.settings.sections import Section
 from bot.settings.values import Channel, Cron, Duration, Mentions, SlackIds, Texts, Timezone, Url, as_list
 
 
+def _namespace(name: str) -> str:
+    if not NAMESPACE_NAME.fullmatch(name):
+        raise ValueError(f"{name!r} is not a namespace's name; rights are given by name, so list each one")
+    return name
+
+
+def _plural(name: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9]*(\.[a-z0-9.-]+)?", name):
+        raise ValueError(f"{name!r} is not a resource's plural, such as nodes or storageclasses")
+    return name
+
+
+Namespaces = Annotated[list[Annotated[str, AfterValidator(_namespace)]], NoDecode, BeforeValidator(as_list)]
+_Plural = Annotated[str, AfterValidator(_plural)]
+
+
 class Cluster(Section):
     name: values.ClusterName | None = None
     kubeconfig: Path | None = None
     context: str | None = None
+    namespaces: Namespaces = []  # none: the whole cluster
+    cluster_resources: Annotated[list[_Plural], NoDecode, BeforeValidator(as_list)] = []
+    read_logs: bool = True
+    read_logs_in: Namespaces = []  # none: wherever the bot reads
     alertmanager: Alertmanager | None = None
+
+    @model_validator(mode="after")
+    def _limits_agree(self) -> Self:
+        if self.cluster_resources and not self.namespaces:
+            raise ValueError("cluster_resources needs namespaces; without them the whole cluster is read")
+        if self.read_logs_in and not self.read_logs:
+            raise ValueError("read_logs_in has no effect with read_logs: false; remove one of them")
+        if self.namespaces and (outside := sorted({*self.read_logs_in} - {*self.namespaces})):
+            raise ValueError(f"read_logs_in names {outside[0]}, which is not among the namespaces")
+        return self
 
 
 class Slack(Section):
