@@ -85,3 +85,29 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name
 subjects:
   - {kind: ServiceAccount, name: {{ include "svcat.serviceAccount" .root }}, namespace: {{ .root.Release.Namespace | quote }}}
 {{- end }}
+
+{{/* The entry of config.clusters that the rights are for. */}}
+{{- define "svcat.cluster" -}}
+{{- $all := .Values.config.clusters | default list -}}
+{{- $name := .Values.rbac.cluster -}}
+{{- $found := list -}}
+{{- $narrowed := false -}}
+{{- range $all -}}
+  {{- if ternary (not (or .kubeconfig .context)) (eq (toString (.name | default .context)) (toString $name)) (empty $name) -}}
+    {{- $found = append $found . -}}
+  {{- end -}}
+  {{- if or .namespaces .read_logs_in (eq (toString .read_logs) "false") }}{{ $narrowed = true }}{{ end -}}
+{{- end -}}
+{{- if and $name (not $found) -}}
+  {{- fail (printf "rbac.cluster is %v, and config.clusters has no entry of that name." $name) -}}
+{{- end -}}
+{{- if and (not $found) (eq (len $all) 1) }}{{ $found = $all }}{{ end -}}
+{{- if and $narrowed .Values.rbac.create (ne (len $found) 1) -}}
+  {{- fail "config.clusters does not tell which cluster these rights are for. Name its entry in rbac.cluster." -}}
+{{- end -}}
+{{- first $found | default dict | toYaml -}}
+{{- end }}
+
+{{- define "svcat.confined" -}}
+{{- if (include "svcat.cluster" . | fromYaml).namespaces }}true{{ end -}}
+{{- end }}
