@@ -19,6 +19,10 @@ class Unknown(Struct, frozen=True):
         raise TypeError("an Unknown is neither true nor false; test for it with isinstance")
 
 
+# Stands in for an answer that is long in coming, so that the alert goes out without it.
+OVERDUE = Unknown("still checking")
+
+
 class Check(Struct, frozen=True):
     """A question. Equal questions share one cached answer, so a `stamp` field asks afresh when it changes."""
 
@@ -26,6 +30,10 @@ class Check(Struct, frozen=True):
     def topic(self) -> str:
         """What cannot be seen when there is no answer."""
         raise NotImplementedError
+
+    @property
+    def is_awaited(self) -> bool:
+        return True
 
 
 class LogTail(Check, frozen=True):
@@ -39,6 +47,10 @@ class LogTail(Check, frozen=True):
     @property
     def topic(self) -> str:
         return "pod logs"
+
+    @property
+    def is_awaited(self) -> bool:
+        return not self.background
 
 
 class LogLine(Struct, frozen=True, gc=False):

@@ -40,6 +40,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     advice: str = ""
     no_fix: str = ""  # why no safe fix exists
     refused: bool = False  # it had a plan that the guards turned down, as `no_fix` tells
+    checking: tuple[str, ...] = ()  # set by the engine, in place of `no_fix`: what a fix still waits for
     lacks: tuple[Link, ...] = ()  # likeliest first; the first that an alert denies leads to the cause
     blames: tuple[Ref, ...] = ()  # short for lacking that these objects work
     denies: tuple[Link, ...] = ()

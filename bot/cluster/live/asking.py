@@ -49,7 +49,7 @@ class Asker:
         self._throttle = throttle
 
     async def ask(self, check: checks.Check) -> Any:
-        await self._throttle()
+        """The caller has paid for one request. `throttle` is awaited for each further one."""
         try:
             match check:
                 case checks.LogTail():
@@ -81,12 +81,15 @@ class Asker:
     async def discovery(self) -> checks.Discovery:
         builder = DiscoveryBuilder()
         for root in ("/api", "/apis"):
+            if root != "/api":
+                await self._throttle()
             document = await self._client.get(root, accept=_AGGREGATED)
             if document.get("kind") == "APIGroupDiscoveryList":
                 builder.add(document)
                 continue
             groups = (v["groupVersion"] for group in document.get("groups", ()) for v in group["versions"])
             for api_version in (*document.get("versions", ()), *groups):
+                await self._throttle()
                 try:
                     builder.add(await self._client.get(api_path(*split_api_version(api_version)), seconds=8))
                 except ApiError:
@@ -190,4 +193,5 @@ class Asker:
         decoder = Decoder(kind, resource)
         async for page in pages(self._client, resource.path(check.namespace), kind.page_size):
             found += [decoded(decoder, raw) for raw in page.items or ()]
+            await self._throttle()
         return tuple(sorted(found, key=lambda obj: obj.ref))

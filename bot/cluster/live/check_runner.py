@@ -6,25 +6,28 @@ import itertools
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from bot.cluster.live.asking import Asker
 from bot.cluster.live.client import Client
 from bot.cluster.state import ClusterState
+from bot.fair_queue import FairQueue, Share, Urgency
 from bot.model import checks
-from bot.model.checks import Check, Unknown
+from bot.model.checks import OVERDUE, Check, Unknown
 from bot.model.kinds import Kind
 from bot.model.tuning import Tuning
 from bot.pacing import Bucket
 
-WORKERS = 8
 REQUESTS_PER_SECOND = 50
 LONGEST_WAIT = 20.0  # after this, a diagnosis goes ahead without the answer
-_OVERDUE = Unknown("not read yet, to spare the API server")
-_NEW, _REPEAT = 0, 1
+LONGEST_CHECK = 600.0  # from its first request; each has a limit too, but a list can have pages without end
+_AT_ONCE, _AT_ONCE_PER_LANE = 24, 8
 
 
 class CheckRunner:
+    """Each request takes a turn, so a check that makes many pays for them all."""
+
     def __init__(
         self,
         client: Client,
@@ -33,14 +36,16 @@ class CheckRunner:
         tuning: Tuning,
         is_read: Callable[[Check], bool],
     ) -> None:
+        self._client = client
         self._state = state
+        self._queried = queried
         self._tuning = tuning
         self._is_read = is_read
         self._budget = Bucket(REQUESTS_PER_SECOND, burst=200)
-        self._asker = Asker(client, queried, self._throttle)
-        self._urgent: asyncio.PriorityQueue[tuple[int, int, Check]] = asyncio.PriorityQueue()
-        self._background: asyncio.PriorityQueue[tuple[int, int, Check]] = asyncio.PriorityQueue()
-        self._queued: set[Check] = set()
+        self._queue: FairQueue[Check | asyncio.Event] = FairQueue(_AT_ONCE, _AT_ONCE_PER_LANE)
+        self._queue_changed = asyncio.Event()
+        self._background: asyncio.PriorityQueue[tuple[bool, int, Check]] = asyncio.PriorityQueue()
+        self._in_background: set[Check] = set()
         self._due: dict[Check, float] = {}
         self._timers: list[tuple[float, int, Check]] = []
         self._timer_added = asyncio.Event()
@@ -57,34 +62,85 @@ class CheckRunner:
         if self._due.get(check, 0) > self._apis_changed_at + 1:
             self._schedule(check, 1)
 
+    def claim(self, check: Check, share: Share) -> None:
+        """Says who waits for a check that has been asked. The most urgent claim counts."""
+        if check in self._queue:
+            self._queue.put(check, share)
+            self._queue_changed.set()
+
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            for _ in range(WORKERS):
-                tasks.create_task(self._work(self._urgent, pause=0))
-            tasks.create_task(self._work(self._background, pause=0.1 if self._tuning.hold is not None else 1))
+            tasks.create_task(self._give_turns(tasks))
+            tasks.create_task(self._admit_background())
             await self._keep_time()
 
-    def _want(self, check: Check, priority: int = _NEW) -> None:
-        if check in self._queued:
+    def _want(self, check: Check) -> None:
+        if check in self._queue or check in self._in_background:
             return
-        self._queued.add(check)
-        background = isinstance(check, checks.LogTail) and check.background
-        (self._background if background else self._urgent).put_nowait((priority, next(self._order), check))
-        if priority == _NEW and not background:
+        is_repeat = check in self._state.answers
+        if not check.is_awaited:
+            self._in_background.add(check)
+            self._background.put_nowait((is_repeat, next(self._order), check))
+            return
+        self._enqueue(check, Urgency.ROUTINE if is_repeat else Urgency.NEW)
+        if not is_repeat:
             self._schedule(check, LONGEST_WAIT)
 
-    async def _work(self, queue: asyncio.PriorityQueue[tuple[int, int, Check]], pause: float) -> None:
+    def _enqueue(self, check: Check, urgency: Urgency) -> None:
+        self._queue.put(
+            check, Share(urgency, (type(check), check.is_awaited), getattr(check, "namespace", ""))
+        )
+        self._queue_changed.set()
+
+    async def _admit_background(self) -> None:
         while True:
-            _, _, check = await queue.get()
+            _, _, check = await self._background.get()
+            self._in_background.discard(check)
             if self._is_read(check):
-                answer = await self._asker.ask(check)
-                self._state.set_answer(check, answer)
-                self._schedule(check, self._lifetime(check, answer))
-                self._queued.discard(check)
-                await asyncio.sleep(pause)
+                self._enqueue(check, Urgency.ROUTINE)
+                await asyncio.sleep(0.1 if self._tuning.hold is not None else 1)
             else:
-                self._queued.discard(check)
-                self._state.answers.pop(check, None)
+                self._forget(check)
+
+    async def _give_turns(self, tasks: asyncio.TaskGroup) -> None:
+        while True:
+            # Whose turn it is is decided only once a request may be made.
+            await asyncio.sleep(max(0.0, self._budget.ready_at - time.monotonic()))
+            turn = self._queue.take()
+            if turn is None:
+                self._queue_changed.clear()
+                await self._queue_changed.wait()
+            elif isinstance(turn, asyncio.Event):
+                self._budget.take(time.monotonic())
+                turn.set()
+            elif self._is_read(turn):
+                self._budget.take(time.monotonic())
+                tasks.create_task(self._answer(turn))
+            else:
+                self._queue.finish(turn)
+                self._forget(turn)
+
+    async def _answer(self, check: Check) -> None:
+        try:
+            async with asyncio.timeout(LONGEST_CHECK):
+                answer = await Asker(self._client, self._queried, partial(self._next_turn, check)).ask(check)
+        except TimeoutError:
+            answer = Unknown("the answer did not come to an end")
+        self._queue.finish(check)
+        self._queue_changed.set()
+        self._state.set_answer(check, answer)
+        self._schedule(check, self._lifetime(check, answer))
+
+    async def _next_turn(self, check: Check) -> None:
+        turn = asyncio.Event()
+        self._queue.resume(check, turn)
+        self._queue_changed.set()
+        await turn.wait()
+
+    def _forget(self, check: Check) -> None:
+        self._queue.discard(check)
+        self._due.pop(check, None)
+        self._state.answers.pop(check, None)
 
     async def _keep_time(self) -> None:
         while True:
@@ -93,10 +149,12 @@ class CheckRunner:
                 if self._due.get(check) != moment:
                     continue
                 del self._due[check]
-                if check not in self._queued:
-                    self._want(check, _REPEAT)
+                if not self._is_read(check) and not self._queue.is_running(check):
+                    self._forget(check)
+                elif check not in self._queue:
+                    self._want(check)
                 elif check not in self._state.answers:
-                    self._state.set_answer(check, _OVERDUE)
+                    self._state.set_answer(check, OVERDUE)
             self._timer_added.clear()
             with suppress(TimeoutError):
                 async with asyncio.timeout(self._timers[0][0] - time.monotonic() if self._timers else None):
@@ -124,7 +182,3 @@ class CheckRunner:
             seconds = 300  # a request per type; still sooner than a stuck namespace's hold ends
         hold = self._tuning.hold
         return seconds if hold is None else min(seconds, max(shortest, hold.total_seconds()))
-
-    async def _throttle(self) -> None:
-        if wait := self._budget.take(time.monotonic()):
-            await asyncio.sleep(wait)
