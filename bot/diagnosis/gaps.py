@@ -1,6 +1,9 @@
 """Says what the bot could not see, and which playbooks that weakens."""
 
+from bot.cluster.live.coverage import OUTSIDE
 from bot.diagnosis.engine import Engine
+from bot.model.kinds import NAMESPACE, POD
+from bot.model.reach import LOGS_NOT_READ, NOT_IN_REACH
 from bot.model.words import count, listing
 
 
@@ -9,14 +12,19 @@ def blind_gaps(engine: Engine) -> list[str]:
     # Add-ons come last and apart: most clusters have few of them, and they would crowd out the rest.
     by_reason: dict[tuple[bool, str], list[str]] = {}
     for kind_id, table in engine.state.tables.items():
-        if table.sight.state == "blind":
+        if table.sight.state == "blind" and table.sight != OUTSIDE:
             by_reason.setdefault((table.kind.add_on, table.sight.reason), []).append(kind_id)
     gaps = []
     for (_, reason), kind_ids in sorted(by_reason.items(), key=lambda each: each[0][0]):
         kinds = sorted(engine.state.tables[kind_id].kind.resource.kind for kind_id in kind_ids)
         readers = {name for kind_id in kind_ids for name in engine.library.readers_of(kind_id)}
         gaps.append(_gap(listing(kinds, 40), reason, readers))
-    gaps += [_gap(topic, reason, readers) for topic, (reason, readers) in sorted(engine.unanswered().items())]
+    gaps += _partly_seen(engine)
+    gaps += [
+        _gap(topic, reason, readers)
+        for topic, (reason, readers) in sorted(engine.unanswered().items())
+        if reason not in (NOT_IN_REACH, LOGS_NOT_READ)  # said once, by `coverage_gaps`
+    ]
     gaps += [f"Playbook {name} is set aside: {reason}" for name, reason in engine.set_aside.items()]
     return gaps
 
@@ -34,7 +42,9 @@ def coverage_gaps(engine: Engine) -> list[str]:
         unread.setdefault(reason, set()).add(kind_id.partition(".")[2])
     for reason, groups in sorted(unread.items()):
         gaps.append(f"Custom resources are not checked where {reason}: {listing(sorted(groups), 40)}")
-    if covered := {name for table in tables for name in table.sight.namespaces or ()}:
+    if words := engine.tuning.reach.in_words:
+        gaps.insert(0, words)
+    elif covered := {name for table in tables for name in table.sight.namespaces or ()}:
         if engine.state.live:
             gaps.append(
                 f"Only {listing(sorted(covered), 40)} may be read; nothing is known about other namespaces"
@@ -43,6 +53,29 @@ def coverage_gaps(engine: Engine) -> list[str]:
             gaps.append(
                 f"The dump covers {count(len(covered), 'namespace')}; nothing is known about the others"
             )
+    return gaps
+
+
+def _partly_seen(engine: Engine) -> list[str]:
+    """Of a confined bot: the namespaces that it cannot see, and the kinds that it misses in the others."""
+    tables, gaps = engine.state.tables, []
+    for name in engine.tuning.reach.namespaces:
+        lost = {
+            kind_id: table
+            for kind_id, table in tables.items()
+            if table.sight.state == "seen" and not table.sight.covers(name)
+        }
+        if POD.id in lost:
+            reason = lost[POD.id].sight.reason or "not listed yet"
+            missing = " It may not exist yet." * reason.endswith("(403)")
+            gaps.append(f"Cannot see the pods of namespace {name}: {reason}.{missing}")
+        elif lost.keys() == {NAMESPACE.id}:
+            gaps.append(f"Cannot see namespace {name}: {lost[NAMESPACE.id].sight.reason}.")
+        elif lost:
+            kinds = listing(sorted(table.kind.resource.kind for table in lost.values()), 40)
+            reason = next(iter(lost.values())).sight.reason or "the bot may not read them, or has not yet"
+            readers = {reader for kind_id in lost for reader in engine.library.readers_of(kind_id)}
+            gaps.append(_gap(f"{kinds} in namespace {name}", reason, readers))
     return gaps
 
 

@@ -61,6 +61,8 @@ async def live_events(monitor: Monitor, refs: Sequence[Ref]) -> tuple[list[Event
     families = [Family(monitor.state, ref) for ref in refs]
     singly = [ref for ref in refs if not ref.namespace]
     events, partial = [], False
+    if monitor.reach.namespaces:  # events of cluster-scoped objects lie in other namespaces
+        partial, singly = any(not ref.home for ref in singly), []
     for namespace in sorted({namespace for family in families for namespace in family.namespaces}):
         found, more = await read_events(monitor.client, namespace)
         events += found
@@ -89,7 +91,9 @@ async def look_up(monitor: Monitor, name: Name) -> list[Object]:
     resources = [each for each in resources if not each.group] or resources
     found = []
     for resource in resources[:_MOST_KINDS]:
-        found += await read_named(monitor.client, resource, name.namespace, name.name)
+        # Where nothing is within reach, the client says so.
+        for place in monitor.reach.places(resource, name.namespace) or (name.namespace,):
+            found += await read_named(monitor.client, resource, place, name.name)
     return [cached(monitor.state, obj.ref) or obj for obj in found]
 
 

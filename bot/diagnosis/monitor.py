@@ -5,18 +5,25 @@ import time
 from collections.abc import Hashable
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from bot.clock import Clock
 from bot.cluster.alerts.poller import Poller
 from bot.cluster.changes.config_maps import ConfigMapChanges
 from bot.cluster.live.check_runner import LONGEST_WAIT, CheckRunner
 from bot.cluster.live.client import Client, advice_for
+from bot.cluster.live.confined_client import reach_of
+from bot.cluster.live.confined_lists import NO_SUCH_NAMESPACE
+from bot.cluster.live.confined_watchers import NamespaceReader, WatcherGroup
+from bot.cluster.live.coverage import OUTSIDE
 from bot.cluster.live.custom_watches import CustomWatches
 from bot.cluster.live.watcher import WATCH_SECONDS
-from bot.cluster.live.watches import Watches
+from bot.cluster.live.watches import AnyWatcher, Watches
 from bot.cluster.source import StateSource
 from bot.cluster.state import ClusterState
 from bot.cluster.view import Reading, View
 from bot.diagnosis.alerts.board import AlertBoard
+from bot.diagnosis.confined_engine import ConfinedEngine
 from bot.diagnosis.engine import Engine
 from bot.diagnosis.library import CLUSTER_UNREACHABLE, Library
 from bot.diagnosis.symptoms import Symptoms
@@ -31,6 +38,7 @@ from bot.subscribers import Subscribers
 _SLICE = 0.01  # seconds of evaluation between turns of the event loop, which also has clicks to answer
 _GATHER = 0.05  # a burst of events is evaluated once
 _API_KINDS = (API_SERVICE.id, CRD.id)
+_REFUSED_OR_MISSING = "it does not exist yet, or the bot has no Role there (403)"
 
 
 class Monitor:
@@ -46,12 +54,13 @@ class Monitor:
         self.name = name
         self.client = client
         self.library = library
-        self.tuning = tuning
+        self.reach = reach_of(client)
+        self.tuning = tuning = replace(tuning, reach=self.reach)
         self.state = ClusterState(library.kinds.values())
         self.state.history.clock = clock
-        self.engine = Engine(self.state, library, tuning)
+        self.engine = (ConfinedEngine if self.reach.namespaces else Engine)(self.state, library, tuning)
         watches = Watches(client, self.state, watch_seconds)
-        self.watchers = watches.by_kind
+        self._watchers = watches.by_kind
         self.sources: list[StateSource] = [
             watches,
             CheckRunner(client, self.state, library.queried, tuning, self.engine.is_read),
@@ -72,6 +81,27 @@ class Monitor:
         self._lost_at: datetime | None = None
         self.state.changes.add(self._notice_apis)
         self.engine.work.add(self._work.set)
+
+    @property
+    def watchers(self) -> dict[str, AnyWatcher]:
+        """Of the kinds within reach."""
+        return {
+            kind_id: each
+            for kind_id, each in self._watchers.items()
+            if self.state.tables[kind_id].sight != OUTSIDE
+            and (kind_id == NAMESPACE.id or each.kind.guessed or self.reach.places(each.kind.resource))
+        }
+
+    def unseen_namespaces(self) -> dict[str, str]:
+        """Those that the bot is confined to and that are missing or cannot be watched, each with why."""
+        pods, reader = self._watchers.get(POD.id), self._watchers.get(NAMESPACE.id)
+        if not (isinstance(pods, WatcherGroup) and isinstance(reader, NamespaceReader)):
+            return {}
+        unseen = {name: sight.reason for name, sight in reader.sights.items() if sight == NO_SUCH_NAMESPACE}
+        for name, watcher in pods.by_place.items():
+            if error := watcher.error:
+                unseen.setdefault(name, _REFUSED_OR_MISSING if error.status == 403 else str(error))
+        return unseen
 
     def poll_alerts(self, settings: Alertmanager) -> None:
         """Before it runs."""
@@ -106,20 +136,24 @@ class Monitor:
         return [each[0] for each in found if each]
 
     def outage(self) -> Finding | None:
-        error = self.watchers[NAMESPACE.id].error
-        if error is None or self.watchers[POD.id].error is None:
+        error = self._watchers[POD.id if self.reach.namespaces else NAMESPACE.id].error
+        if error is None or self._watchers[POD.id].error is None:
             self._lost_at = None
             return None
         self._lost_at = self._lost_at or self._clock.now()
+        what, advice = f"The API server at {self.client.host}", advice_for(error)
+        if self.reach.namespaces and error.status == 403:
+            what = f"All that the bot is confined to, {self.reach.where},"
+            advice = "Create the namespace if it is missing, and run `helm upgrade` to give the bot its Role there."
         return Finding(
             code=CLUSTER_UNREACHABLE.name,
             subject=Ref("Cluster", "", self.name),
             severity="critical",
             title="The bot cannot see this cluster",
-            summary=f"The API server at {self.client.host} cannot be watched, so nothing in it is diagnosed.",
+            summary=f"{what} cannot be watched, so nothing in it is diagnosed.",
             since=self._lost_at,
             evidence=(str(error),),
-            advice=f"{advice_for(error)} Open incidents stay open until the bot can see again.",
+            advice=f"{advice} Open incidents stay open until the bot can see again.",
             no_fix="Nothing can be written to a cluster that cannot be reached.",
         )
 

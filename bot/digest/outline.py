@@ -31,6 +31,7 @@ _ENDINGS: dict[Ending, str] = {
     "abandoned": "in a cluster that is no longer watched",
 }
 _MOST_APPROVALS = 8
+_MOST_CONFINED = 8
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,14 @@ def outline(digest: Digest) -> Outline:
         there = moment.astimezone(ZoneInfo(digest.timezone))
         return f"{there:%a} {there.day} {there:%b %H:%M}"
 
+    confined = [f"The bot sees only {each}." for each in digest.confined[:_MOST_CONFINED]]
     if digest.quiet:
         notes = listing(f"{each.count} {each.code}" for each in digest.hygiene)
         hygiene = f" Hygiene: {notes}." if notes else ""
         return Outline(
-            f"All quiet since {local(digest.start)}: no incidents, and nothing is open.{hygiene}", [], {}
+            f"All quiet since {local(digest.start)}: no incidents, and nothing is open.{hygiene}",
+            confined,
+            {},
         )
 
     change = digest.new - digest.trend[-2]
@@ -69,6 +73,7 @@ def outline(digest: Digest) -> Outline:
         *_counts(digest),
         f"{sparkline(digest.trend)}  {digest.new} new, {versus} in the period before",
         *([f"Median time: {' · '.join(medians)}"] if medians else []),
+        *confined,
     ]
     approvals = [
         Item(f"{shorten(each.title, 90)}: {_OUTCOMES.get(each.outcome, each.outcome)}", each.people)

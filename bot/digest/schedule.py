@@ -8,10 +8,12 @@ from zoneinfo import ZoneInfo
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.base import BaseTrigger
 from cronsim import CronSim
+from msgspec.structs import replace
 
 from bot.digest.report import compile_digest
 from bot.model.digests import Digest
 from bot.model.events import DigestDue
+from bot.model.tuning import matches_any
 from bot.settings import schema
 from bot.store import facts
 from bot.store.database import Database, Tx
@@ -41,11 +43,22 @@ async def current_digests(tx: Tx, settings: schema.Settings) -> list[tuple[str, 
     digests = []
     for digest in settings.digests or [schema.Digest(cron="0 0 * * *")]:
         last, before = islice(slots(digest, tx.now, backwards=True), 2)
-        compiled = await compile_digest(
-            tx, tx.now - (last - before), tx.now, digest.timezone, digest.clusters
-        )
+        compiled = await _compiled(tx, tx.now - (last - before), tx.now, digest, settings)
         digests.append((digest.channel or settings.slack.channel, compiled))
     return digests
+
+
+async def _compiled(
+    tx: Tx, start: datetime, end: datetime, digest: schema.Digest, settings: schema.Settings
+) -> Digest:
+    confined = []
+    for cluster in settings.clusters:
+        name = cluster.name or cluster.context
+        if cluster.namespaces and (not (name and digest.clusters) or matches_any(name, digest.clusters)):
+            confined.append(cluster.reach.where + (f" of {name}" if name else ""))
+    return replace(
+        await compile_digest(tx, start, end, digest.timezone, digest.clusters), confined=tuple(confined)
+    )
 
 
 def start_scheduler(database: Database, settings: schema.Settings) -> AsyncIOScheduler:
@@ -70,7 +83,7 @@ async def send_due(database: Database, settings: schema.Settings) -> None:
             if last is None or slot > last:
                 await facts.put(tx, name, slot.isoformat())
             if last is not None and slot > last:
-                compiled = await compile_digest(tx, last, slot, digest.timezone, digest.clusters)
+                compiled = await _compiled(tx, last, slot, digest, settings)
                 await tx.emit(DigestDue(channel=channel, digest=compiled))
 
     if settings.digests:

@@ -59,6 +59,7 @@ class Digest(Struct, frozen=True, kw_only=True):
     undone: int = 0
     held: int = 0  # fixes verified in this period, whose incidents had ended before it
     disputed: tuple[tuple[str, int], ...] = ()  # by code, the incidents whose diagnosis was called wrong
+    confined: tuple[str, ...] = ()  # for each cluster of which only some namespaces are watched, which
 
     @property
     def new(self) -> int:

@@ -6,6 +6,8 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
+from bot.model.reach import EVERYWHERE, Reach
+
 SYSTEM_NAMESPACES = ("kube-*", "openshift", "openshift-*")
 
 
@@ -17,6 +19,7 @@ class Tuning(Struct, frozen=True):
     resource_renames: dict[str, str] = {}  # "old.group" -> "new.group"; extends the built-in catalogue
     memory_limit_cap: str = "4Gi"
     config_map_changes: bool = False
+    reach: Reach = EVERYWHERE
 
     def is_system(self, namespace: str) -> bool:
         return matches_any(namespace, self.system_namespaces)

@@ -3,7 +3,7 @@
 import structlog
 
 from bot.clock import Clock
-from bot.cluster.live.client import Client
+from bot.cluster.live.confined_client import client_for
 from bot.cluster.live.credentials import Source
 from bot.diagnosis.library import Library
 from bot.diagnosis.loading import load_library, problems_of
@@ -23,7 +23,22 @@ def library_for(settings: Settings) -> Library:
             hint = suggestion(fix, library.fixes) or " `svcat-bot playbook list` shows them."
             failed = "".join(f"\n{each}" for each in problems_of(library) if not each.stray)
             raise UserError(f"The settings name the fix {fix}, and there is none of that id.{hint}{failed}")
+    for cluster in settings.clusters:
+        _check_cluster_resources(cluster.cluster_resources, library)
     return library
+
+
+def _check_cluster_resources(names: list[str], library: Library) -> None:
+    """A name with a group may also be a custom resource that no playbook knows."""
+    kinds = [*library.kinds.values(), *library.queried.values()]
+    inside = {str(kind.resource) for kind in kinds if kind.resource.namespaced and not kind.guessed}
+    known = {kind.resource.plural for kind in kinds if str(kind.resource) not in inside}
+    for name in names:
+        if name in inside or ("." not in name and name not in known):
+            raise UserError(
+                f"cluster_resources names {name}, and the bot reads no cluster-scoped resource of that name."
+                f"{suggestion(name, known)}"
+            )
 
 
 def sources_for(settings: Settings) -> dict[str, Source]:
@@ -46,8 +61,8 @@ def monitors_for(settings: Settings, clock: Clock) -> dict[str, Monitor]:
         tell("playbook not loaded", source=problem.where, reason=problem.reason)
     seconds = settings.watch_timeout.total_seconds()
     monitors = {
-        name: Monitor(name, Client(source), library, settings.tuning, clock, seconds)
-        for name, source in sources_for(settings).items()
+        name: Monitor(name, client_for(source, cluster.reach), library, settings.tuning, clock, seconds)
+        for cluster, (name, source) in zip(settings.clusters, sources_for(settings).items(), strict=True)
     }
     for cluster, monitor in zip(settings.clusters, monitors.values(), strict=True):
         if cluster.alertmanager:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
+from bot.model.reach import Reach
 from bot.model.refs import NAMESPACE_NAME
 from bot.model.tuning import SYSTEM_NAMESPACES, Tuning, matches_any
 from bot.settings import values
@@ -29,6 +30,8 @@ def _namespace(name: str) -> str:
 def _plural(name: str) -> str:
     if not re.fullmatch(r"[a-z][a-z0-9]*(\.[a-z0-9.-]+)?", name):
         raise ValueError(f"{name!r} is not a resource's plural, such as nodes or storageclasses")
+    if name == "namespaces":
+        raise ValueError("a confined bot reads its own namespaces anyway, and never the others")
     return name
 
 
@@ -55,6 +58,11 @@ class Cluster(Section):
         if self.namespaces and (outside := sorted({*self.read_logs_in} - {*self.namespaces})):
             raise ValueError(f"read_logs_in names {outside[0]}, which is not among the namespaces")
         return self
+
+    @property
+    def reach(self) -> Reach:
+        logs_in = (tuple(sorted({*self.read_logs_in})) or None) if self.read_logs else ()
+        return Reach(tuple(sorted({*self.namespaces})), tuple(sorted({*self.cluster_resources})), logs_in)
 
 
 class Slack(Section):

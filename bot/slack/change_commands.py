@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bot.clock import Clock
 from bot.cluster.history import KEPT_FOR
+from bot.cluster.live.coverage import OUTSIDE
 from bot.diagnosis.monitor import Monitor
 from bot.diagnosis.naming import Written, is_kind
 from bot.diagnosis.recent_changes import changes_around
@@ -93,7 +94,10 @@ def _listed(monitor: Monitor, about: str, changes: Sequence[Change]) -> list[Blo
 
 def _gaps(monitor: Monitor) -> Iterator[str]:
     tables = (table for kind_id, table in monitor.state.tables.items() if kind_id in FOLLOWED)
-    if blind := sorted(table.kind.resource.plural for table in tables if table.sight.state == "blind"):
+    if monitor.reach.namespaces:
+        yield f"The bot is confined to {monitor.reach.where}."
+    unseen = (table for table in tables if table.sight.state == "blind" and table.sight != OUTSIDE)
+    if blind := sorted(table.kind.resource.plural for table in unseen):
         yield f"The bot cannot see {listing(blind, 7)} at the moment."
     if monitor.config_maps is None:
         yield "ConfigMaps are not followed (the setting config_map_changes), and Secrets never are."

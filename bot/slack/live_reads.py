@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
 from bot.cluster.live.client import ApiError
+from bot.cluster.live.confined_client import OutOfReach
 from bot.diagnosis.inspection import look_up
 from bot.diagnosis.monitor import Monitor
 from bot.diagnosis.naming import BadName, Name, Written, is_kind
@@ -51,6 +52,8 @@ def _keeps_all(monitor: Monitor, name: Name) -> bool:
 
 
 def _failure(cluster: str, what: str, error: ApiError) -> str:
+    if isinstance(error, OutOfReach):
+        return f"The bot does not read {what} in {cluster}: {error}."
     if error.status == 403:
         return f"The bot's role in {cluster} does not let it read {what} (403). Whoever runs the bot can grant that."
     if error.status == 404:

@@ -95,4 +95,8 @@ def not_found(
     hint = f" Did you mean {' or '.join(as_typed(monitors, *by_name[n]) for n in near)}?" if near else ""
     unseen = out_of_sight(meant)
     caveat = f" The bot cannot see all of {listing(unseen)} at the moment." if unseen else ""
+    for monitor in meant:
+        reach = monitor.reach
+        if reach.namespaces and not (namespaces and all(map(reach.has_namespace, namespaces))):
+            caveat += f" In {monitor.name}, the bot is confined to {reach.where}."
     return Misuse(f"I know no {what} called {written}.{hint}{caveat}")

@@ -30,6 +30,13 @@ async def serving(http: Http, metrics: Metrics) -> AsyncIterator[None]:
             "slack_connected": vitals.slack_connected,
             "clusters": clusters,
         }
+        confined = {
+            name: {"namespaces": monitor.reach.namespaces, "unseen": monitor.unseen_namespaces()}
+            for name, monitor in metrics.monitors.items()
+            if monitor.reach.namespaces
+        }
+        if confined:
+            body["confined"] = confined
         return web.json_response(body, status=200 if is_ready else 503)
 
     async def exposition(_: web.Request) -> web.Response:

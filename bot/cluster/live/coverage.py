@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 
 from bot.cluster.state import ClusterState, Sight
+from bot.model.reach import NOT_IN_REACH
 
 REFUSED = Sight("blind", "the bot may not list and watch them (403)")
+OUTSIDE = Sight("blind", NOT_IN_REACH)
 
 
 class Coverage:

@@ -2,21 +2,31 @@
 
 import asyncio
 import time
+from typing import Any
 
 from bot.cluster.live.client import Client
+from bot.cluster.live.confined_client import reach_of
+from bot.cluster.live.confined_watchers import NamespaceReader, WatcherGroup
 from bot.cluster.live.watcher import Watcher
 from bot.cluster.state import ClusterState
+from bot.model.kinds import NAMESPACE, Kind
 
 _STALLED_LIST = 10.0
 _LOOK_EVERY = 0.05
 
+AnyWatcher = Watcher | WatcherGroup | NamespaceReader
+
 
 class Watches:
     def __init__(self, client: Client, state: ClusterState, watch_seconds: float) -> None:
-        self.by_kind = {
-            kind_id: Watcher(client, state, table.kind, watch_seconds)
-            for kind_id, table in state.tables.items()
-        }
+        def watcher_for(kind: Kind[Any]) -> AnyWatcher:
+            if not reach_of(client).namespaces:
+                return Watcher(client, state, kind, watch_seconds)
+            if kind.id == NAMESPACE.id:
+                return NamespaceReader(client, state, watch_seconds)
+            return WatcherGroup(client, state, kind, watch_seconds)
+
+        self.by_kind = {kind_id: watcher_for(table.kind) for kind_id, table in state.tables.items()}
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:

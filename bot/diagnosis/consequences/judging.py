@@ -16,6 +16,7 @@ from bot.model.plans import Plan
 
 WATCHED = (kinds.POD, kinds.REPLICA_SET, kinds.DEPLOYMENT, kinds.STATEFUL_SET, kinds.DAEMON_SET, kinds.NODE)
 QUERIED = (kinds.LIMIT_RANGE, kinds.RESOURCE_QUOTA, kinds.SHARED_QUOTA)
+_NODES_UNCHECKED = "The bot does not read nodes, so it has not checked that they still take new pods."
 
 
 def may_replace_pods(fix: Fix) -> bool:
@@ -53,10 +54,13 @@ def with_consequences(plan: Plan, view: View) -> Plan:
         *(loss for each in replacements for loss in losses.of_replacement(each, serves)),
         *(loss for step in patches for loss in losses.of_scaling(step)),
     ]
+    unchecked = (
+        [_NODES_UNCHECKED] if replacements and not view.tuning.reach.places(kinds.NODE.resource) else []
+    )
     return replace(
         plan,
         risk="high" if found else plan.risk,
-        notes=tuple(dict.fromkeys([*found, *plan.notes])),
+        notes=tuple(dict.fromkeys([*found, *plan.notes, *unchecked])),
         losses=tuple(dict.fromkeys([*plan.losses, *found])),
         owed=(*plan.owed, *(f"a look at {what}" for what in reader.unread)),
     )
