@@ -15,7 +15,7 @@ from bot.slack.blocks import Message
 def digest_message(digest: Digest) -> Message:
     described = outline(digest)
     if digest.quiet:
-        return b.reply(f"🌿 {described.title}")
+        return b.reply(" ".join([f"🌿 {described.title}", *described.lead]))
     blocks = [b.header(f"📋 {described.title}"), b.rich(b.line("\n".join(described.lead)))]
     for name, items in described.sections.items():
         lines = [
