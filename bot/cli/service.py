@@ -1,5 +1,6 @@
 """`svcat-bot run` and `svcat-bot demo`"""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -7,13 +8,16 @@ import typer
 
 from bot.cli.options import Config
 from bot.errors import UserError
+from bot.light_imports import as_if_missing
 
 
 def run(config: Config) -> None:
     """Watch the clusters, post diagnoses to Slack, and run approved fixes."""
     import asyncio
 
-    from bot.logs import configure_logs
+    gc.set_threshold(20_000)  # imports make many objects and no garbage
+    with as_if_missing("rich"):  # structlog would load it for coloured tracebacks, and the logs are JSON
+        from bot.logs import configure_logs
     from bot.settings.loading import load_settings, load_tokens
 
     settings = load_settings(config)
@@ -41,7 +45,8 @@ def demo(
         from bot.sandbox.demo import run_demo
     except ModuleNotFoundError as error:
         raise UserError(
-            "The demo needs the sandbox extra: pip install '.[sandbox]', or run `make demo`."
+            "The demo needs the sandbox extra, which the image leaves out. "
+            "In a checkout, run `make demo`, or pip install '.[sandbox]'."
         ) from error
     overrides = (
         {key: value for each in read_documents(config) for key, value in each.data.items()} if config else {}

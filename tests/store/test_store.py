@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from msgspec.structs import replace
 from sqlalchemy import MetaData, delete, func, insert, select, text, update
 from sqlalchemy.exc import IntegrityError
@@ -202,12 +200,33 @@ async def test_retention_leaves_the_chain_whole(database):
     assert (verdict.entries, verdict.problem) == (1, "")
 
 
-async def test_the_migrations_give_todays_schema(database):
-    async with database.engine.connect() as connection:
-        differences = await connection.run_sync(
-            lambda c: compare_metadata(MigrationContext.configure(c), tables.metadata)
+def schema_and_rows(connection):
+    schema = MetaData()
+    schema.reflect(connection)
+    return {
+        name: (
+            {
+                c.name: (str(c.type), c.nullable, c.server_default and str(c.server_default.arg))
+                for c in table.c
+            },
+            {(type(each), each.name, *each.columns.keys()) for each in (*table.constraints, *table.indexes)},
+            connection.execute(select(table)).mappings().all(),
         )
-    assert differences == []
+        for name, table in schema.tables.items()
+    }
+
+
+async def test_a_new_database_is_what_the_migrations_would_make(address, connect):
+    database = await connect(address, migrated=False)
+    async with database.engine.connect() as connection:
+        await connection.run_sync(migrate)
+        migrated = await connection.run_sync(schema_and_rows)
+        for name in migrated:
+            await connection.execute(text(f"DROP TABLE {name}"))
+        await connection.commit()
+    await database.open()
+    async with database.engine.connect() as connection:
+        assert await connection.run_sync(schema_and_rows) == migrated
 
 
 async def test_a_database_from_a_newer_release_is_refused(database, address, connect):
