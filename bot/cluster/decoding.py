@@ -3,18 +3,22 @@
 import re
 import sys
 from collections.abc import Iterable
-from typing import Any, Generic
+from typing import Any, Generic, cast
 
 import msgspec
 
+from bot.cluster import odd_json
+from bot.cluster.odd_times import time_clearer
 from bot.model.changes import TELL_OF_CHANGES
 from bot.model.kinds import Kind, T
-from bot.model.objects.meta import FullMeta, ManagedObject
+from bot.model.objects.meta import FullMeta, ManagedObject, Unreadable
+from bot.model.oddities import encodable
 from bot.model.refs import Resource
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _LONGEST_ANNOTATION = 512
 _MOST_REPAIRS = 20
+_IDENTITY = ("name", "namespace", "uid", "resourceVersion")
 _ERROR_PATH = re.compile(r"at `\$([^`]*)`$")
 _PATH_PART = re.compile(r"\.([^.\[]+)|\[(\d+)\]")
 
@@ -26,6 +30,7 @@ class Decoder(Generic[T]):
         # A bare `ManagedObject` is an answer to a check.
         self._followed = kind.id in TELL_OF_CHANGES and kind.model is not ManagedObject
         self._json = msgspec.json.Decoder(kind.model)
+        self._clear_times = time_clearer(kind.model)
         self._projection = msgspec.json.Decoder(_projection(kind.fields)) if kind.fields else None
 
     def from_json(self, raw: bytes | memoryview | msgspec.Raw) -> T:
@@ -33,18 +38,45 @@ class Decoder(Generic[T]):
             obj = self._json.decode(raw)
             if self._projection:
                 obj.fields = _without_bulk(msgspec.to_builtins(self._projection.decode(raw)))
-        except msgspec.ValidationError:
-            return self.from_dict(msgspec.json.decode(raw))
+        except Exception:  # a user's struct can raise anything
+            return self._from_odd_json(bytes(raw))
         return self._finish(obj, raw)
 
     def from_dict(self, document: dict[str, Any]) -> T:
         document = without_nulls(document)
-        fields = _without_bulk(_project(document, self._kind.fields)) if self._kind.fields else None
+        fields = self._fields(document)
         obj = _convert_leniently(document, self._kind.model)
         obj.fields = fields
         return self._finish(obj, document)
 
+    def _from_odd_json(self, raw: bytes) -> T:
+        try:
+            document = without_nulls(msgspec.json.decode(raw, type=dict[str, Any]))
+        except odd_json.REFUSED:
+            document = without_nulls(msgspec.json.decode(odd_json.mended(raw), type=dict[str, Any]))
+        try:
+            return self.from_dict(document)
+        except RecursionError:
+            return self.from_dict(msgspec.json.decode(odd_json.mended(raw)))
+        except Exception as error:
+            return self._unreadable(document, error)
+
+    def _unreadable(self, document: dict[str, Any], error: Exception) -> T:
+        try:
+            obj = _convert_leniently({"metadata": document.get("metadata", {})}, Unreadable)
+        except msgspec.ValidationError:
+            names = {key: document["metadata"].get(key, "") for key in _IDENTITY}
+            obj = _convert_leniently({"metadata": names}, Unreadable)
+        obj.why, obj.fields, obj.served_as = str(error), self._fields(document), self._resource
+        obj.metadata.annotations = {}
+        time_clearer(Unreadable)(obj)
+        return cast(T, obj)
+
+    def _fields(self, document: dict[str, Any]) -> dict[str, Any] | None:
+        return _without_bulk(_project(document, self._kind.fields)) if self._kind.fields else None
+
     def _finish(self, obj: T, source: object) -> T:
+        self._clear_times(obj)
         obj.served_as = self._resource
         if self._followed and isinstance(obj, ManagedObject):
             obj.source = source
@@ -58,9 +90,11 @@ class Decoder(Generic[T]):
 
 
 def without_nulls(value: Any) -> Any:
-    """A copy in which null means absent, as it does to Kubernetes."""
+    """A copy in which null means absent, as it does to Kubernetes, and all text can be encoded."""
+    if isinstance(value, str):
+        return encodable(value)
     if isinstance(value, dict):
-        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+        return {without_nulls(key): without_nulls(item) for key, item in value.items() if item is not None}
     if isinstance(value, list):
         return [without_nulls(item) for item in value if item is not None]
     return value
@@ -83,10 +117,13 @@ def _repair(document: dict[str, Any], error: str) -> bool:
         return False
     *parents, last = [name or int(number) for name, number in _PATH_PART.findall(found[1])]
     holder: Any = document
-    for part in parents:
-        holder = holder[part]
-    value = holder[last]
-    if found[1].endswith("[...]") and isinstance(value, dict):
+    try:
+        for part in parents:
+            holder = holder[part]
+        value = holder[last]
+    except (LookupError, TypeError):
+        return False  # the path leads through a map, whose key the error leaves out
+    if found[1].endswith("[...]") and isinstance(value, dict) and not all(map(_is_text, value.values())):
         holder[last] = {key: _as_text(item) for key, item in value.items()}
     elif error.startswith("Expected `str") and isinstance(value, bool | int | float):
         # Unquoted in hand-edited YAML. Conditions spell truth with a capital.
@@ -94,6 +131,10 @@ def _repair(document: dict[str, Any], error: str) -> bool:
     else:
         del holder[last]
     return True
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str)
 
 
 def _as_text(value: Any) -> str:

@@ -4,14 +4,18 @@ import heapq
 import time
 from collections import Counter
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 import structlog
+from msgspec.structs import replace
 
-from bot.cluster.state import ClusterState, IndexFailure
+from bot.cluster.state import ClusterState
 from bot.cluster.view import Reading, View
+from bot.diagnosis.bounds import bounded
+from bot.diagnosis.failures import FAILED, failure
 from bot.diagnosis.guards import guarded
 from bot.diagnosis.inherited_links import with_inherited_links
 from bot.diagnosis.interface import Playbook, Trigger
@@ -19,12 +23,17 @@ from bot.diagnosis.library import Library
 from bot.diagnosis.recent_changes import with_changes
 from bot.model.findings import SEVERITY_ORDER, Finding, FindingKey, Origin
 from bot.model.objects.meta import Object, earliest
+from bot.model.oddities import NOT_INDEXED
+from bot.model.refs import Ref
 from bot.model.tuning import Tuning
+from bot.model.words import listing
 from bot.subscribers import Subscribers
 
 log = structlog.get_logger()
 
 LONGEST_USER_EVALUATION = 0.25  # CPU seconds
+_SLOW_ONE_WAITS = timedelta(minutes=5)
+_MOST_SLOW = 10  # objects of one playbook at a time; more than that are the playbook's own fault
 _WIDE = 200  # keys read; about what a look at all the pods of a dozen workloads takes
 _PAUSE_PER_KEY = timedelta(milliseconds=1)  # some fifty times what reading one costs
 _LONGEST_PAUSE = timedelta(seconds=2)
@@ -35,6 +44,16 @@ class Evaluation:
     findings: tuple[Finding, ...]
     reading: Reading
     at: datetime
+    slow: bool = False
+
+
+@dataclass(slots=True)
+class _Unjudged:
+    """An object on which a trigger fails."""
+
+    selects: Ref | None  # what it selected when it last could
+    bears_on: tuple[Ref | None, ...]
+    reason: str
 
 
 def evaluate(
@@ -42,15 +61,30 @@ def evaluate(
 ) -> tuple[Finding, ...]:
     playbook = library.playbooks[origin.playbook]
     view = View(state, library.reads[playbook.name], tuning, now, reading)
-    found = list(playbook.diagnose(view, origin.ref))
+    found = [bounded(each) for each in playbook.diagnose(view, origin.ref)]
     blind = dict(reading.blind)
-    findings = tuple(guarded(each, view, library.fixes) for each in found)
+    findings = tuple(_guarded(each, view, library, origin, blind) for each in found)
     # What only the guards could not read withholds a plan, and the finding says so. It hides no symptom.
     reading.blind = blind
     for finding in findings:
         if finding.code not in library.codes:
             raise LookupError(f"no playbook declares the code {finding.code}")
     return findings
+
+
+def _guarded(
+    finding: Finding, view: View, library: Library, origin: Origin, blind: dict[str, str]
+) -> Finding:
+    """What an odd object keeps from being checked is not offered. The finding stands."""
+    why = next((topic for topic, reason in blind.items() if reason.startswith(NOT_INDEXED)), "")
+    if not (why and finding.plans):
+        try:
+            return guarded(finding, view, library.fixes)
+        except Exception as error:
+            why = f"what a fix would do to {finding.subject}"
+            blind[why] = failure(origin.playbook, origin.ref, error)
+    no_fix = f"No fix is offered, since the bot cannot judge {why}."
+    return replace(guarded(replace(finding, plans=(), no_fix=no_fix), view, library.fixes), refused=True)
 
 
 class Engine:
@@ -64,6 +98,9 @@ class Engine:
         self.revision = 0  # grows whenever a finding, or what can be seen, may have changed
         self._triggers: dict[str, list[tuple[Playbook, Trigger[Any]]]] = {}
         self._selected: Counter[Origin] = Counter()
+        self._unjudged: dict[tuple[str, int, Ref], _Unjudged] = {}  # by playbook, trigger and object
+        self._unjudged_for: dict[Origin, Counter[Ref]] = {}
+        self._slow: dict[str, set[Ref]] = {}  # by playbook
         self._evaluations: dict[Origin, Evaluation] = {}
         self._readers: dict[Hashable, set[Origin]] = {}
         self._dirty: dict[Origin, None] = {}
@@ -148,6 +185,7 @@ class Engine:
         spots = set(self._blind_kinds.intersection(self.library.reads.get(origin.playbook, ())))
         if evaluation := self._evaluations.get(origin):
             spots.update(evaluation.reading.blind)
+        spots.update(f"the state of {ref}" for ref in self._unjudged_for.get(origin, ()))
         return frozenset(spots)
 
     def stale(self, origin: Origin) -> bool:
@@ -165,12 +203,26 @@ class Engine:
         return origin in self._pending or origin in self._dirty
 
     def unanswered(self) -> dict[str, tuple[str, set[str]]]:
-        """By topic: why a check has no answer, and the playbooks that wanted one."""
+        """By topic: why a check has no answer or an object no verdict, and the playbooks that wanted one."""
         topics: dict[str, tuple[str, set[str]]] = {}
         for origin, evaluation in self._evaluations.items():
             for topic, reason in evaluation.reading.blind.items():
-                topics.setdefault(topic, (reason, set()))[1].add(origin.playbook)
+                if not reason.startswith(FAILED):
+                    topics.setdefault(topic, (reason, set()))[1].add(origin.playbook)
+        for playbook, failed in self.failures().items():
+            topics.setdefault(listing(sorted(failed)), (failed[min(failed)], set()))[1].add(playbook)
         return topics
+
+    def failures(self) -> dict[str, dict[str, str]]:
+        """By playbook: the objects, or parts of them, that it cannot judge, and why."""
+        failed: dict[str, dict[str, str]] = {}
+        for (playbook, _, ref), unjudged in self._unjudged.items():
+            failed.setdefault(playbook, {})[str(ref)] = unjudged.reason
+        for origin, evaluation in self._evaluations.items():
+            for topic, reason in evaluation.reading.blind.items():
+                if reason.startswith(FAILED):
+                    failed.setdefault(origin.playbook, {})[topic] = reason
+        return failed
 
     def _on_change(
         self, kind_id: str, old: Object | None, new: Object | None, touched: list[Hashable]
@@ -179,9 +231,8 @@ class Engine:
             try:
                 before = trigger.select(old) if old is not None else None
                 after = trigger.select(new) if new is not None else None
-            except Exception as error:
-                self._put_aside(playbook, f"it failed on {(new or old or Object()).ref}: {error}")
-                continue
+            except Exception:
+                before, after = self._select_despite_failure(playbook, trigger, old, new)
             if before == after:
                 continue
             for ref, change in ((before, -1), (after, 1)):
@@ -201,6 +252,39 @@ class Engine:
             self.revision += 1
         if self._dirty or sight_changed:
             self.work.tell()
+
+    def _select_despite_failure(
+        self, playbook: Playbook, trigger: Trigger[Any], old: Object | None, new: Object | None
+    ) -> tuple[Ref | None, Ref | None]:
+        """An object that cannot be judged goes on selecting what it did, and none of that counts as recovered."""
+        ref, before, after = (new or old or Object()).ref, None, None
+        key = playbook.name, 0 if playbook.custom else id(trigger), ref  # those are made anew each time
+        if known := self._unjudged.pop(key, None):
+            before = known.selects
+            self._count_unjudged(playbook, ref, known, -1)
+        elif old is not None:
+            with suppress(Exception):
+                before = trigger.select(old)
+        if new is not None:
+            try:
+                after = trigger.select(new)
+            except Exception as error:
+                after, reason = before, failure(playbook.name, ref, error)
+                self._unjudged[key] = _Unjudged(before, (before, ref, new.controller), reason)
+                self._count_unjudged(playbook, ref, self._unjudged[key], 1)
+        if bool(known) != (key in self._unjudged):
+            self.notice_news()
+        return before, after
+
+    def _count_unjudged(self, playbook: Playbook, ref: Ref, unjudged: _Unjudged, change: int) -> None:
+        for each in filter(None, unjudged.bears_on):
+            origin = Origin(playbook.name, each)
+            counts = self._unjudged_for.setdefault(origin, Counter())
+            counts[ref] += change
+            if not counts[ref]:
+                del counts[ref]
+                if not counts:
+                    del self._unjudged_for[origin]
 
     def _triggers_of(self, kind_id: str) -> list[tuple[Playbook, Trigger[Any]]]:
         custom, kind = self.library.custom, self.state.custom_kind(kind_id)
@@ -229,31 +313,46 @@ class Engine:
         if origin not in self._selected or origin.playbook in self.set_aside:
             self._record(origin, old, None)
             return
+        if old and old.slow and now < old.at + _SLOW_ONE_WAITS:
+            return  # its timer is set
         playbook, reading = self.library.playbooks[origin.playbook], Reading()
         started = time.thread_time() if playbook.source else 0.0
         self.evaluations_run += 1
         findings: tuple[Finding, ...] = ()
         try:
             found = evaluate(self.library, origin, self.state, self.tuning, now, reading)
-            findings = tuple(with_changes(each, self.state, now, reading) for each in found)
-        except IndexFailure as failure:
-            # Even a built-in one: the index is broken for every object, and each try would build it anew.
-            self._put_aside(playbook, str(failure))
+            findings = tuple(self._with_changes(each, now, reading) for each in found)
         except Exception as error:
-            if playbook.source:
-                self._put_aside(playbook, f"it failed on {origin.ref}: {error}")
-            else:
-                # One odd object must not switch a built-in playbook off for the whole cluster.
-                log.exception("playbook failed", playbook=playbook.name, object=str(origin.ref))
-                reading.blind[str(origin.ref)] = f"the playbook failed with {error!r}"
+            reading.blind[str(origin.ref)] = failure(playbook.name, origin.ref, error)
         if playbook.source and time.thread_time() - started > LONGEST_USER_EVALUATION:
-            self._put_aside(playbook, f"it ran for more than {LONGEST_USER_EVALUATION} s on {origin.ref}")
+            self._record_slow(origin, old, now)
+            return
         if reading.pending:
             # Half-informed conclusions are not published; the last complete ones stand meanwhile.
             findings = old.findings if old else ()
         self._record(origin, old, Evaluation(findings, reading, now))
 
+    def _with_changes(self, finding: Finding, now: datetime, reading: Reading) -> Finding:
+        try:
+            return with_changes(finding, self.state, now, reading)
+        except Exception as error:
+            failure("recent changes", finding.subject, error)
+            return finding
+
+    def _record_slow(self, origin: Origin, old: Evaluation | None, now: datetime) -> None:
+        too_long, reading = f"it ran for more than {LONGEST_USER_EVALUATION} s", Reading()
+        reading.blind[str(origin.ref)] = f"{FAILED}: {too_long}"
+        reading.wake_at = now + _SLOW_ONE_WAITS
+        self._record(origin, old, Evaluation((), reading, now, slow=True))
+        slow = self._slow.setdefault(origin.playbook, set())
+        slow.add(origin.ref)
+        log.warning("playbook ran long", playbook=origin.playbook, object=str(origin.ref))
+        if len(slow) > _MOST_SLOW:
+            self._put_aside(self.library.playbooks[origin.playbook], f"{too_long} on {listing(sorted(slow))}")
+
     def _record(self, origin: Origin, old: Evaluation | None, new: Evaluation | None) -> None:
+        if old and old.slow:
+            self._slow[origin.playbook].discard(origin.ref)
         old_keys = old.reading.keys if old else set()
         new_keys = new.reading.keys if new else set()
         for key in old_keys - new_keys:
@@ -289,6 +388,7 @@ class Engine:
     def _put_aside(self, playbook: Playbook, reason: str) -> None:
         log.error("playbook set aside", playbook=playbook.name, reason=reason)
         self.set_aside[playbook.name] = reason
+        self._unjudged = {key: each for key, each in self._unjudged.items() if key[0] != playbook.name}
         self.revision += 1
         for kind_id, triggers in self._triggers.items():
             self._triggers[kind_id] = [entry for entry in triggers if entry[0] is not playbook]

@@ -25,7 +25,7 @@ def user_of(index, name):
 
 @pytest.mark.parametrize("already_built", [True, False])
 @pytest.mark.parametrize("odd", [{}, {"size": ["no key"]}])
-def test_its_users_are_set_aside_and_the_rest_go_on(already_built, odd):
+def test_its_users_have_a_gap_and_go_on(already_built, odd):
     library = Library([SCRIPTED, user_of(BY_SIZE, "a"), user_of(BY_SIZE, "b"), user_of(BY_NAME, "c")])
     state = ClusterState(library.kinds.values())
     see_everything(state)
@@ -36,8 +36,8 @@ def test_its_users_are_set_aside_and_the_rest_go_on(already_built, odd):
 
     put_fault(state, "odd", **odd)
     engine.run(NOW)
-    assert set(engine.set_aside) == {"a", "b"}
-    assert "shop/odd" in engine.set_aside["a"]
+    assert set(engine.failures()) == {"a", "b"}
+    assert "shop/odd" in str(engine.failures()["a"])
 
     put_fault(state, "last", size=2)
     state.remove(FAULT.id, "shop", "first")

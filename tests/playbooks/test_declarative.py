@@ -122,14 +122,14 @@ def test_on_pods_it_reads_any_field_and_speaks_of_the_workload(load):
     ],
     ids=["throws", "not-boolean", "runs-long"],
 )
-def test_one_that_fails_is_set_aside_and_the_others_go_on(when, load):
+def test_one_that_fails_leaves_a_gap_and_the_others_go_on(when, load):
     given = (
         widget(spec={"size": 1, "list": list(range(500))}),
         objects.workload("db", "shop", ready=False, status=CRASHING),
     )
     found = diagnose(load(when=when), *given)
     assert found.alerts == ["crash-loop Deployment/shop/db"]
-    assert [gap for gap in found.gaps if gap.startswith("Playbook widget-odd is set aside")]
+    assert [gap for gap in found.gaps if gap.startswith("Cannot see Widget shop/w: the playbook failed")]
 
 
 def test_a_fix_is_not_offered_on_what_would_be_reverted_and_a_delete_is_high_risk(load):
@@ -210,7 +210,7 @@ async def test_the_tutorial(tmp_path):
     assert ran >= 4
 
 
-async def test_a_users_fix_on_a_custom_resource_and_one_that_is_set_aside(stage, channel, make_bot, tmp_path):
+async def test_a_users_fix_on_a_custom_resource_and_one_that_fails(stage, channel, make_bot, tmp_path):
     (tmp_path / "mine").mkdir()
     faulty = BASE | {
         "watch": {"apiVersion": f"{GROUP}/v1", "kind": "Widget"},
@@ -226,7 +226,7 @@ async def test_a_users_fix_on_a_custom_resource_and_one_that_is_set_aside(stage,
     card = await channel.fix("Widget gear is broken")
 
     assert (await stage.admin.get(broken))["spec"] == {"broken": False, "repairs": 1}
-    assert "Playbook widget-odd is set aside" in await channel.ask("status")
+    assert "the playbook failed with" in await channel.ask("status")
     await channel.click(card, "undo")
     await bot.audited("undone")
     assert (await stage.admin.get(broken))["spec"] == {"broken": True, "repairs": 0}

@@ -133,10 +133,10 @@ def test_one_that_cannot_be_loaded_is_named_and_stops_no_other(tmp_path, text, r
         {"select": "True"},
     ],
 )
-def test_one_that_fails_at_work_is_set_aside(tmp_path, fault):
+def test_one_that_fails_at_work_leaves_a_gap(tmp_path, fault):
     found = diagnose(load_library([write(tmp_path, {"a.py": playbook(**fault), "b.py": playbook("good")})]))
     assert found.alerts == ["good Widget/shop/w"]
-    assert any(gap.startswith("Playbook widget-odd is set aside") for gap in found.gaps)
+    assert any(gap.startswith("Cannot see Widget shop/w: the playbook failed") for gap in found.gaps)
 
 
 @pytest.mark.parametrize(("verb", "steps"), [("delete", ["delete Widget/shop/w"]), ("patch", [])])

@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from bot.diagnosis.bounds import bounded
 from bot.diagnosis.interface import Code, Fix, Playbook, Trigger, View, Write
 from bot.model.findings import Finding
 from bot.model.kinds import Kind
@@ -93,4 +94,4 @@ def _checked_finding(finding: object) -> Finding:
         raise TypeError(f"`diagnose` yields a Finding, not {type(finding).__name__}")
     if finding.since is not None and getattr(finding.since, "tzinfo", None) is None:
         raise TypeError("`since` is a datetime with a time zone")
-    return msgspec.json.decode(msgspec.json.encode(finding), type=Finding)
+    return msgspec.json.decode(msgspec.json.encode(bounded(finding)), type=Finding)

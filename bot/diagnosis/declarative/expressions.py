@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any
@@ -55,7 +55,7 @@ class Expression:
     def value(self, scope: Scope) -> Any:
         try:
             result = self._program.eval(data=scope)
-        except RuntimeError as error:
+        except (RuntimeError, ValueError, OverflowError) as error:
             raise Failure(f"`{self.source}`: {error}") from None
         # An error is returned, not raised, and as a value it is a non-empty string.
         if result.type() == cel.Type.ERROR:
@@ -91,9 +91,21 @@ class Template:
     def expressions(self) -> list[Expression]:
         return [part for part in self._parts if isinstance(part, Expression)]
 
-    def text(self, scope: Scope, unknown: str | None = "(unknown)") -> str:
-        """With `unknown` unset, a missing field makes the whole text empty."""
-        values = [part if isinstance(part, str) else part.value(scope) for part in self._parts]
+    def text(
+        self, scope: Scope, unknown: str | None = "(unknown)", failed: Callable[[Failure], None] | None = None
+    ) -> str:
+        """With `unknown` unset, a missing field makes the whole text empty. With `failed`, a failure is one."""
+
+        def value_of(expression: Expression) -> Any:
+            try:
+                return expression.value(scope)
+            except Failure as failure:
+                if failed is None:
+                    raise
+                failed(failure)
+                return MISSING
+
+        values = [part if isinstance(part, str) else value_of(part) for part in self._parts]
         if unknown is None and any(value is MISSING for value in values):
             return ""
         return "".join(str(unknown) if value is MISSING else _as_text(value) for value in values).strip()

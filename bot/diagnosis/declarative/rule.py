@@ -1,8 +1,8 @@
 """A YAML playbook at work: which objects deserve a look, and the finding for one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 from bot.diagnosis import commands
 from bot.diagnosis.declarative import fixes
@@ -10,6 +10,7 @@ from bot.diagnosis.declarative.expressions import MISSING, Failure, Scope, Templ
 from bot.diagnosis.declarative.form import PlaybookForm, expressions_in
 from bot.diagnosis.declarative.links import Linker
 from bot.diagnosis.declarative.lookups import look_up
+from bot.diagnosis.failures import failure
 from bot.diagnosis.interface import View
 from bot.diagnosis.remedies import NoFix
 from bot.diagnosis.workloads import top_owner
@@ -20,7 +21,10 @@ from bot.model.plans import Plan
 from bot.model.refs import Ref
 from bot.model.words import shorten
 
+V = TypeVar("V")
+
 _NOW_RESOLUTION = timedelta(seconds=30)
+_ODD_FIELD = "No fix is offered, since the playbook cannot read one of the fields that it needs."
 
 
 class Rule:
@@ -50,33 +54,50 @@ class Rule:
         if not form.when.holds(scope):
             return
 
-        def text(template: Template | None, unknown: str | None = "(unknown)") -> str:
-            return template.text(scope, unknown) if template else ""
+        failures: list[Failure] = []
 
-        linker = Linker(view, scope, found)
-        subjects = linker.refs(form.subject) if form.subject else []
-        plans, refusals = self._plans(view, obj, scope)
-        yield Finding(
+        def text(template: Template | None, unknown: str | None = "(unknown)") -> str:
+            return template.text(scope, unknown, failures.append) if template else ""
+
+        def part(read: Callable[[], Sequence[V]]) -> tuple[V, ...]:
+            """The outage is reported even where an odd field spoils a part of its finding."""
+            try:
+                return tuple(read())
+            except Failure as error:
+                failures.append(error)
+                return ()
+
+        linker, subject, since = Linker(view, scope, found), form.subject, form.since
+        subjects = part(lambda: linker.refs(subject) if subject else [])
+        lacks, blames = part(lambda: linker.links(form.lacks)), part(lambda: linker.blames(form.blame))
+        denies, shares = part(lambda: linker.links(form.denies)), part(lambda: linker.links(form.shares))
+        # Without its links it may be another fault's effect, which a fix would not mend.
+        plans, refusals = ((), [_ODD_FIELD]) if failures and form.fixes else self._plans(view, obj, scope)
+        began = part(lambda: [_moment(since.value(scope))] if since else [])
+        finding = Finding(
             code=form.code,
             subject=next(iter(subjects), top_owner(view, ref) if self._kind.id == POD.id else ref),
             severity=form.severity,
             title=shorten(text(form.title or form.summary), 120),
             summary=text(form.summary),
-            since=_moment(form.since.value(scope)) if form.since else None,
+            since=next(iter(began), None),
             evidence=tuple(filter(None, (text(line, None) for line in form.evidence))),
             commands=(commands.get(view, ref), commands.describe(view, ref)),
             advice=text(form.advice),
             no_fix="" if plans else " ".join(refusals) or text(form.no_fix),
-            lacks=linker.links(form.lacks),
-            blames=linker.blames(form.blame),
-            denies=linker.links(form.denies),
-            shares=linker.links(form.shares),
+            lacks=lacks,
+            blames=blames,
+            denies=denies,
+            shares=shares,
             shared_title=shorten(text(form.shared_title), 120),
             stage=form.stage,
             sudden=form.sudden,
             plans=plans,
             hold=form.hold,
         )
+        if failures:
+            view.gap(f"a part of {ref}", failure(form.code, ref, failures[0]))
+        yield finding
 
     def _plans(self, view: View, obj: Object, scope: Scope) -> tuple[tuple[Plan, ...], list[str]]:
         plans, refusals = [], []
@@ -86,6 +107,9 @@ class Rule:
                     plans.append(fixes.plan(fix, view, obj, scope))
             except NoFix as refusal:
                 refusals.append(str(refusal))
+            except Failure as error:
+                view.gap(f"a part of {obj.ref}", failure(self._form.code, obj.ref, error))
+                refusals.append(_ODD_FIELD)
         return tuple(plans), list(dict.fromkeys(refusals))
 
 

@@ -131,6 +131,15 @@ class ManagedObject(Object):
     source: Any = field(default=None, name="\x7fsource")
 
 
+class Unreadable(ManagedObject):
+    """Stands for an object that does not fit its struct, so that nobody takes it for absent or healthy."""
+
+    why: str = field(default="", name="\x7fwhy")
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"{self.ref} cannot be read: {self.why}")
+
+
 class Requirement(Shape):
     key: str = ""
     operator: str = ""

@@ -1,0 +1,18 @@
+"""The times and text that the rest of the bot can rely on, whatever an object holds."""
+
+import re
+from datetime import UTC, datetime
+
+# Outside these a time is a placeholder for "never" or "not yet", and arithmetic on it can overflow.
+EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
+NOT_INDEXED = "the playbook failed to index it"  # begins a gap's reason
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def plausible(moment: datetime | None) -> datetime | None:
+    return moment if moment and moment.tzinfo and EARLIEST <= moment <= LATEST else None
+
+
+def encodable(text: str) -> str:
+    """Half a surrogate pair has no UTF-8. It is replaced, as the API server would replace it."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
