@@ -6,6 +6,7 @@ import yaml
 
 from bot.diagnosis.interface import Fix, Playbook
 from bot.diagnosis.library import OWN_CODES, Library
+from bot.model.custom_kinds import is_custom_group
 from bot.model.words import span
 from bot.remediation import permissions
 from bot.remediation.permissions import as_rules, describe, fix_rights, read_rights
@@ -67,8 +68,11 @@ def markdown(library: Library) -> str:
 
 
 def chart_rights(library: Library) -> str:
+    read = permissions.all_read_rights(library)
     rights = {
-        "read": as_rules(permissions.all_read_rights(library)),
+        "read": as_rules(read),
+        "clusterScoped": permissions.cluster_scoped(read),
+        "addOnGroups": sorted({group for group, *_ in read if is_custom_group(group)}),
         "fixes": {id: _chart_fix(fix) for id, fix in sorted(library.fixes.items())},
     }
     body = yaml.safe_dump(rights, sort_keys=False, default_flow_style=None, width=110)
@@ -78,10 +82,14 @@ def chart_rights(library: Library) -> str:
 def chart_values(library: Library) -> str:
     """The rights of the user's playbooks, since the chart cannot work them out from Python."""
     own = [playbook for playbook in library.playbooks.values() if playbook.source]
-    rights = {
+    rights: dict[str, Any] = {
         "read": as_rules(right for playbook in own for right in read_rights(playbook)),
         "fixes": {fix.id: _chart_fix(fix) for playbook in own for fix in playbook.fixes},
     }
+    builtin = (right for each in library.playbooks.values() if not each.source for right in read_rights(each))
+    across = {*permissions.cluster_scoped(right for each in own for right in read_rights(each))}
+    if further := sorted(across.difference(permissions.cluster_scoped(builtin))):
+        rights["clusterScoped"] = further
     return yaml.safe_dump({"playbookRights": rights}, sort_keys=False, default_flow_style=None).rstrip()
 
 

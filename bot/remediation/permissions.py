@@ -12,8 +12,9 @@ from bot.model.refs import Resource
 
 Right = tuple[str, str, str, bool]  # group, resource, verb, namespaced
 
+LOGS: Right = ("", "pods/log", "get", True)
 _CHECK_RIGHTS: dict[str, Right] = {
-    "logs": ("", "pods/log", "get", True),
+    "logs": LOGS,
     "access-review": ("authorization.k8s.io", "subjectaccessreviews", "create", False),
 }
 # Each write, what precedes it, and what undoes it.
@@ -61,6 +62,13 @@ def as_rules(rights: Iterable[Right]) -> list[dict[str, list[str]]]:
         {"apiGroups": [group], "resources": names, "verbs": list(allowed)}
         for (group, allowed), names in resources.items()
     ]
+
+
+def cluster_scoped(rights: Iterable[Right]) -> list[str]:
+    """As `plural.group`. No Role can grant them."""
+    return sorted(
+        {f"{plural}.{group}".rstrip(".") for group, plural, _, namespaced in rights if not namespaced}
+    )
 
 
 def describe(rights: Iterable[Right]) -> list[str]:

@@ -23,6 +23,7 @@
 {{- with .Values.playbookRights -}}
   {{- $rules := .read | default list -}}
   {{- $_ := set $rights "read" (concat $rights.read $rules) -}}
+  {{- $_ := set $rights "clusterScoped" (concat $rights.clusterScoped (.clusterScoped | default list)) -}}
   {{- range $id, $fix := .fixes -}}
     {{- $rules = concat $rules ($fix.cluster | default list) ($fix.namespaced | default list) -}}
     {{- $_ := set $rights.fixes $id $fix -}}
@@ -110,4 +111,30 @@ subjects:
 
 {{- define "svcat.confined" -}}
 {{- if (include "svcat.cluster" . | fromYaml).namespaces }}true{{ end -}}
+{{- end }}
+
+{{/* `rules` without the resources that `without` names as plural.group, or with only those that `only` names. */}}
+{{- define "svcat.sifted" -}}
+{{- $kept := list -}}
+{{- range $rule := .rules -}}
+  {{- range $group := $rule.apiGroups -}}
+    {{- $resources := list -}}
+    {{- range $rule.resources -}}
+      {{- $name := printf "%s.%s" . $group | trimSuffix "." -}}
+      {{- if ternary (has $name ($.only | default list)) (not (has $name ($.without | default list))) (hasKey $ "only") -}}
+        {{- $resources = append $resources . -}}
+      {{- end -}}
+    {{- end -}}
+    {{- if $resources -}}
+      {{- $kept = append $kept (merge (dict "apiGroups" (list $group) "resources" $resources) (omit $rule "apiGroups" "resources")) -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- dict "rules" $kept | toYaml -}}
+{{- end }}
+
+{{/* A list in the settings may also be written as `a,b`. */}}
+{{- define "svcat.listed" -}}
+{{- $items := kindIs "slice" . | ternary . (splitList "," (toString (. | default "") | nospace)) -}}
+{{- dict "items" (toStrings $items | compact | uniq) | toYaml -}}
 {{- end }}
