@@ -111,6 +111,18 @@ read:
 - apiGroups: [storage.k8s.io]
   resources: [storageclasses]
   verbs: [get, list, watch]
+clusterScoped: [aksnodeclasses.karpenter.azure.com, apiservices.apiregistration.k8s.io, certificatesigningrequests.certificates.k8s.io,
+  clusterextensions.olm.operatorframework.io, clusterissuers.cert-manager.io, clusteroperators.config.openshift.io,
+  clusterrolebindings.rbac.authorization.k8s.io, clusterroles.rbac.authorization.k8s.io, clustersecretstores.external-secrets.io,
+  clusterservicebrokers.servicecatalog.k8s.io, clusterserviceclasses.servicecatalog.k8s.io, clusterversions.config.openshift.io,
+  customresourcedefinitions.apiextensions.k8s.io, ec2nodeclasses.karpenter.k8s.aws, gatewayclasses.gateway.networking.k8s.io,
+  ingressclasses.networking.k8s.io, machineconfigpools.machineconfiguration.openshift.io, mutatingwebhookconfigurations.admissionregistration.k8s.io,
+  namespaces, nodeclaims.karpenter.sh, nodepools.karpenter.sh, nodes, persistentvolumes, storageclasses.storage.k8s.io,
+  subjectaccessreviews.authorization.k8s.io, validatingwebhookconfigurations.admissionregistration.k8s.io]
+addOnGroups: [acme.cert-manager.io, argoproj.io, cert-manager.io, config.openshift.io, external-secrets.io, gateway.networking.k8s.io,
+  helm.toolkit.fluxcd.io, karpenter.azure.com, karpenter.k8s.aws, karpenter.sh, keda.sh, kube-green.com, kustomize.toolkit.fluxcd.io,
+  machineconfiguration.openshift.io, olm.operatorframework.io, operators.coreos.com, quota.openshift.io, route.openshift.io,
+  servicecatalog.k8s.io, source.toolkit.fluxcd.io]
 fixes:
   add-startup-probe:
     cluster: []
