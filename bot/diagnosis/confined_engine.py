@@ -1,5 +1,6 @@
 """The engine of a bot that watches namespaces one by one, and can lose sight of one alone."""
 
+from bot.cluster.live.coverage import OUTSIDE
 from bot.diagnosis.engine import Engine
 from bot.model.findings import Origin
 
@@ -10,14 +11,17 @@ class ConfinedEngine(Engine):
         return super().blind_spots(origin).union(each for each in read if self._is_lost(each, origin))
 
     def stale(self, origin: Origin) -> bool:
+        """What lies outside, such as a node, can be known from its victims, and stays known while they are seen."""
+        if self.tuning.reach.has(origin.ref) and self._is_lost(origin.ref.kind_id, origin):
+            return True
         playbook = self.library.playbooks.get(origin.playbook)
         triggers = playbook.triggers if playbook else ()
-        return (
-            super().stale(origin)
-            or self._is_lost(origin.ref.kind_id, origin)
-            or (bool(triggers) and all(self._is_lost(each.kind.id, origin) for each in triggers))
-        )
+        watched = [t.kind.id for t in triggers if self.state.tables[t.kind.id].sight != OUTSIDE]
+        return bool(watched) and all(self._is_lost(each, origin) for each in watched)
 
     def _is_lost(self, kind_id: str, origin: Origin) -> bool:
-        table, home = self.state.tables.get(kind_id), origin.ref.home
-        return bool(home) and table is not None and not table.sight.covers(home)
+        """In the origin's namespace. One that has none within reach may rest on any."""
+        reach, home = self.tuning.reach, origin.ref.home
+        homes = (home,) if home in reach.namespaces else reach.namespaces
+        table = self.state.tables.get(kind_id)
+        return table is not None and not all(map(table.sight.covers, homes))

@@ -4,7 +4,8 @@ from collections.abc import Collection
 from datetime import datetime
 
 from bot.model.events import Abandoned, Disputed, Handled, Owned, Released, SnoozeEnded
-from bot.store import disputes, incidents
+from bot.model.reach import Reach
+from bot.store import disputes, facts, incidents
 from bot.store.database import Tx
 from bot.store.incidents import Headline, Incident
 
@@ -53,5 +54,23 @@ async def abandon_others(tx: Tx, clusters: Collection[str]) -> None:
     """Incidents of a cluster that has left the settings would stay open for ever."""
     for incident in await incidents.open_headlines(tx):
         if incident.cluster not in clusters:
-            await incidents.change(tx, incident.id, state="abandoned", ended_at=tx.now, owner="")
-            await tx.emit(Abandoned(cluster=incident.cluster, incident=incident.id))
+            await _abandon(tx, incident)
+
+
+async def abandon_outside(tx: Tx, cluster: str, reach: Reach) -> None:
+    """When the settings narrow the bot's reach, what it leaves behind has not recovered."""
+    key, now = f"reach/{cluster}", {*reach.namespaces, *(f"/{each}" for each in reach.cluster_resources)}
+    before = set(await facts.get(tx, key) or ())
+    if now == before:
+        return
+    await facts.put(tx, key, sorted(now))
+    if now and (not before or before - now):
+        for incident in await incidents.still_open(tx, cluster):
+            subjects = (symptom.finding.subject for symptom in incident.tree.symptoms)
+            if not all(reach.has(each) or each.kind in ("Cluster", "External") for each in subjects):
+                await _abandon(tx, incident)
+
+
+async def _abandon(tx: Tx, incident: Headline) -> None:
+    await incidents.change(tx, incident.id, state="abandoned", ended_at=tx.now, owner="")
+    await tx.emit(Abandoned(cluster=incident.cluster, incident=incident.id))

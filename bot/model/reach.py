@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from bot.model.plans import Plan
-from bot.model.refs import Resource
+from bot.model.refs import Ref, Resource, guess_plural
 from bot.model.words import listing
 
 NOT_IN_REACH = "that is outside the namespaces that the bot is confined to"
@@ -22,6 +22,11 @@ class Reach(Struct, frozen=True):
     def has_cluster_resource(self, group: str, plural: str) -> bool:
         named = self.cluster_resources
         return not self.namespaces or plural in named or f"{plural}.{group}" in named
+
+    def has(self, ref: Ref) -> bool:
+        if ref.home:
+            return self.has_namespace(ref.home)
+        return self.has_cluster_resource(ref.group, guess_plural(ref.kind))
 
     def has_logs_of(self, namespace: str) -> bool:
         return self.has_namespace(namespace) and (self.logs_in is None or namespace in self.logs_in)

@@ -16,8 +16,9 @@ _EXPIRED = {"type": "ERROR", "object": {"kind": "Status", "code": 410, "message"
 
 class FaultyProxy:
     def __init__(self, plane, session):
-        self.kubeconfig = None
+        self.kubeconfig = self.port = None
         self.requests = []
+        self.forbidden = []  # those of them that the server refused
         self.before = None  # async (request) -> a response to give in the server's place, or None
         self.after = None  # async (request), once the server has answered and before the bot hears of it
         self._server = f"https://127.0.0.1:{plane.port}"
@@ -64,6 +65,8 @@ class FaultyProxy:
             async with self._session.request(
                 request.method, self._server + request.raw_path, data=body or None, headers=headers
             ) as real:
+                if real.status == 403:
+                    self.forbidden.append(request.path_qs)
                 if "watch" in request.query and real.status == 200:
                     return await self._relay(request, real)
                 content = await real.read()
@@ -99,6 +102,7 @@ async def faulty_proxy(plane):
         proxy, app = FaultyProxy(plane, session), web.Application()
         app.router.add_route("*", "/{path:.*}", proxy.handle)
         server, port = await listen(app, tls=plane.certificate.server_context())
+        proxy.port = port
         proxy.kubeconfig = plane.kubeconfig(BOT_USER, port=port)
         try:
             yield proxy

@@ -16,8 +16,7 @@ from bot.diagnosis.relatives import cached
 from bot.model.alerts import ALERT_CODE, Alert
 from bot.model.findings import Finding, Origin
 from bot.model.objects.meta import Object
-from bot.model.reach import Reach
-from bot.model.refs import Ref, guess_plural
+from bot.model.refs import Ref
 from bot.subscribers import Subscribers
 
 _MOST_SELECTED = 200  # objects
@@ -135,7 +134,7 @@ class AlertBoard:
         self._indexed = firing.revision
         alerts = [on_its_node(state, alert) for alert in firing.alerts if alert.name not in PLUMBING]
         if (reach := self._view().tuning.reach).namespaces:
-            alerts = [alert for alert in alerts if _is_within(reach, alert.about)]
+            alerts = [alert for alert in alerts if reach.has(alert.about)]
         named = {alert.about for alert in alerts}
         self._owners = {ref: owners_of(state, ref) or self._owners.get(ref, ()) for ref in named}
         self._by_object, self._selected, self._fronts = {}, {}, {}
@@ -152,12 +151,6 @@ class AlertBoard:
         ids = {alert.id for alert in alerts}
         self._masked = {id: pair for id, pair in self._masked.items() if id in ids}
         self._described = {key: each for key, each in self._described.items() if ids.issuperset(key)}
-
-
-def _is_within(reach: Reach, ref: Ref) -> bool:
-    if ref.namespace:
-        return reach.has_namespace(ref.namespace)
-    return reach.has_cluster_resource(ref.group, guess_plural(ref.kind))
 
 
 def _pressing_first(alert: Alert) -> tuple[object, ...]:
