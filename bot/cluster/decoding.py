@@ -8,7 +8,7 @@ from typing import Any, Generic, cast
 import msgspec
 
 from bot.cluster import odd_json
-from bot.cluster.odd_times import time_clearer
+from bot.cluster.odd_times import clear_odd_times
 from bot.model.changes import TELL_OF_CHANGES
 from bot.model.kinds import Kind, T
 from bot.model.objects.meta import FullMeta, ManagedObject, Unreadable
@@ -30,7 +30,6 @@ class Decoder(Generic[T]):
         # A bare `ManagedObject` is an answer to a check.
         self._followed = kind.id in TELL_OF_CHANGES and kind.model is not ManagedObject
         self._json = msgspec.json.Decoder(kind.model)
-        self._clear_times = time_clearer(kind.model)
         self._projection = msgspec.json.Decoder(_projection(kind.fields)) if kind.fields else None
 
     def from_json(self, raw: bytes | memoryview | msgspec.Raw) -> T:
@@ -69,14 +68,14 @@ class Decoder(Generic[T]):
             obj = _convert_leniently({"metadata": names}, Unreadable)
         obj.why, obj.fields, obj.served_as = str(error), self._fields(document), self._resource
         obj.metadata.annotations = {}
-        time_clearer(Unreadable)(obj)
+        clear_odd_times(obj)
         return cast(T, obj)
 
     def _fields(self, document: dict[str, Any]) -> dict[str, Any] | None:
         return _without_bulk(_project(document, self._kind.fields)) if self._kind.fields else None
 
     def _finish(self, obj: T, source: object) -> T:
-        self._clear_times(obj)
+        clear_odd_times(obj)
         obj.served_as = self._resource
         if self._followed and isinstance(obj, ManagedObject):
             obj.source = source

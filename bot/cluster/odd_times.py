@@ -1,58 +1,42 @@
 """Takes times such as 9999-12-31 out of a decoded object, wherever its struct has a time."""
 
-from collections.abc import Callable, Iterator
 from datetime import datetime
-from functools import cache
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, get_args
 
+import msgspec
 from msgspec import Struct
-from msgspec.structs import force_setattr
+from msgspec.structs import fields, force_setattr
 
-from bot.model.oddities import EARLIEST, LATEST
+from bot.model.oddities import EARLIEST, LATEST, plausible
 
-
-@cache
-def time_clearer(model: type[Struct]) -> Callable[[Any], None]:
-    """It runs on every event, so it visits only the fields that can lead to a time."""
-    hints = get_type_hints(model)
-    fields = {name: hints[name] for name in model.__struct_fields__}
-    times = [name for name, hint in fields.items() if datetime in (hint, *get_args(hint))]
-    holders = [name for name, hint in fields.items() if name not in times and _leads_to_time(hint, set())]
-
-    def clear(struct: Any) -> None:
-        for name in times:
-            moment = getattr(struct, name)
-            if type(moment) is datetime and not EARLIEST.year < moment.year < LATEST.year:
-                force_setattr(struct, name, _instead(moment, name, fields[name]))
-        for name in holders:
-            value = getattr(struct, name)
-            if isinstance(value, Struct):
-                time_clearer(type(value))(value)
-            elif isinstance(value, tuple | list | dict):
-                for each in value.values() if isinstance(value, dict) else value:
-                    if isinstance(each, Struct):
-                        time_clearer(type(each))(each)
-
-    return clear
+_pack = msgspec.msgpack.Encoder().encode
+_WIDE_TIMESTAMP = b"\xc7\x0c\xff"  # how MessagePack begins just the times outside `EARLIEST` and `LATEST`
 
 
-def _instead(moment: datetime, name: str, hint: Any) -> datetime | None:
-    earliest, latest = (each if moment.tzinfo else each.replace(tzinfo=None) for each in (EARLIEST, LATEST))
-    if earliest <= moment <= latest:
-        return moment
-    # Whatever its time, an object that has one is being deleted.
-    if type(None) in get_args(hint) and name != "deletion_timestamp":
-        return None
-    return min(max(moment, earliest), latest)
+def clear_odd_times(obj: Struct) -> None:
+    """It runs on every event. Packing an object costs a fraction of looking at each of its times."""
+    try:
+        if _WIDE_TIMESTAMP not in _pack(obj):
+            return
+    except (OverflowError, TypeError):
+        pass  # a number beyond 64 bits, or a user's own type
+    _clear(obj)
 
 
-def _leads_to_time(hint: Any, seen: set[Any]) -> bool:
-    return hint is datetime or any(_leads_to_time(part, seen) for part in _parts(hint, seen))
+def _clear(value: Any) -> None:
+    if isinstance(value, tuple | list | dict):
+        for each in value.values() if isinstance(value, dict) else value:
+            _clear(each)
+    elif isinstance(value, Struct):
+        for name in value.__struct_fields__:
+            held = getattr(value, name)
+            if not isinstance(held, datetime):
+                _clear(held)
+            elif held.tzinfo and not plausible(held):
+                force_setattr(value, name, None if _may_go(value, name) else min(max(held, EARLIEST), LATEST))
 
 
-def _parts(hint: Any, seen: set[Any]) -> Iterator[Any]:
-    if get_origin(hint):
-        yield from get_args(hint)
-    elif isinstance(hint, type) and issubclass(hint, Struct) and hint not in seen:
-        seen.add(hint)
-        yield from get_type_hints(hint).values()
+def _may_go(holder: Struct, name: str) -> bool:
+    """Whatever its time, an object that has a deletion time is being deleted."""
+    hint = next(each.type for each in fields(holder) if each.name == name)
+    return type(None) in get_args(hint) and name != "deletion_timestamp"

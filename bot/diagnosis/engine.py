@@ -14,6 +14,8 @@ from msgspec.structs import replace
 
 from bot.cluster.state import ClusterState
 from bot.cluster.view import Reading, View
+from bot.diagnosis.awaited import Awaited
+from bot.diagnosis.backlog import Backlog
 from bot.diagnosis.bounds import bounded
 from bot.diagnosis.failures import FAILED, failure
 from bot.diagnosis.guards import guarded
@@ -94,6 +96,7 @@ class Engine:
         self.tuning = tuning
         self.set_aside: dict[str, str] = {}  # playbook -> why
         self.work: Subscribers[[]] = Subscribers()  # told when there is reason to `run`
+        self.awaited = Awaited(state)
         self.evaluations_run = 0
         self.revision = 0  # grows whenever a finding, or what can be seen, may have changed
         self._triggers: dict[str, list[tuple[Playbook, Trigger[Any]]]] = {}
@@ -103,7 +106,7 @@ class Engine:
         self._slow: dict[str, set[Ref]] = {}  # by playbook
         self._evaluations: dict[Origin, Evaluation] = {}
         self._readers: dict[Hashable, set[Origin]] = {}
-        self._dirty: dict[Origin, None] = {}
+        self._dirty = Backlog()
         self._pending: set[Origin] = set()
         self._postponed: dict[Origin, datetime] = {}
         self._timers: list[tuple[datetime, Origin]] = []
@@ -145,22 +148,21 @@ class Engine:
 
         With a limit, a wide evaluation that has only just run is left until `next_timer`.
         """
-        self._dirty.update(dict.fromkeys(self._postponed))
+        self._dirty.update(self._postponed)
         self._postponed.clear()
         while self._timers and self._timers[0][0] <= now:
             moment, origin = heapq.heappop(self._timers)
             if (evaluation := self._evaluations.get(origin)) and evaluation.reading.wake_at == moment:
-                self._dirty[origin] = None
+                self._dirty.add(origin)
         deadline = None if seconds is None else time.perf_counter() + seconds
         while self._dirty:
-            for origin in list(self._dirty):
-                del self._dirty[origin]
-                if deadline is not None and (until := self._paused_until(origin, now)):
-                    self._postponed[origin] = until
-                    continue
-                self._evaluate(origin, now)
-                if deadline is not None and time.perf_counter() > deadline:
-                    return
+            origin = self._dirty.pop()
+            if deadline is not None and (until := self._paused_until(origin, now)):
+                self._postponed[origin] = until
+                continue
+            self._evaluate(origin, now)
+            if deadline is not None and time.perf_counter() > deadline:
+                return
 
     def found(self, key: FindingKey) -> tuple[Finding, Origin] | None:
         """Several evaluations can reach one finding; the gravest and oldest speaks for all."""
@@ -174,9 +176,8 @@ class Engine:
         return versions[origin], origin
 
     def findings(self) -> list[tuple[Finding, Origin]]:
-        return with_inherited_links(
-            [found for key in self._found if (found := self.found(key))], self.library
-        )
+        all_found = [found for key in self._found if (found := self.found(key))]
+        return with_inherited_links(self.awaited.marked(all_found), self.library)
 
     def blind_spots(self, origin: Origin) -> frozenset[str]:
         """What this evaluation cannot see now. A symptom that leaves as these grow has not recovered."""
@@ -242,10 +243,10 @@ class Engine:
                     if self._selected[origin] <= 0:
                         del self._selected[origin]
                     if (origin in self._selected) != (origin in self._evaluations):
-                        self._dirty[origin] = None
+                        self._dirty.add(origin)
         for key in touched:
             if readers := self._readers.get(key):
-                self._dirty.update(dict.fromkeys(readers))
+                self._dirty.update(readers)
         sight_changed = bool(kind_id) and old is None and new is None
         if sight_changed:
             self._blind_kinds = self._kinds_out_of_sight()
@@ -327,6 +328,8 @@ class Engine:
         if playbook.source and time.thread_time() - started > LONGEST_USER_EVALUATION:
             self._record_slow(origin, old, now)
             return
+        if self.awaited.note(playbook, origin, reading, findings, old.findings if old else ()):
+            self.revision += 1
         if reading.pending:
             # Half-informed conclusions are not published; the last complete ones stand meanwhile.
             findings = old.findings if old else ()
@@ -377,6 +380,8 @@ class Engine:
         self._pending.discard(origin)
         if new is None:
             self._evaluations.pop(origin, None)
+            if self.awaited.forget(origin):
+                self.revision += 1
             return
         self._evaluations[origin] = new
         if new.reading.pending:
@@ -392,7 +397,7 @@ class Engine:
         self.revision += 1
         for kind_id, triggers in self._triggers.items():
             self._triggers[kind_id] = [entry for entry in triggers if entry[0] is not playbook]
-        self._dirty.update({origin: None for origin in self._evaluations if origin.playbook == playbook.name})
+        self._dirty.update(origin for origin in self._evaluations if origin.playbook == playbook.name)
 
 
 def _uncertainty(evaluation: Evaluation | None) -> tuple[bool, dict[str, str]]:

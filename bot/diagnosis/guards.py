@@ -77,7 +77,7 @@ def _judged(plan: Plan, fix: Fix, subject: Ref, view: View) -> Plan:
 
 
 def _permitted(plan: Plan, fix: Fix, subject: Ref, view: View) -> Plan:
-    if why := violation(plan, fix):
+    if why := violation(plan, fix) or view.tuning.reach.objection_to(plan):
         raise Refusal(why)
     plan = with_restorer_heeded(plan, fix, view)
     if why := upgrade_freeze(plan, subject, view):

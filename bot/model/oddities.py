@@ -1,10 +1,11 @@
 """The times and text that the rest of the bot can rely on, whatever an object holds."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 # Outside these a time is a placeholder for "never" or "not yet", and arithmetic on it can overflow.
-EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
+EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
+LATEST = EARLIEST + timedelta(seconds=2**34)  # in the year 2514
 NOT_INDEXED = "the playbook failed to index it"  # begins a gap's reason
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

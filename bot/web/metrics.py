@@ -109,7 +109,7 @@ class Metrics:
                 self._watch_age.labels(name, kind).set(
                     time.monotonic() - watcher.heard_at if installed else 0
                 )
-                self._visible.labels(name, kind).set(table.sight.state != "blind")
+                self._visible.labels(name, kind).set(table.sight.state != "blind" and not table.sight.reason)
                 self._objects.labels(name, kind).set(len(table))
                 self._lists.labels(name, kind).set(watcher.lists)
                 self._events.labels(name, kind).set(watcher.events)

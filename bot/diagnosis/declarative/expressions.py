@@ -11,6 +11,7 @@ from cel_expr_python import cel
 from cel_expr_python.ext import ext_optional, ext_strings
 
 from bot.diagnosis.declarative.paths import STRING, paths_from
+from bot.diagnosis.failures import Explained
 from bot.model.words import span
 
 MISSING: Any = object()
@@ -25,7 +26,7 @@ class Mistake(ValueError):
     """Found while loading."""
 
 
-class Failure(Exception):
+class Failure(Explained):
     """Found while running."""
 
 
