@@ -102,7 +102,17 @@ from bot.model.objects.meta import (
     latest,
 )
 from bot.model.objects.openshift import ClusterOperator, ClusterVersion, Update
-from bot.model.objects.pods import Container, ContainerStatus, Pod, PodSpec, Probe, Quantities, Terminated
+from bot.model.objects.pods import (
+    Container,
+    ContainerStatus,
+    Pod,
+    PodSpec,
+    Probe,
+    Quantities,
+    Terminated,
+    not_all_running,
+    troubled,
+)
 from bot.model.objects.rbac import Binding, PolicyRule, Role, Subject
 from bot.model.objects.workloads import CronJob, Job, Strategy, Workload
 from bot.model.plans import Change, Plan, Risk, Step, create, delete, evict, finalize, patch
@@ -246,6 +256,7 @@ __all__ = [
     "listing",
     "manager_of",
     "matches_any",
+    "not_all_running",
     "parent_of",
     "patch",
     "pod_network",
@@ -256,6 +267,7 @@ __all__ = [
     "shorten",
     "span",
     "top_owner",
+    "troubled",
     "working",
     "workload_of",
 ]

@@ -1,105 +1,28 @@
 """The indexed cache of one cluster, whatever fills it."""
 
-from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, Generic, Literal
+from collections.abc import Hashable, Iterable
+from typing import Any
 
 from bot.cluster.changes.following import Follower
 from bot.cluster.history import History
 from bot.cluster.sharing import Sharing
+from bot.cluster.table import NOT_LISTED_YET, SEEN, Sight, Table, passes
 from bot.model.changes import FOLLOWED, TELL_OF_CHANGES
 from bot.model.checks import Check, Unknown
 from bot.model.custom_kinds import CustomKinds
-from bot.model.kinds import Index, Kind, T
+from bot.model.kinds import Kind
 from bot.model.objects.meta import ManagedObject, Object
 from bot.model.refs import Ref
 from bot.subscribers import Subscribers
 
+__all__ = ["NOT_LISTED_YET", "PENDING", "SEEN", "ClusterState", "Sight", "Table", "changes_key"]
+
 PENDING = Unknown("the answer has not come yet")
-
-
-@dataclass(frozen=True)
-class Sight:
-    """How well a kind is seen. One that is not installed is known to have no objects."""
-
-    state: Literal["seen", "not-installed", "blind"]
-    reason: str = ""
-    namespaces: frozenset[str] | None = None  # when only some are covered
-
-    def covers(self, namespace: str | None) -> bool:
-        return self.state != "blind" and (self.namespaces is None or namespace in self.namespaces)
-
-
-SEEN = Sight("seen")
-NOT_LISTED_YET = Sight("blind", "not listed yet")
 
 
 def changes_key(namespace: str) -> Hashable:
     """What is read by whoever reads the history of that namespace, or with none that of the nodes."""
     return "history", namespace, None, None
-
-
-class IndexFailure(Exception):
-    """An index's key function raised."""
-
-
-class Table(Generic[T]):
-    def __init__(self, kind: Kind[T]) -> None:
-        self.kind = kind
-        self.sight = NOT_LISTED_YET
-        self.by_namespace: dict[str, dict[str, T]] = {}
-        self.indexes: dict[Index[T], dict[Hashable, dict[int, T]]] = {}
-
-    def __iter__(self) -> Iterator[T]:
-        for objects in self.by_namespace.values():
-            yield from objects.values()
-
-    def __len__(self) -> int:
-        return sum(map(len, self.by_namespace.values()))
-
-    def get(self, namespace: str, name: str) -> T | None:
-        objects = self.by_namespace.get(namespace)
-        return objects.get(name) if objects else None
-
-    def lookup(self, index: Index[T], key: Hashable) -> Iterable[T]:
-        entries = self.indexes.get(index)
-        if entries is None:
-            entries = {}
-            for obj in self:
-                try:
-                    for each in index.keys(obj):
-                        entries.setdefault(each, {})[id(obj)] = obj
-                except Exception as error:
-                    raise IndexFailure(f"an index that it uses failed on {obj.ref}: {error!r}") from error
-            self.indexes[index] = entries
-        return entries.get(key, {}).values()
-
-    def replace(self, namespace: str, name: str, old: T | None, new: T | None) -> list[Hashable]:
-        """Returns the keys under which a reader could have noticed."""
-        if new is not None:
-            self.by_namespace.setdefault(namespace, {})[name] = new
-        else:
-            del self.by_namespace[namespace][name]
-            if not self.by_namespace[namespace]:
-                del self.by_namespace[namespace]
-        kind = self.kind.id
-        touched: list[Hashable] = [(kind, namespace, name), (kind, namespace), (kind, None)]
-        for index, entries in self.indexes.items():
-            try:
-                for key in set(index.keys(old)) if old is not None else ():
-                    del entries[key][id(old)]
-                    if not entries[key]:
-                        del entries[key]
-                    touched.append((index, key))
-                if new is not None:
-                    for key in index.keys(new):
-                        entries.setdefault(key, {})[id(new)] = new
-                        touched.append((index, key))
-            except Exception:
-                # All readers of the kind run again, and those that use this index meet the failure themselves.
-                self.indexes = {each: kept for each, kept in self.indexes.items() if each is not index}
-                touched.append((kind,))
-        return touched
 
 
 class ClusterState:
@@ -153,7 +76,7 @@ class ClusterState:
 
     def put(self, kind_id: str, obj: Object) -> None:
         table, meta = self.tables[kind_id], obj.metadata
-        if table.kind.keep and not table.kind.keep(obj):
+        if not passes(table.kind.keep, obj):
             self.remove(kind_id, meta.namespace, meta.name)
             return
         old = table.get(meta.namespace, meta.name)
@@ -163,7 +86,15 @@ class ClusterState:
             self.follower.see(old, obj, source)
         self._sharing.compact(obj, old)
         if obj != old:
-            self.changes.tell(kind_id, old, obj, table.replace(meta.namespace, meta.name, old, obj))
+            obj = self._to_keep(kind_id, obj)
+            self.changes.tell(kind_id, old, obj, table.replace(meta.namespace, obj.metadata.name, old, obj))
+
+    def _to_keep(self, kind_id: str, obj: Object) -> Object:
+        return obj
+
+    def recover_history(self, ref: Ref) -> None:
+        """Before the object's history, or a Namespace's, is read."""
+        self.follower.recover(ref)
 
     def remove(self, kind_id: str, namespace: str, name: str) -> None:
         table = self.tables[kind_id]

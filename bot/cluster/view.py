@@ -16,6 +16,7 @@ from bot.model.objects.apis import APIService
 from bot.model.objects.core import Event, Namespace
 from bot.model.objects.meta import ManagedObject, Object
 from bot.model.objects.pods import Pod
+from bot.model.oddities import NOT_INDEXED
 from bot.model.refs import Ref
 from bot.model.tuning import Tuning
 from bot.model.words import listing
@@ -70,7 +71,11 @@ class View:
     def lookup(self, index: Index[T], key: Hashable, namespace: str | None = None) -> Sequence[T]:
         """Name the namespace where all matches lie in one; the re-check at a click then lists only that."""
         self._reading.keys.add((index, key))
-        found = self._table(index.kind, namespace).lookup(index, key)
+        table = self._table(index.kind, namespace)
+        for ref, error in table.unindexed(index).items():
+            if namespace in (None, ref.namespace):
+                self.gap(f"what {ref} bears on", f"{NOT_INDEXED} ({error})")
+        found = table.lookup(index, key)
         return _sorted(obj for obj in found if namespace is None or obj.metadata.namespace == namespace)
 
     def events(self, obj: Object) -> Sequence[Event]:
@@ -86,7 +91,7 @@ class View:
         """What is known to have changed in the object, or in all of a Namespace. Newest first."""
         history = self._state.history
         self._reading.keys.add(changes_key(ref.home))
-        self._state.follower.recover(ref)
+        self._state.recover_history(ref)
         return newest_first(history.within(ref.name) if ref.kind_id == "Namespace" else history.of(ref))
 
     def sees(self, kind: Kind[Any], namespace: str | None = None) -> bool:

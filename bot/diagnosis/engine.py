@@ -2,30 +2,25 @@
 
 import heapq
 import time
-from collections import Counter
 from collections.abc import Hashable
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
 import structlog
-from msgspec.structs import replace
 
 from bot.cluster.state import ClusterState
-from bot.cluster.view import Reading, View
+from bot.cluster.view import Reading
 from bot.diagnosis.awaited import Awaited
 from bot.diagnosis.backlog import Backlog
-from bot.diagnosis.bounds import bounded
+from bot.diagnosis.evaluating import evaluate
 from bot.diagnosis.failures import FAILED, failure
-from bot.diagnosis.guards import guarded
 from bot.diagnosis.inherited_links import with_inherited_links
-from bot.diagnosis.interface import Playbook, Trigger
+from bot.diagnosis.interface import Playbook
 from bot.diagnosis.library import Library
 from bot.diagnosis.recent_changes import with_changes
+from bot.diagnosis.triggering import Triggering
 from bot.model.findings import SEVERITY_ORDER, Finding, FindingKey, Origin
 from bot.model.objects.meta import Object, earliest
-from bot.model.oddities import NOT_INDEXED
 from bot.model.refs import Ref
 from bot.model.tuning import Tuning
 from bot.model.words import listing
@@ -49,46 +44,6 @@ class Evaluation:
     slow: bool = False
 
 
-@dataclass(slots=True)
-class _Unjudged:
-    """An object on which a trigger fails."""
-
-    selects: Ref | None  # what it selected when it last could
-    bears_on: tuple[Ref | None, ...]
-    reason: str
-
-
-def evaluate(
-    library: Library, origin: Origin, state: ClusterState, tuning: Tuning, now: datetime, reading: Reading
-) -> tuple[Finding, ...]:
-    playbook = library.playbooks[origin.playbook]
-    view = View(state, library.reads[playbook.name], tuning, now, reading)
-    found = [bounded(each) for each in playbook.diagnose(view, origin.ref)]
-    blind = dict(reading.blind)
-    findings = tuple(_guarded(each, view, library, origin, blind) for each in found)
-    # What only the guards could not read withholds a plan, and the finding says so. It hides no symptom.
-    reading.blind = blind
-    for finding in findings:
-        if finding.code not in library.codes:
-            raise LookupError(f"no playbook declares the code {finding.code}")
-    return findings
-
-
-def _guarded(
-    finding: Finding, view: View, library: Library, origin: Origin, blind: dict[str, str]
-) -> Finding:
-    """What an odd object keeps from being checked is not offered. The finding stands."""
-    why = next((topic for topic, reason in blind.items() if reason.startswith(NOT_INDEXED)), "")
-    if not (why and finding.plans):
-        try:
-            return guarded(finding, view, library.fixes)
-        except Exception as error:
-            why = f"what a fix would do to {finding.subject}"
-            blind[why] = failure(origin.playbook, origin.ref, error)
-    no_fix = f"No fix is offered, since the bot cannot judge {why}."
-    return replace(guarded(replace(finding, plans=(), no_fix=no_fix), view, library.fixes), refused=True)
-
-
 class Engine:
     def __init__(self, state: ClusterState, library: Library, tuning: Tuning) -> None:
         self.state = state
@@ -99,10 +54,8 @@ class Engine:
         self.awaited = Awaited(state)
         self.evaluations_run = 0
         self.revision = 0  # grows whenever a finding, or what can be seen, may have changed
-        self._triggers: dict[str, list[tuple[Playbook, Trigger[Any]]]] = {}
-        self._selected: Counter[Origin] = Counter()
-        self._unjudged: dict[tuple[str, int, Ref], _Unjudged] = {}  # by playbook, trigger and object
-        self._unjudged_for: dict[Origin, Counter[Ref]] = {}
+        self._triggering = Triggering(state, library, self.notice_news)
+        self._selected = self._triggering.selected
         self._slow: dict[str, set[Ref]] = {}  # by playbook
         self._evaluations: dict[Origin, Evaluation] = {}
         self._readers: dict[Hashable, set[Origin]] = {}
@@ -114,9 +67,6 @@ class Engine:
         if library.custom:
             state.look_for(library.custom)
         self._blind_kinds = self._kinds_out_of_sight()
-        for playbook in library.playbooks.values():
-            for trigger in playbook.triggers:
-                self._triggers.setdefault(trigger.kind.id, []).append((playbook, trigger))
         state.changes.add(self._on_change)
         for kind_id, table in state.tables.items():
             for obj in table:
@@ -186,7 +136,7 @@ class Engine:
         spots = set(self._blind_kinds.intersection(self.library.reads.get(origin.playbook, ())))
         if evaluation := self._evaluations.get(origin):
             spots.update(evaluation.reading.blind)
-        spots.update(f"the state of {ref}" for ref in self._unjudged_for.get(origin, ()))
+        spots.update(f"the state of {ref}" for ref in self._triggering.unjudged_for(origin))
         return frozenset(spots)
 
     def stale(self, origin: Origin) -> bool:
@@ -217,8 +167,8 @@ class Engine:
     def failures(self) -> dict[str, dict[str, str]]:
         """By playbook: the objects, or parts of them, that it cannot judge, and why."""
         failed: dict[str, dict[str, str]] = {}
-        for (playbook, _, ref), unjudged in self._unjudged.items():
-            failed.setdefault(playbook, {})[str(ref)] = unjudged.reason
+        for playbook, ref, reason in self._triggering.failures():
+            failed.setdefault(playbook, {})[str(ref)] = reason
         for origin, evaluation in self._evaluations.items():
             for topic, reason in evaluation.reading.blind.items():
                 if reason.startswith(FAILED):
@@ -228,22 +178,9 @@ class Engine:
     def _on_change(
         self, kind_id: str, old: Object | None, new: Object | None, touched: list[Hashable]
     ) -> None:
-        for playbook, trigger in self._triggers_of(kind_id):
-            try:
-                before = trigger.select(old) if old is not None else None
-                after = trigger.select(new) if new is not None else None
-            except Exception:
-                before, after = self._select_despite_failure(playbook, trigger, old, new)
-            if before == after:
-                continue
-            for ref, change in ((before, -1), (after, 1)):
-                if ref is not None:
-                    origin = Origin(playbook.name, ref)
-                    self._selected[origin] += change
-                    if self._selected[origin] <= 0:
-                        del self._selected[origin]
-                    if (origin in self._selected) != (origin in self._evaluations):
-                        self._dirty.add(origin)
+        for origin in self._triggering.notice(kind_id, old, new):
+            if (origin in self._selected) != (origin in self._evaluations):
+                self._dirty.add(origin)
         for key in touched:
             if readers := self._readers.get(key):
                 self._dirty.update(readers)
@@ -253,46 +190,6 @@ class Engine:
             self.revision += 1
         if self._dirty or sight_changed:
             self.work.tell()
-
-    def _select_despite_failure(
-        self, playbook: Playbook, trigger: Trigger[Any], old: Object | None, new: Object | None
-    ) -> tuple[Ref | None, Ref | None]:
-        """An object that cannot be judged goes on selecting what it did, and none of that counts as recovered."""
-        ref, before, after = (new or old or Object()).ref, None, None
-        key = playbook.name, 0 if playbook.custom else id(trigger), ref  # those are made anew each time
-        if known := self._unjudged.pop(key, None):
-            before = known.selects
-            self._count_unjudged(playbook, ref, known, -1)
-        elif old is not None:
-            with suppress(Exception):
-                before = trigger.select(old)
-        if new is not None:
-            try:
-                after = trigger.select(new)
-            except Exception as error:
-                after, reason = before, failure(playbook.name, ref, error)
-                self._unjudged[key] = _Unjudged(before, (before, ref, new.controller), reason)
-                self._count_unjudged(playbook, ref, self._unjudged[key], 1)
-        if bool(known) != (key in self._unjudged):
-            self.notice_news()
-        return before, after
-
-    def _count_unjudged(self, playbook: Playbook, ref: Ref, unjudged: _Unjudged, change: int) -> None:
-        for each in filter(None, unjudged.bears_on):
-            origin = Origin(playbook.name, each)
-            counts = self._unjudged_for.setdefault(origin, Counter())
-            counts[ref] += change
-            if not counts[ref]:
-                del counts[ref]
-                if not counts:
-                    del self._unjudged_for[origin]
-
-    def _triggers_of(self, kind_id: str) -> list[tuple[Playbook, Trigger[Any]]]:
-        custom, kind = self.library.custom, self.state.custom_kind(kind_id)
-        if custom is None or kind is None:
-            return self._triggers.get(kind_id, [])
-        kept = Trigger(kind, lambda obj: obj.ref if custom.keep(obj) else None)
-        return [(playbook, kept) for playbook in self.library.playbooks.values() if playbook.custom]
 
     def _kinds_out_of_sight(self) -> frozenset[str]:
         return frozenset(id for id, table in self.state.tables.items() if table.sight.state == "blind")
@@ -393,10 +290,8 @@ class Engine:
     def _put_aside(self, playbook: Playbook, reason: str) -> None:
         log.error("playbook set aside", playbook=playbook.name, reason=reason)
         self.set_aside[playbook.name] = reason
-        self._unjudged = {key: each for key, each in self._unjudged.items() if key[0] != playbook.name}
+        self._triggering.drop(playbook)
         self.revision += 1
-        for kind_id, triggers in self._triggers.items():
-            self._triggers[kind_id] = [entry for entry in triggers if entry[0] is not playbook]
         self._dirty.update(origin for origin in self._evaluations if origin.playbook == playbook.name)
 
 

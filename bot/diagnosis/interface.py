@@ -83,6 +83,8 @@ class Trigger(Generic[T]):
 
     kind: Kind[T]
     select: Callable[[T], Ref | None]
+    # Objects that fail this test are passed over. It is made once for all the triggers that name it.
+    only: Callable[[T], bool] | None = None
 
 
 @dataclass(frozen=True, eq=False)

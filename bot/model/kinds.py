@@ -39,6 +39,7 @@ class Index(Generic[T]):
 
     kind: Kind[T]
     keys: Callable[[T], Iterable[Hashable]]
+    only: Callable[[T], bool] | None = None  # as in a `Trigger`
 
 
 def define(api_version: str, kind: str, model: type[T], *, namespaced: bool = True, **more: Any) -> Kind[T]:

@@ -170,7 +170,7 @@ class GitOffering:
         prepared = await git_plans.prepare(forge, proposal.plan, source)
         if len("\n".join(prepared.edit.diff)) > _LONGEST_DIFF:
             raise NoPullRequest("No pull request, because its diff is too long to show here.")
-        state = FreshState(monitor.client, monitor.library)
+        state = FreshState(monitor.client, monitor.library, monitor.state)
         plan = await git_plans.judged(state, monitor, proposal.plan, proposal.subject, self._clock.now())
         return Candidate((replace(proposal, plan=replace(plan, steps=prepared.plan.steps)),))
 

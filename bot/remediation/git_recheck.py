@@ -19,7 +19,7 @@ async def recheck_in_git(
     monitor: Monitor, forge: Forge, proposal: Proposal, now: datetime, parent: str | None, *, patched: bool
 ) -> Prepared:
     """Raises `NoLongerHolds`. Once `patched` for the time being, the patch stands in for the symptom."""
-    approved, state = proposal.plan, FreshState(monitor.client, monitor.library)
+    approved, state = proposal.plan, FreshState(monitor.client, monitor.library, monitor.state)
     if approved.fix not in monitor.library.fixes:
         raise NoLongerHolds(f"The fix {approved.fix} is no longer loaded.")
     patch = await (_still_patched if patched else _still_diagnosed)(state, monitor, proposal, now)

@@ -57,7 +57,7 @@ class Observer:
     async def look_live(self, now: datetime) -> Observation:
         """A silent watch looks just like a calm cluster."""
         monitor, proposal = self._monitor, self._proposal
-        state = FreshState(monitor.client, monitor.library)
+        state = FreshState(monitor.client, monitor.library, monitor.state)
         view = View(state, frozenset(monitor.library.kinds), monitor.tuning, now, Reading())
         if proposal.request:
             await state.settle(lambda: self._judge_request(view, worked=True))

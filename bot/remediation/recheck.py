@@ -29,7 +29,7 @@ class NoLongerHolds(Exception):
 
 async def recheck(monitor: Monitor, offer: Offer, most_steps: int, now: datetime) -> list[int]:
     """The positions of the plans to run: a target whose symptom has gone is skipped."""
-    state = FreshState(monitor.client, monitor.library)
+    state = FreshState(monitor.client, monitor.library, monitor.state)
     if offer.undoes:
         await _recheck_undo(state, monitor, offer, now)
         standing = list(range(len(offer.proposals)))

@@ -27,7 +27,7 @@ async def prepare(
     settings: Settings, monitor: Monitor, clock: Clock, fix_id: str, subject: Ref, request: Request
 ) -> Proposal:
     """Planned from live reads, guarded and dry-run. Raises `NoFix`."""
-    state, fix = FreshState(monitor.client, monitor.library), monitor.library.fixes[fix_id]
+    state, fix = FreshState(monitor.client, monitor.library, monitor.state), monitor.library.fixes[fix_id]
     plan = await plan_afresh(state, monitor, fix, subject, request.number, clock.now())
     proposal = Proposal(plan, fix.id, subject, Origin(fix.id, subject), request=request)
     (candidate,) = await Batching(settings, monitor, clock).candidates([proposal], (), (), {})

@@ -20,6 +20,7 @@ from bot.playbook import (
     View,
     commands,
     earliest,
+    not_all_running,
     parent_of,
     pods_of,
     shorten,
@@ -164,7 +165,7 @@ def _not_running(view: View, subject: Ref, pods: Sequence[Pod]) -> Iterator[Find
 PLAYBOOK = Playbook(
     "autoscalers",
     (SCALE_UP_FAILING, AUTOSCALER_DOWN),
-    (Trigger(POD, _select),),
+    (Trigger(POD, _select, only=not_all_running),),
     _diagnose,
     reads=(NODE_POOL, *REPORTING_KINDS),
 )

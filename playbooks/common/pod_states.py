@@ -19,8 +19,8 @@ def began(pod: Pod) -> datetime | None:
 
 def is_ready(pod: Pod) -> bool:
     """Also by its containers, where a dump has left out the conditions."""
-    if pod.status.condition("Ready").status:
-        return pod.status.condition("Ready").true
+    if (ready := pod.status.condition("Ready")).status:
+        return ready.true
     return pod.status.phase in ("Running", "") and all(each.ready for each in pod.status.container_statuses)
 
 

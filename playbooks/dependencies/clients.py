@@ -22,6 +22,7 @@ from bot.playbook import (
     parent_of,
     pods_of,
     shorten,
+    troubled,
     working,
     workload_of,
 )
@@ -69,7 +70,7 @@ def _had_short_runs(status: ContainerStatus) -> bool:
     return (run_length(last_end(status)) or timedelta(0)) < RECENT
 
 
-_FAILING = Index(POD, lambda pod: [True] if may_be_failing(pod) else [])
+_FAILING = Index(POD, lambda pod: [True] if may_be_failing(pod) else [], only=troubled)
 
 
 def failing_clients(view: View) -> list[Client]:

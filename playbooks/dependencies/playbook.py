@@ -13,6 +13,7 @@ from bot.playbook import (
     Ref,
     Trigger,
     View,
+    troubled,
 )
 from playbooks.common.cluster_network import cluster_dns, is_dns_service
 from playbooks.common.obstacles import LACKED_KINDS
@@ -52,7 +53,7 @@ DEPENDENCIES = Playbook(
         policies.POLICY_BLOCKS,
         dns.LOOKUPS_FAIL,
     ),
-    triggers=(Trigger(POD, lambda pod: _EVERY_CLIENT if may_be_failing(pod) else None),),
+    triggers=(Trigger(POD, lambda pod: _EVERY_CLIENT if may_be_failing(pod) else None, only=troubled),),
     diagnose=_diagnose,
     reads=(*LACKED_KINDS, NODE),
     checks=("logs",),

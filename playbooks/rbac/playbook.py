@@ -21,6 +21,7 @@ from bot.playbook import (
     parent_of,
     pods_of,
     top_owner,
+    troubled,
 )
 from playbooks.rbac.carry_over import CARRY_OVER_RULE
 from playbooks.rbac.catalogue import HOME_GROUPS, is_built_in
@@ -31,7 +32,7 @@ from playbooks.rbac.stale import RBAC_STALE_RULE, stale_finding, stale_role
 
 _USUALLY_SYSTEM = ("kube-", "openshift")
 _MOST_WORKLOADS_OF_A_ROLE = 20
-_UNHEALTHY = Index(POD, lambda pod: [parent_of(pod)] if is_unhealthy(pod) else [])
+_UNHEALTHY = Index(POD, lambda pod: [parent_of(pod)] if is_unhealthy(pod) else [], only=troubled)
 _BY_ACCOUNT = Index(POD, lambda pod: [(pod.namespace, pod.spec.service_account_name)])
 
 

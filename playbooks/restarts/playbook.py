@@ -17,6 +17,7 @@ from bot.playbook import (
     parent_of,
     pods_of,
     top_owner,
+    troubled,
 )
 from playbooks.common.dependencies import LACKED_KINDS
 from playbooks.restarts.crash import CRASH_LOOP, crash_finding
@@ -30,7 +31,7 @@ from playbooks.restarts.raise_memory_limit import RAISE_MEMORY_LIMIT
 from playbooks.restarts.recovered import recovered
 from playbooks.restarts.restarting import Restarting, has_restarted, one_off, restarting_in
 
-_RESTARTED = Index(POD, lambda pod: [parent_of(pod)] if has_restarted(pod) else [])
+_RESTARTED = Index(POD, lambda pod: [parent_of(pod)] if has_restarted(pod) else [], only=troubled)
 
 
 def _select(pod: Pod) -> Ref | None:
@@ -80,7 +81,7 @@ def _precedence(member: Restarting) -> tuple[bool, float, str]:
 RESTARTS = Playbook(
     "restarts",
     codes=(OOM_KILLED, PROBE_RESTART_LOOP, CRASH_LOOP),
-    triggers=(Trigger(POD, _select), Trigger(EVENT, probed_pod)),
+    triggers=(Trigger(POD, _select, only=troubled), Trigger(EVENT, probed_pod)),
     diagnose=_diagnose,
     reads=(*LACKED_KINDS, EVENT, NODE),
     queries=(LIMIT_RANGE,),

@@ -24,6 +24,7 @@ from bot.playbook import (
     Workload,
     commands,
     latest,
+    not_all_running,
     parent_of,
     top_owner,
 )
@@ -72,7 +73,7 @@ def _named_maker(event: Event) -> Ref | None:
     return STATEFUL_SET.ref(about.name.rpartition("-")[0], about.namespace)
 
 
-_ENDED = Index(POD, lambda pod: [maker] if (maker := _maker(pod)) else [])
+_ENDED = Index(POD, lambda pod: [maker] if (maker := _maker(pod)) else [], only=not_all_running)
 _REPORTED = Index(EVENT, lambda event: [maker] if (maker := _named_maker(event)) else [])
 
 
@@ -163,7 +164,7 @@ def _nodes(view: View, evictions: Sequence[Eviction]) -> list[str]:
 EVICTIONS = Playbook(
     "evictions",
     codes=(EVICTION_LOOP,),
-    triggers=(Trigger(POD, _maker), Trigger(EVENT, _named_maker)),
+    triggers=(Trigger(POD, _maker, only=not_all_running), Trigger(EVENT, _named_maker)),
     diagnose=_diagnose,
     reads=WORKLOAD_KINDS,
 )

@@ -19,6 +19,7 @@ from bot.playbook import (
     View,
     commands,
     latest,
+    not_all_running,
     parent_of,
     top_owner,
 )
@@ -54,7 +55,7 @@ def _select(pod: Pod) -> Ref | None:
     return parent if parent.kind_id == JOB.id and unexplained else None
 
 
-_PENDING = Index(POD, lambda pod: [job] if (job := _select(pod)) else [])
+_PENDING = Index(POD, lambda pod: [job] if (job := _select(pod)) else [], only=not_all_running)
 
 
 def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
@@ -121,7 +122,7 @@ def _finding(view: View, subject: Ref, pod: Pod, hold: timedelta) -> Finding:
 JOBS_NOT_STARTING = Playbook(
     "jobs-not-starting",
     codes=(JOB_NOT_STARTING,),
-    triggers=(Trigger(POD, _select),),
+    triggers=(Trigger(POD, _select, only=not_all_running),),
     diagnose=_diagnose,
     reads=(*LACKED_KINDS, EVENT, NODE),
     checks=("logs",),

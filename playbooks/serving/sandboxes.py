@@ -25,6 +25,7 @@ from bot.playbook import (
     earliest,
     latest,
     listing,
+    not_all_running,
     parent_of,
     pod_network,
     working,
@@ -70,7 +71,7 @@ def _awaits_sandbox(pod: Pod) -> bool:
     return not any(s.running or (s.waiting and s.waiting.reason not in _BEFORE_SANDBOX) for s in states)
 
 
-_AWAITING = Index(POD, lambda pod: [pod.spec.node_name] if _awaits_sandbox(pod) else [])
+_AWAITING = Index(POD, lambda pod: [pod.spec.node_name] if _awaits_sandbox(pod) else [], only=not_all_running)
 
 
 def _victim(view: View, pod: Pod) -> Victim | None:
@@ -171,7 +172,13 @@ def _of_node(view: View, node: Ref, victims: Sequence[Victim], plugins: Sequence
 SANDBOXES = Playbook(
     "sandboxes",
     codes=(SANDBOX_FAILED, NODE_SANDBOXES_FAILING),
-    triggers=(Trigger(POD, lambda pod: NODE.ref(pod.spec.node_name) if _awaits_sandbox(pod) else None),),
+    triggers=(
+        Trigger(
+            POD,
+            lambda pod: NODE.ref(pod.spec.node_name) if _awaits_sandbox(pod) else None,
+            only=not_all_running,
+        ),
+    ),
     diagnose=_diagnose,
     reads=(*WORKLOAD_KINDS, EVENT, NODE),
 )

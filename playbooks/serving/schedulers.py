@@ -25,6 +25,7 @@ from bot.playbook import (
     earliest,
     external,
     listing,
+    not_all_running,
     working,
     workload_of,
 )
@@ -61,7 +62,7 @@ def _serves_as(pod: Pod) -> list[str]:
     return [_DEFAULT] if "kube-scheduler" in pod.name and "guard" not in pod.name else [""]
 
 
-_UNSEEN = Index(POD, lambda pod: [pod.spec.scheduler_name] if _is_unseen(pod) else [])
+_UNSEEN = Index(POD, lambda pod: [pod.spec.scheduler_name] if _is_unseen(pod) else [], only=not_all_running)
 _SCHEDULERS = Index(POD, _serves_as)
 
 
@@ -152,7 +153,13 @@ def _lapsed_lease(view: View) -> Iterator[str]:
 SCHEDULERS = Playbook(
     "schedulers",
     codes=(NOT_SCHEDULED, SCHEDULER_ABSENT),
-    triggers=(Trigger(POD, lambda pod: external(pod.spec.scheduler_name) if _is_unseen(pod) else None),),
+    triggers=(
+        Trigger(
+            POD,
+            lambda pod: external(pod.spec.scheduler_name) if _is_unseen(pod) else None,
+            only=not_all_running,
+        ),
+    ),
     diagnose=_diagnose,
     reads=(*WORKLOAD_KINDS, EVENT, NODE),
     queries=(LEASE,),

@@ -23,6 +23,7 @@ from bot.playbook import (
     count,
     parent_of,
     top_owner,
+    troubled,
 )
 from playbooks.common.dependencies import LACKED_KINDS
 from playbooks.common.pod_states import is_ready, unready_since
@@ -63,7 +64,7 @@ def _select_workload(workload: Workload) -> Ref | None:
     return workload.ref if workload.ready < workload.desired and lacks_pods else None
 
 
-_UNREADY = Index(POD, lambda pod: [parent] if (parent := _select_pod(pod)) else [])
+_UNREADY = Index(POD, lambda pod: [parent] if (parent := _select_pod(pod)) else [], only=troubled)
 
 
 def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
@@ -119,7 +120,7 @@ UNAVAILABLE = Playbook(
     "serving",
     codes=(WORKLOAD_UNAVAILABLE,),
     triggers=(
-        Trigger(POD, _select_pod),
+        Trigger(POD, _select_pod, only=troubled),
         *(Trigger(kind, _select_workload) for kind in (DEPLOYMENT, STATEFUL_SET, DAEMON_SET)),
     ),
     diagnose=_diagnose,

@@ -19,6 +19,7 @@ from bot.playbook import (
     parent_of,
     pods_of,
     top_owner,
+    troubled,
     working,
 )
 from playbooks.traffic import wrong_addresses
@@ -111,7 +112,7 @@ PLAYBOOK = Playbook(
     "service-callers",
     (WRONG_ADDRESS, UNKNOWN_ADDRESS, CUT_OFF, *CODES),
     (
-        Trigger(POD, lambda pod: parent_of(pod) if failing_container(pod) else None),
+        Trigger(POD, lambda pod: parent_of(pod) if failing_container(pod) else None, only=troubled),
         Trigger(SERVICE, lambda service: NAMESPACE.ref(service.namespace)),
     ),
     _diagnose,

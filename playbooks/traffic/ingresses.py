@@ -21,6 +21,7 @@ from bot.playbook import (
     commands,
     listing,
     shorten,
+    troubled,
 )
 from playbooks.common.quoting import one_line
 from playbooks.common.workloads import blame_for
@@ -56,7 +57,7 @@ _BUILT_INTO_GKE = ("gce", "gce-internal")
 
 _SERVED = Index(INGRESS, lambda ingress: [ingress.class_name, None] if ingress.status.addresses else [])
 _FAILING_CONTROLLERS = Index(
-    POD, lambda pod: [True] if re.search("ingress|traefik", pod.name) and not pod.ready else []
+    POD, lambda pod: [True] if re.search("ingress|traefik", pod.name) and not pod.ready else [], only=troubled
 )
 
 

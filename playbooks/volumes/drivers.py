@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from bot.playbook import POD, PODS_BY_NODE, Index, Pod, View
+from bot.playbook import POD, PODS_BY_NODE, Index, Pod, View, troubled
 
 _COMMON_WORDS = {"csi", "com", "io", "org", "k8s", "sigs", "kubernetes", "openshift", "storage", "driver"}
 _COMMON_WORDS |= {"provisioner", "external", "cluster", "aws", "azure", "gke", "rook", "ceph", ""}
@@ -13,7 +13,9 @@ def _provisions(pod: Pod) -> bool:
     return any("provisioner" in each.name or "provisioner" in each.image for each in pod.spec.containers)
 
 
-_FAILING_PROVISIONERS = Index(POD, lambda p: [True] if not (p.ready or p.finished) and _provisions(p) else [])
+_FAILING_PROVISIONERS = Index(
+    POD, lambda p: [True] if not (p.ready or p.finished) and _provisions(p) else [], only=troubled
+)
 
 
 def failing_provisioners(view: View, driver: str) -> list[Pod]:

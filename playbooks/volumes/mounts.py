@@ -19,6 +19,7 @@ from bot.playbook import (
     View,
     commands,
     latest,
+    not_all_running,
     workload_of,
 )
 from playbooks.common.nodes import is_down
@@ -154,7 +155,11 @@ PLAYBOOK = Playbook(
     (MOUNT_FAILED,),
     (
         Trigger(EVENT, _select_event),
-        Trigger(POD, lambda pod: pod.ref if pod.spec.volumes and _awaits_volumes(pod) else None),
+        Trigger(
+            POD,
+            lambda pod: pod.ref if pod.spec.volumes and _awaits_volumes(pod) else None,
+            only=not_all_running,
+        ),
     ),
     _diagnose,
     reads=(CLAIM, NODE, *WORKLOAD_KINDS),

@@ -22,6 +22,7 @@ from bot.playbook import (
     Workload,
     commands,
     latest,
+    troubled,
 )
 from playbooks.common.back_off import time_taken
 from playbooks.common.dependencies import LACKED_KINDS
@@ -66,7 +67,7 @@ def _looping(pod: Pod) -> Ref | None:
     return None
 
 
-_LOOPING = Index(POD, lambda pod: [owner] if (owner := _looping(pod)) else [])
+_LOOPING = Index(POD, lambda pod: [owner] if (owner := _looping(pod)) else [], only=troubled)
 
 
 def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
@@ -159,7 +160,7 @@ def _more_than_the_template_changed(
 BAD_DEPLOYS = Playbook(
     "bad-deploys",
     codes=(BAD_DEPLOY,),
-    triggers=(Trigger(REPLICA_SET, _short_of_pods), Trigger(POD, _looping)),
+    triggers=(Trigger(REPLICA_SET, _short_of_pods), Trigger(POD, _looping, only=troubled)),
     diagnose=_diagnose,
     reads=(*LACKED_KINDS, EVENT, NODE),
     checks=("logs",),

@@ -20,6 +20,7 @@ from bot.playbook import (
     earliest,
     external,
     listing,
+    not_all_running,
     workload_of,
 )
 from playbooks.workloads import reporting
@@ -40,7 +41,7 @@ def _waiting_on(pod: Pod) -> list[str]:
     return [registry_of(each.image) for each in containers if each]
 
 
-_WAITING_ON = Index(POD, _waiting_on)
+_WAITING_ON = Index(POD, _waiting_on, only=not_all_running)
 
 
 def failing_at(view: View, registry: str) -> list[FailedPull]:
@@ -81,7 +82,7 @@ def _finding(view: View, registry: Ref, pulls: list[FailedPull], workloads: list
 REGISTRIES = Playbook(
     "registries",
     codes=(REGISTRY_FAILING,),
-    triggers=(Trigger(POD, lambda pod: next(map(external, _waiting_on(pod)), None)),),
+    triggers=(Trigger(POD, lambda pod: next(map(external, _waiting_on(pod)), None), only=not_all_running),),
     diagnose=_diagnose,
     reads=(*WORKLOAD_KINDS, EVENT, NODE),
 )

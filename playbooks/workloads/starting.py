@@ -14,6 +14,7 @@ from bot.playbook import (
     Ref,
     Trigger,
     View,
+    not_all_running,
     parent_of,
     pods_of,
     top_owner,
@@ -34,7 +35,7 @@ def _is_waiting(pod: Pod) -> bool:
     return False
 
 
-_WAITING = Index(POD, lambda pod: [parent_of(pod)] if _is_waiting(pod) else [])
+_WAITING = Index(POD, lambda pod: [parent_of(pod)] if _is_waiting(pod) else [], only=not_all_running)
 
 
 def _diagnose(view: View, parent: Ref) -> Iterator[Finding]:
@@ -65,7 +66,7 @@ def _findings(view: View, subject: Ref, pods: Sequence[Pod]) -> Iterator[Finding
 STARTING = Playbook(
     "pods-not-starting",
     codes=(IMAGE_PULL, configuration.CONFIG_MISSING, configuration.CONTAINER_NOT_CREATED, UNSCHEDULABLE),
-    triggers=(Trigger(POD, lambda pod: parent_of(pod) if _is_waiting(pod) else None),),
+    triggers=(Trigger(POD, lambda pod: parent_of(pod) if _is_waiting(pod) else None, only=not_all_running),),
     diagnose=_diagnose,
     reads=(*WORKLOAD_KINDS, EVENT, NODE),
 )

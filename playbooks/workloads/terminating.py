@@ -22,6 +22,7 @@ from bot.playbook import (
     commands,
     earliest,
     listing,
+    not_all_running,
     parent_of,
     pods_of,
     top_owner,
@@ -37,7 +38,7 @@ POD_STUCK_TERMINATING = Code(
 )
 
 _IDENTIFIERS = re.compile(r'[0-9a-f-]{12,}|"KillContainer" for "[^"]*"')
-_LEAVING = Index(POD, lambda pod: [parent_of(pod)] if pod.deleting else [])
+_LEAVING = Index(POD, lambda pod: [parent_of(pod)] if pod.deleting else [], only=not_all_running)
 # An ordinary stop can overrun by a moment, which must not alert even where the settings shorten every hold.
 _LEAST_SLACK = timedelta(seconds=5)
 
@@ -127,7 +128,7 @@ def _cause(view: View, pods: Sequence[Pod], down: Sequence[str], failure: str) -
 TERMINATING = Playbook(
     "pods-terminating",
     codes=(POD_STUCK_TERMINATING,),
-    triggers=(Trigger(POD, lambda pod: parent_of(pod) if pod.deleting else None),),
+    triggers=(Trigger(POD, lambda pod: parent_of(pod) if pod.deleting else None, only=not_all_running),),
     diagnose=_diagnose,
     reads=(*WORKLOAD_KINDS, EVENT, NODE),
 )

@@ -4,7 +4,7 @@ from bot.cluster.dumps.dump import Dump
 from bot.cluster.dumps.state import DumpState
 from bot.cluster.state import SEEN, Sight
 from bot.cluster.view import Reading
-from bot.diagnosis.engine import evaluate
+from bot.diagnosis.evaluating import evaluate
 from bot.diagnosis.interface import Code, Fix, Playbook
 from bot.diagnosis.library import Library
 from bot.model.findings import Finding, Origin

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from bot.cluster import odd_json
 from bot.cluster.decoding import Decoder
 from bot.cluster.discovery import DiscoveryBuilder
 from bot.cluster.live.client import JSON, ApiError, Client
@@ -28,6 +29,9 @@ class Page(msgspec.Struct):
     metadata: _ListMeta = msgspec.field(default_factory=_ListMeta)
 
 
+_PAGE = msgspec.json.Decoder(Page)
+
+
 async def pages(
     client: Client, path: str, size: int, accept: str = JSON, seconds: float = 30
 ) -> AsyncIterator[Page]:
@@ -35,7 +39,7 @@ async def pages(
     while True:
         try:
             data = await client.read(path, query=query, accept=accept, seconds=seconds)
-            page = msgspec.json.decode(data, type=Page)
+            page = odd_json.decode(_PAGE, data)
         except msgspec.DecodeError as error:
             raise ApiError(502, f"the answer is not a list: {error}") from error
         yield page

@@ -10,6 +10,7 @@ import msgspec
 import structlog
 
 from bot.backoff import backoff
+from bot.cluster import odd_json
 from bot.cluster.decoding import Decoder
 from bot.cluster.live.client import ApiError, Client
 from bot.cluster.live.coverage import Coverage
@@ -154,7 +155,7 @@ class Watcher:
 
     def _apply(self, line: bytes, decoder: Decoder[Any]) -> None:
         try:
-            event = _EVENT.decode(line)
+            event = odd_json.decode(_EVENT, line)
         except msgspec.DecodeError as error:
             raise ApiError(502, "the watch carries something else than events") from error
         if event.type == "ERROR":

@@ -159,6 +159,25 @@ class Pod(Object):
         return total
 
 
+def not_all_running(pod: Pod) -> bool:
+    """It has yet to start, has ended or is leaving, or one of its containers does not run."""
+    status = pod.status
+    if status.phase != "Running" or pod.metadata.deletion_timestamp or not pod.spec.node_name:
+        return True
+    for each in status.container_statuses:
+        if not each.state.running or each.state.waiting:
+            return True
+    for each in status.init_container_statuses:
+        if each.state.waiting:
+            return True
+    return not status.container_statuses
+
+
+def troubled(pod: Pod) -> bool:
+    """Anything but a ready pod whose containers all run and have never restarted."""
+    return not pod.ready or not_all_running(pod) or pod.restarts > 0
+
+
 class TemplateMeta(Shape):
     labels: dict[str, str] = {}
 

@@ -1,0 +1,117 @@
+"""The cached objects of one kind, their indexes, and how well the kind is seen."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Generic, Literal
+
+from bot.model.kinds import Index, Kind, T
+from bot.model.refs import Ref
+
+
+@dataclass(frozen=True)
+class Sight:
+    """How well a kind is seen. One that is not installed is known to have no objects."""
+
+    state: Literal["seen", "not-installed", "blind"]
+    reason: str = ""
+    namespaces: frozenset[str] | None = None  # when only some are covered
+
+    def covers(self, namespace: str | None) -> bool:
+        return self.state != "blind" and (self.namespaces is None or namespace in self.namespaces)
+
+
+SEEN = Sight("seen")
+NOT_LISTED_YET = Sight("blind", "not listed yet")
+
+
+class _Entries(Generic[T]):
+    """One index, built."""
+
+    def __init__(self, index: Index[T]) -> None:
+        self.index = index
+        self.by_key: dict[Hashable, dict[int, T]] = {}
+        self.failed: dict[Ref, str] = {}  # the objects on which the key function raised, and what
+
+    def add(self, obj: T, touched: list[Hashable]) -> None:
+        try:
+            keys = set(self.index.keys(obj))
+        except Exception as error:
+            self.failed[obj.ref] = type(error).__name__
+            touched.append((self.index.kind.id,))  # any reader of the kind may have wanted it
+            return
+        for key in keys:
+            self.by_key.setdefault(key, {})[id(obj)] = obj
+            touched.append((self.index, key))
+
+    def remove(self, obj: T, touched: list[Hashable]) -> None:
+        if self.failed and self.failed.pop(obj.ref, None):
+            touched.append((self.index.kind.id,))
+            return
+        for key in set(self.index.keys(obj)):
+            objects = self.by_key[key]
+            del objects[id(obj)]
+            if not objects:
+                del self.by_key[key]
+            touched.append((self.index, key))
+
+
+def passes(only: Callable[[T], bool] | None, obj: T) -> bool:
+    """An object on which the test itself fails passes: its playbook then meets the oddity, and names the gap."""
+    try:
+        return only is None or only(obj)
+    except Exception:
+        return True
+
+
+class Table(Generic[T]):
+    def __init__(self, kind: Kind[T]) -> None:
+        self.kind = kind
+        self.sight = NOT_LISTED_YET
+        self.by_namespace: dict[str, dict[str, T]] = {}
+        self._indexes: dict[Callable[[T], bool] | None, dict[Index[T], _Entries[T]]] = {}  # by their `only`
+
+    def __iter__(self) -> Iterator[T]:
+        for objects in self.by_namespace.values():
+            yield from objects.values()
+
+    def __len__(self) -> int:
+        return sum(map(len, self.by_namespace.values()))
+
+    def get(self, namespace: str, name: str) -> T | None:
+        objects = self.by_namespace.get(namespace)
+        return objects.get(name) if objects else None
+
+    def lookup(self, index: Index[T], key: Hashable) -> Iterable[T]:
+        return self._built(index).by_key.get(key, {}).values()
+
+    def unindexed(self, index: Index[T]) -> dict[Ref, str]:
+        """The objects on which its key function fails."""
+        return self._built(index).failed
+
+    def _built(self, index: Index[T]) -> _Entries[T]:
+        alike = self._indexes.setdefault(index.only, {})
+        if index not in alike:
+            alike[index] = entries = _Entries(index)
+            for obj in self:
+                if passes(index.only, obj):
+                    entries.add(obj, [])
+        return alike[index]
+
+    def replace(self, namespace: str, name: str, old: T | None, new: T | None) -> list[Hashable]:
+        """Returns the keys under which a reader could have noticed."""
+        if new is not None:
+            self.by_namespace.setdefault(namespace, {})[name] = new
+        else:
+            del self.by_namespace[namespace][name]
+            if not self.by_namespace[namespace]:
+                del self.by_namespace[namespace]
+        kind = self.kind.id
+        touched: list[Hashable] = [(kind, namespace, name), (kind, namespace), (kind, None)]
+        for only, alike in self._indexes.items():
+            if old is not None and passes(only, old):
+                for entries in alike.values():
+                    entries.remove(old, touched)
+            if new is not None and passes(only, new):
+                for entries in alike.values():
+                    entries.add(new, touched)
+        return touched
