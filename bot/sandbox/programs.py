@@ -11,7 +11,8 @@ from pathlib import Path
 
 from bot.errors import UserError
 
-CONTROL_PLANE = ("kubernetes-server=1.34.3", "etcd=3.4.16")
+KUBERNETES = os.environ.get("SANDBOX_KUBERNETES", "").removeprefix("v") or "1.34.3"
+CONTROL_PLANE = (f"kubernetes-server={KUBERNETES}", "etcd=3.4.16")
 GITEA = ("gitea=1.25.5",)
 HELM = ("kubernetes-helm=4.2.0",)
 POSTGRESQL = ("postgresql=18.6",)

@@ -22,6 +22,7 @@ from bot.store.database import Database, Unavailable
 from bot.store.leadership import HOLDER
 
 _RUNNER = f"{CLI}/{HOLDER}"
+_AUTHENTICATION = "/apis/authentication.k8s.io/v1"
 _OUTCOMES = {
     "fixed": "Fixed.",
     "pull-open": "The pull request is open; the service follows it on the card.",
@@ -100,12 +101,19 @@ async def _chosen_offer(database: Database, request: Request) -> Offer | None:
 async def _identity(cluster: Client, caller: Source | None) -> KubernetesUser:
     review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
     try:
+        # Asked first, since RBAC answers 403 for a resource that does not exist.
+        served = (await cluster.get(_AUTHENTICATION))["resources"]
+        if not any(resource["name"] == "selfsubjectreviews" for resource in served):
+            raise UserError(
+                "The cluster cannot say who you are: `svcat-bot fix` needs Kubernetes 1.28 (OpenShift 4.15) "
+                "or newer. Approve in Slack, or make the change that `svcat-bot diagnose` shows."
+            )
         if caller is None:
-            answer = await cluster.send("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", review)
+            answer = await cluster.send("POST", f"{_AUTHENTICATION}/selfsubjectreviews", review)
         else:
             caller.context_name()
             async with aclosing(Client(caller)) as own:
-                answer = await own.send("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", review)
+                answer = await own.send("POST", f"{_AUTHENTICATION}/selfsubjectreviews", review)
                 # Any other cluster could be made to vouch for any name.
                 mine, theirs = [
                     (await each.get("/api/v1/namespaces/kube-system"))["metadata"]["uid"]

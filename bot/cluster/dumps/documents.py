@@ -1,4 +1,4 @@
-"""Finds the YAML or JSON documents in a file as people save it: pasted, joined, or mixed with logs."""
+"""Finds the YAML or JSON documents in a file as people save it: pasted or joined."""
 
 import json
 import re
@@ -10,17 +10,14 @@ from typing import Any
 import yaml
 
 from bot.cluster.dumps import yaml_data
-from bot.cluster.dumps.files import LimitExceeded
+from bot.cluster.dumps.files import LimitExceeded, Unreadable
 
-_LOG_SECTION = re.compile(
-    r"^==== START logs for container (\S+) of pod (\S+)/(\S+) ====\n(.*?)==== END logs for container .*?$",
-    re.M | re.S,
-)
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # A shell prompt with or without its command, a code fence, or a remark of kubectl's, on a line of its own.
 _NOT_DATA = re.compile(
     r"\n(?:(?:(?![\w.-]+: |[ \t\"#-])[^\n]{0,160}?)?[$%>❯#](?: ?(?:sudo )?(?:kubectl|oc|k|cat)\b[^\n]*| *)"
-    r"(?<![:-] >)|(?:kubectl|oc) [^\n]*|```\w*|(?:Warning: |Error from server|No resources found|[EW]\d{4} )[^\n]*)"
+    r"(?<![:-] >)|(?:kubectl|oc) [^\n]*|```\w*|(?:Warning: |Error from server|No resources found|[EIW]\d{4} "
+    r"|Cluster info dumped to |error: |Unable to connect to the server|The connection to the server )[^\n]*)"
     r"(?=\n|\Z)"
 )
 _FIRST_LINE = re.compile(
@@ -30,27 +27,25 @@ _FIRST_LINE = re.compile(
 _KEY_LINE = re.compile(r"\s*(?:- +)?[a-z]\w*:(?:\s|$)")
 # These are most of a CRD and much of everything else, and next to nothing in them is read.
 _BULK = re.compile(r"\n( +)(fieldsV1|openAPIV3Schema):(?:\n\1 [^\n]*|\n(?=\n))+")
+_LIST_ITEM = re.compile(r"\n(?=\S)")
+_JSON_KEY = re.compile(r'\{\s*"')
+# All that follows the fault is an unfinished value, and at most what stood in for a prompt.
+_LAST_LINE = re.compile(r"[^\n}]*(?:\s|---)*")
 _JSON_SEPARATOR = re.compile(r"[\s,]*(?:---\s*)*")
 
 _TOO_DEEP = f"it nests deeper than the limit of {yaml_data.DEEPEST} levels"
 
-Logs = dict[tuple[str, str, str], str]
 
+class BrokenOff(Unreadable):
+    """JSON that ends in the middle of a document."""
 
-class Unreadable(Exception):
-    pass
+    def __init__(self, whole: list[Any]) -> None:
+        super().__init__("it is cut short")
+        self.whole = whole
 
 
 def as_text(data: bytes) -> str:
     return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def take_logs(text: str) -> tuple[str, Logs]:
-    """Splits off the log sections of `kubectl cluster-info dump`, by namespace, pod and container."""
-    if "==== START logs" not in text:
-        return text, {}
-    logs = {(ns, pod, container): body for container, ns, pod, body in _LOG_SECTION.findall(text)}
-    return _LOG_SECTION.sub("---", text), logs
 
 
 def parse(text: str, *, pasted: bool = True) -> list[Any]:
@@ -71,6 +66,15 @@ def parse_exactly(text: str) -> list[Any]:
     """For the bot's own YAML, of which nothing is to be left out or allowed for."""
     with _explained():
         return yaml_data.load_all(text)
+
+
+def without_routine_events(text: str) -> str:
+    """Most of a must-gather's YAML is Normal events that the cache would drop; this spares parsing them."""
+    return "\n".join(
+        item
+        for item in _LIST_ITEM.split(text)
+        if not item.endswith("\n  type: Normal") or "probe" in item or "NotTriggerScaleUp" in item
+    )
 
 
 @contextmanager
@@ -103,7 +107,14 @@ def _without_terminal(text: str) -> str:
 def _json_stream(text: str, position: int) -> list[Any]:
     decoder, documents = json.JSONDecoder(), []
     while position < len(text):
-        document, position = decoder.raw_decode(text, position)
+        try:
+            document, position = decoder.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            if _LAST_LINE.fullmatch(text, error.pos) and error.lineno > 1 and _JSON_KEY.match(text, position):
+                raise BrokenOff(documents) from error
+            if documents and _JSON_KEY.match(text, position):
+                raise Unreadable(f"line {error.lineno}: {error.msg}") from error
+            raise
         documents.append(document)
         separator = _JSON_SEPARATOR.match(text, position)
         position = separator.end() if separator else position

@@ -8,16 +8,18 @@ from typing import Any
 
 from bot.cluster.captures import format as captures
 from bot.cluster.discovery import DISCOVERY_KINDS, DiscoveryBuilder
-from bot.cluster.dumps import documents
-from bot.cluster.dumps.files import File, LimitExceeded, files_in
+from bot.cluster.dumps import cluster_info, documents
+from bot.cluster.dumps.files import File, LimitExceeded, Unreadable
 from bot.cluster.dumps.identify import Identifier, Json
 from bot.cluster.dumps.layouts import Place, kind_hints, log_key, place_of
 from bot.cluster.dumps.moments import candidate_times, moments_in_text
+from bot.cluster.dumps.sources import CutShort, files_in
 from bot.errors import UserError
 from bot.model.kinds import EVENT, Kind
 from bot.model.refs import Ref, Resource, kind_id
 
-_LIST_ITEM = re.compile(r"\n(?=\S)")
+_DATA_SUFFIXES = (".yaml", ".yml", ".json")
+_DATA = re.compile(r"""[\s{-]*"?(?:apiVersion|kind|selfLink)"?:""")
 _WHAT_TO_COLLECT = (
     "Give a must-gather, an Insights archive, a support bundle, `kubectl cluster-info dump -A`, or the output of "
     "`kubectl get all,events,namespaces,nodes,apiservices -A -o yaml`. Tables and `describe` output cannot be read."
@@ -33,6 +35,7 @@ class Dump:
         self.logs: dict[tuple[str, str, str, bool], Callable[[], bytes]] = {}
         self.discovery = DiscoveryBuilder()
         self.insights = False
+        self.partial: set[str] = set()  # kinds of which some objects may have been lost
         self.capture: captures.Header | None = None
         self.captured_answers: list[captures.Answer] | None = None
         self.gaps: list[str] = []
@@ -48,7 +51,12 @@ class Dump:
 
     def read(self, sources: Iterable[str]) -> None:
         for source in sources:
-            placed = [(file, place_of(file.parts)) for file in files_in(source, self.gaps)]
+            placed = []
+            try:
+                for file in files_in(source, self.gaps):
+                    placed.append((file, place_of(file.parts)))
+            except CutShort as error:
+                self._note_cut(str(error))
             # Lists first, so that the single-object files which repeat them need no parsing.
             for file, place in sorted(placed, key=lambda entry: bool(entry[1].name)):
                 self._take(file, place)
@@ -149,35 +157,58 @@ class Dump:
         return exact or next((kind for kind in in_group if kind.guessed), None)
 
     def _parse(self, file: File, place: Place) -> None:
-        expected = file.named or file.parts[-1].endswith((".yaml", ".yml", ".json"))
+        expected = True
         try:
             text = documents.as_text(file.read())
+            expected = file.named or file.parts[-1].endswith(_DATA_SUFFIXES) or bool(_DATA.match(text))
             if file.parts[-1] == "timestamp":
                 self._stamped += moments_in_text(text)
-                return
-            if text.startswith(captures.FIRST_LINE):
+            elif text.startswith(captures.FIRST_LINE):
                 self.add(documents.parse_exactly(text))
-                return
-            text, logs = documents.take_logs(text)
-            for key, log in logs.items():
-                self.logs[(*key, False)] = partial(str.encode, log)
-            if file.is_log or not (expected or "metadata" in text):
-                return
-            if place.plural == "events" and EVENT in self._kinds:
-                text = _without_routine_events(text)
-            parsed = documents.parse(text, pasted=file.named or place.group is None)
-            if not self.add(parsed, kind_hints(file.parts), place) and file.named:
-                self.gaps.append(f"{file.name} holds no Kubernetes objects")
-        except LimitExceeded as error:
-            raise LimitExceeded(
-                str(error) if file.name in str(error) else f"{file.name}: {error}."
-            ) from error
-        except OSError as error:
-            self.gaps.append(f"Cannot read {file.name}: {error.strerror}")
-        except (documents.Unreadable, KeyError, TypeError, AttributeError, RecursionError) as error:
+            else:
+                split = cluster_info.split_logs(text)
+                for key, log in split.logs.items():
+                    self.logs[(*key, False)] = partial(str.encode, log)
+                if not file.is_log and (expected or "metadata" in split.rest):
+                    self._add_text(split, file, place)
+        except (LimitExceeded, Unreadable, KeyError, TypeError, AttributeError, RecursionError) as error:
+            if file.named and isinstance(error, LimitExceeded):
+                raise LimitExceeded(f"{file.name}: {error}.") from error
             if expected:
-                why = error if isinstance(error, documents.Unreadable) else f"it is malformed ({error!r})"
+                why = (
+                    error if isinstance(error, LimitExceeded | Unreadable) else f"it is malformed ({error!r})"
+                )
                 self.gaps.append(f"Cannot read {file.name}: {why}")
+                self.partial |= self._kinds_in(file, place)
+
+    def _add_text(self, split: cluster_info.Split, file: File, place: Place) -> None:
+        text, is_cut = split.rest, split.is_cut
+        if place.plural == "events" and EVENT in self._kinds:
+            text = documents.without_routine_events(text)
+        try:
+            parsed = documents.parse(text, pasted=file.named or place.group is None)
+        except documents.BrokenOff as error:
+            if not error.whole:
+                raise
+            parsed, is_cut = error.whole, True
+        if cluster_info.is_capitalised(parsed):
+            if cluster_info.CAPITALISED not in self.gaps:
+                self.gaps.append(cluster_info.CAPITALISED)
+        elif not self.add(parsed, kind_hints(file.parts), place):
+            if file.named:
+                self.gaps.append(f"{file.name} holds no Kubernetes objects")
+        elif is_cut or cluster_info.breaks_off(parsed):
+            self._note_cut(f"{file.name} is cut short")
+
+    def _note_cut(self, gap: str) -> None:
+        self.gaps.append(gap)
+        self.partial |= {kind.id for kind in self._kinds}
+
+    def _kinds_in(self, file: File, place: Place) -> set[str]:
+        """Going by its path alone."""
+        hints = kind_hints(file.parts)
+        words = [place.plural] if place.plural else [hints[0], hints[-1]]
+        return {kind.id for kind in self._kinds if kind.resource.plural in words and not file.is_log}
 
 
 def _is_discovery(document: Json) -> bool:
@@ -187,12 +218,3 @@ def _is_discovery(document: Json) -> bool:
 def _version(obj: Json) -> int:
     version = str(obj["metadata"].get("resourceVersion", ""))
     return int(version) if version.isdecimal() else 0
-
-
-def _without_routine_events(text: str) -> str:
-    """Most of a must-gather's YAML is Normal events that the cache would drop; this spares parsing them."""
-    return "\n".join(
-        item
-        for item in _LIST_ITEM.split(text)
-        if not item.endswith("\n  type: Normal") or "probe" in item or "NotTriggerScaleUp" in item
-    )

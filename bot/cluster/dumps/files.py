@@ -1,42 +1,51 @@
-"""The files of a dump, from folders, archives, single files or a pipe. Nothing is unpacked to disk."""
+"""One file of a dump: what its name says, and its bytes, decompressed and within limits."""
 
+import bz2
 import gzip
 import io
 import lzma
-import os
-import sys
-import tarfile
-import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
-from typing import IO
+from pathlib import PurePosixPath
+from typing import IO, Any
 
 from bot.errors import UserError
 
 MIB = 2**20
 LARGEST_FILE = 256 * MIB
 LARGEST_ARCHIVE = 4096 * MIB  # unpacked
-MOST_KEPT = 1024 * MIB
-MOST_MEMBERS = 500_000
 LOG_TAIL = 256 * 1024
 
-_OBJECT_SUFFIXES = {".yaml", ".yml", ".json", ".jsonl", ".txt", ".out", ""}
-_COMPRESSED = (b"\x1f\x8b", b"\xfd7zXZ", b"BZh")
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError, OSError, RuntimeError)
+_OBJECT_SUFFIXES = {".yaml", ".yml", ".json", ".jsonl", ".txt", ".out", ".dump", ""}
+_ARCHIVE_SUFFIXES = (".tar", ".tgz", ".txz", ".zip")
+_COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2")
+_OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ": lzma.open,
+    b"BZh": bz2.open,
+}
+BAD_COMPRESSION = (lzma.LZMAError, zlib.error, EOFError, OSError)
 
 
 class LimitExceeded(UserError):
     pass
 
 
+class FileTooLarge(LimitExceeded):
+    pass
+
+
+class Unreadable(Exception):
+    pass
+
+
 @dataclass(frozen=True)
 class File:
     name: str  # as shown to the user
-    parts: tuple[str, ...]
-    read: Callable[[], bytes]
+    parts: tuple[str, ...]  # without a compression's suffix
+    read: Callable[[], bytes]  # may raise `Unreadable` or `LimitExceeded`
     named: bool = False  # given on the command line, so it is expected to hold objects
 
     @property
@@ -44,131 +53,81 @@ class File:
         return not self.named and _is_log(self.parts[-1])
 
 
-def files_in(source: str, gaps: list[str]) -> Iterator[File]:
-    if source == "-":
-        yield from _stream(
-            "standard input", ("-",), io.BytesIO(_bounded(sys.stdin.buffer, "standard input")), gaps
-        )
-        return
-    path = Path(source)
-    if path.is_dir():
-        yield from _folder(path, gaps)
-        return
-    try:
-        with path.open("rb") as stream:
-            seekable = stream if stream.seekable() else io.BytesIO(_bounded(stream, source))
-            yield from _stream(source, path.absolute().parts, seekable, gaps)
-    except OSError as error:
-        raise UserError(f"Cannot read {source}: {error.strerror}.") from error
+def is_wanted(parts: tuple[str, ...]) -> bool:
+    # A must-gather's audit logs are the largest thing in it, and belong to no container.
+    if not parts or parts[-1].startswith(".") or "__MACOSX" in parts or "audit_logs" in parts[-3:]:
+        return False
+    name = _plain_name(parts[-1])
+    return _is_log(name) or PurePosixPath(name).suffix.lower() in _OBJECT_SUFFIXES or _is_archive(name)
 
 
-def _folder(root: Path, gaps: list[str]) -> Iterator[File]:
-    def unreadable(error: OSError) -> None:
-        gaps.append(f"Cannot read {error.filename}: {error.strerror}")
-
-    for folder, subfolders, names in os.walk(root, onerror=unreadable):
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        parents = Path(folder).absolute().parts
-        for name in sorted(filter(_is_wanted, names)):
-            path = Path(folder, name)
-            if path.is_file() or not path.exists():  # not a pipe or a device, which could block for ever
-                yield File(str(path), (*parents, name), partial(_read_file, path))
+def stored_file(name: str, parts: tuple[str, ...], stored: Callable[[], bytes]) -> File:
+    """A file of a folder or an archive. `stored` gives what `stored_bytes` took from it."""
+    plain = _plain_name(parts[-1])
+    read = stored if plain == parts[-1] else partial(_decompressed_bytes, plain, stored)
+    return File(name, (*parts[:-1], plain), read)
 
 
-def _read_file(path: Path) -> bytes:
-    size = path.stat().st_size
-    with path.open("rb") as stream:
-        if _is_log(path.name):
-            return _tail(stream, size)
-        _check_size(str(path), size)
-        return stream.read()
+def stored_bytes(name: str, stream: IO[bytes], size: int) -> bytes:
+    """As much as is needed of a file, still compressed if it is."""
+    if _is_archive(_plain_name(name)):
+        raise Unreadable("it is an archive inside the dump. Give it by its own path")
+    if _is_log(name) and size > LOG_TAIL:
+        stream.seek(size - LOG_TAIL)
+        return stream.read(LOG_TAIL).partition(b"\n")[2]
+    _check_size(size)
+    return stream.read()
 
 
-def _stream(name: str, parts: tuple[str, ...], stream: IO[bytes], gaps: list[str]) -> Iterator[File]:
+def decompressed(stream: IO[bytes]) -> IO[bytes]:
+    head = peek(stream)
+    return next((opener(stream) for magic, opener in _OPENERS.items() if head.startswith(magic)), stream)
+
+
+def peek(stream: IO[bytes]) -> bytes:
     head = stream.read(512)
     stream.seek(0)
-    if not head.startswith((b"PK", *_COMPRESSED)) and head[257:262] != b"ustar":
-        yield File(name, parts, partial(bytes, _bounded(stream, name)), named=True)
-        return
-    found = False
-    try:
-        if head.startswith(b"\x1f\x8b") and not tarfile.is_tarfile(stream):
-            stream.seek(0)
-            yield File(name, parts, partial(bytes, _bounded(gzip.GzipFile(fileobj=stream), name)), named=True)
-            return
-        stream.seek(0)
-        for file in _members(name, _zip(stream) if head.startswith(b"PK") else _tar(stream)):
-            found = True
-            yield file
-    except _DAMAGE as error:
-        if not found:
-            raise UserError(f"Cannot read the archive {name}: {error}. Copy or collect it again.") from error
-        gaps.append(f"Cannot read the rest of {name}, which is damaged or cut short: {error}")
+    return head
 
 
-Member = tuple[str, int, Callable[[], IO[bytes] | None]]
-
-
-def _tar(stream: IO[bytes]) -> Iterator[Member]:
-    with tarfile.open(fileobj=stream, mode="r:*") as archive:
-        for member in archive:
-            yield member.name if member.isfile() else "", member.size, partial(archive.extractfile, member)
-
-
-def _zip(stream: IO[bytes]) -> Iterator[Member]:
-    with zipfile.ZipFile(stream) as archive:
-        for info in archive.infolist():
-            yield "" if info.is_dir() else info.filename, info.file_size, partial(archive.open, info)
-
-
-def _members(archive: str, members: Iterator[Member]) -> Iterator[File]:
-    unpacked = kept = 0
-    for number, (name, size, open_member) in enumerate(members):
-        unpacked += size
-        if unpacked > LARGEST_ARCHIVE or kept > MOST_KEPT or number > MOST_MEMBERS:
-            raise LimitExceeded(
-                f"{archive} is past the limit of {LARGEST_ARCHIVE // MIB} MiB unpacked, {MOST_KEPT // MIB} MiB "
-                f"of objects and log tails, or {MOST_MEMBERS:,} files. Unpack it and give the folder."
-            )
-        parts = PurePosixPath(name.replace("\\", "/")).parts
-        if not parts or not _is_wanted(parts[-1]) or "__MACOSX" in parts:
-            continue
-        if not _is_log(parts[-1]):
-            _check_size(f"{archive}:{name}", size)
-        if content := open_member():
-            data = _tail(content, size) if _is_log(parts[-1]) else content.read(size)
-            kept += len(data)
-            yield File(f"{archive}:{name}", parts, partial(bytes, data))
-
-
-def _tail(stream: IO[bytes], size: int) -> bytes:
-    if size <= LOG_TAIL:
-        return stream.read(size)
-    stream.seek(size - LOG_TAIL)
-    return stream.read(LOG_TAIL).partition(b"\n")[2]
-
-
-def _bounded(stream: IO[bytes] | gzip.GzipFile, name: str) -> bytes:
+def bounded(stream: IO[bytes]) -> bytes:
     chunks, size = [], 0
     while chunk := stream.read(MIB):
         size += len(chunk)
-        _check_size(name, size)
+        _check_size(size)
         chunks.append(chunk)
     return b"".join(chunks)
 
 
-def _check_size(name: str, size: int) -> None:
+def _decompressed_bytes(name: str, stored: Callable[[], bytes]) -> bytes:
+    stream = decompressed(io.BytesIO(stored()))
+    try:
+        return _end_of(stream) if _is_log(name) else bounded(stream)
+    except BAD_COMPRESSION as error:
+        raise Unreadable(f"it is damaged or cut short ({error})") from error
+
+
+def _end_of(log: IO[bytes]) -> bytes:
+    tail = b""
+    while chunk := log.read(MIB):
+        if log.tell() > LARGEST_ARCHIVE:
+            raise LimitExceeded(f"it is past the limit of {LARGEST_ARCHIVE // MIB} MiB unpacked")
+        tail = (tail + chunk)[-LOG_TAIL:]
+    return tail.partition(b"\n")[2] if log.tell() > LOG_TAIL else tail
+
+
+def _check_size(size: int) -> None:
     if size > LARGEST_FILE:
-        raise LimitExceeded(
-            f"{name} is past the limit of {LARGEST_FILE // MIB} MiB for one file. Collect it by namespace."
-        )
+        raise FileTooLarge(f"it is past the limit of {LARGEST_FILE // MIB} MiB for one file")
+
+
+def _plain_name(name: str) -> str:
+    return name.rpartition(".")[0] if name.lower().endswith(_COMPRESSED_SUFFIXES) else name
+
+
+def _is_archive(name: str) -> bool:
+    return name.lower().endswith(_ARCHIVE_SUFFIXES)
 
 
 def _is_log(name: str) -> bool:
     return name.endswith(".log") or name == "logs.txt"
-
-
-def _is_wanted(name: str) -> bool:
-    return not name.startswith(".") and (
-        _is_log(name) or PurePosixPath(name).suffix.lower() in _OBJECT_SUFFIXES
-    )

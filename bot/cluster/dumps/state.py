@@ -8,9 +8,11 @@ import msgspec
 from bot.cluster import answers
 from bot.cluster.captures.replay import NOT_IN_CAPTURE, Replay
 from bot.cluster.decoding import Decoder, without_nulls
+from bot.cluster.dumps import cluster_info
 from bot.cluster.dumps.documents import as_text
 from bot.cluster.dumps.dump import Dump
 from bot.cluster.dumps.earlier_changes import note_earlier_changes
+from bot.cluster.dumps.files import LimitExceeded, Unreadable
 from bot.cluster.state import SEEN, ClusterState, Sight
 from bot.model import checks
 from bot.model.checks import Unknown
@@ -89,6 +91,8 @@ class DumpState(ClusterState):
             return captured.sight if captured else Sight("blind", NOT_IN_CAPTURE)
         if kind.id not in dump.collected:
             return Sight("blind", _NOT_IN_DUMP)
+        if kind.id in dump.partial:
+            return Sight("blind", "only part of them could be read")
         if dump.insights and kind.id == POD.id:
             return Sight("blind", "an Insights archive holds only some pods")
         if dump.insights and self.custom_kind(kind.id):
@@ -101,11 +105,7 @@ class DumpState(ClusterState):
         dump = self._dump
         match check:
             case checks.LogTail():
-                read = dump.logs.get((check.namespace, check.pod, check.container, check.previous))
-                try:
-                    return answers.log_lines(as_text(read())) if read else Unknown(_NOT_IN_DUMP)
-                except OSError as error:
-                    return Unknown(f"{error.filename}: {error.strerror}")
+                return self._log(check)
             case checks.ApiProbe() if f"{check.group}/{check.version}" in dump.discovery.answered:
                 return checks.ApiAnswer(200)
             case checks.DiscoveryCheck() if dump.discovery.answered:
@@ -131,6 +131,19 @@ class DumpState(ClusterState):
             case checks.AccessReview():
                 return Unknown("it takes a live cluster")
         return Unknown(_NOT_IN_DUMP)
+
+    def _log(self, check: checks.LogTail) -> tuple[checks.LogLine, ...] | Unknown:
+        logs, container = self._dump.logs, (check.namespace, check.pod, check.container)
+        is_there = (*container, check.previous) in logs
+        # Failing that, the other run's may say why.
+        read = logs.get((*container, check.previous if is_there else not check.previous), bytes)
+        try:
+            text = as_text(read())
+        except (Unreadable, LimitExceeded) as error:
+            return Unknown(f"the file for {'/'.join(container)} cannot be read: {error}")
+        if cluster_info.is_failure(text):
+            return Unknown(cluster_info.NOT_FETCHED)
+        return answers.log_lines(text) if is_there else Unknown(_NOT_IN_DUMP)
 
     def _as_served(self, guessed: Resource) -> Resource:
         """An object does not carry its plural; discovery or its CRD may."""
