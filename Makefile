@@ -42,6 +42,7 @@ lint: .venv/installed
 generated: .venv/installed
 	$(BIN)/svcat-bot playbook list -o markdown > docs/playbooks.md
 	$(BIN)/svcat-bot playbook list -o chart > helm/svcat-bot/files/rights.yaml
+	$(BIN)/python -m bot.cli.chart_schema helm/svcat-bot/values.schema.json
 
 chaos: .venv/installed
 	$(BIN)/python -m tests.chaos.suite $(ARGS)

@@ -14,7 +14,7 @@ from bot.settings.values import Duration, Texts, Url, as_list
 LabelPatterns = dict[str, Texts]  # every label must match one of its patterns; a missing label is ""
 
 
-def _by_name(rule: Any) -> Any:
+def by_name(rule: Any) -> Any:
     return {"alertname": rule} if isinstance(rule, str) else rule
 
 
@@ -28,7 +28,7 @@ class Alertmanager(Section):
     ca_file: Path | None = None
     labels: LabelPatterns = {}  # which alerts are this cluster's
     select: Annotated[  # which alerts get a card when nothing explains them
-        list[Annotated[LabelPatterns, BeforeValidator(_by_name)]], BeforeValidator(as_list)
+        list[Annotated[LabelPatterns, BeforeValidator(by_name)]], BeforeValidator(as_list)
     ] = []
 
     @field_validator("url")

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -50,32 +50,37 @@ def _timezone(name: str) -> str:
     return name
 
 
-def _shaped(pattern: str, what: str) -> Callable[[str], str]:
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text.strip()):
-            raise ValueError(f"{text!r} is not {what}")
-        return text.strip()
+@dataclass(frozen=True)
+class Shaped:
+    """A check by a pattern, which the chart's schema makes too."""
 
-    return check
+    pattern: str
+    what: str
+
+    def __call__(self, text: str) -> str:
+        if not re.fullmatch(self.pattern, text.strip()):
+            raise ValueError(f"{text!r} is not {self.what}")
+        return text.strip()
 
 
 _PEOPLE = "a Slack user id (U…) or user-group id (S…); choose “Copy member ID” in the person's profile"
 
 Duration = Annotated[timedelta, BeforeValidator(_duration)]
-Cron = Annotated[str, AfterValidator(_cron)]
+_CRON_SHAPE = Shaped("|".join([*_CRON_NAMES, r"\S+(\s+\S+){4,5}"]), "a cron schedule")
+Cron = Annotated[str, AfterValidator(_cron), AfterValidator(_CRON_SHAPE)]
 Timezone = Annotated[str, AfterValidator(_timezone)]
 Texts = Annotated[list[str], NoDecode, BeforeValidator(as_list)]
-SlackId = Annotated[str, AfterValidator(_shaped(r"[UWS][A-Z0-9_]+", _PEOPLE))]
+SlackId = Annotated[str, AfterValidator(Shaped(r"[UWS][A-Z0-9_]+", _PEOPLE))]
 SlackIds = Annotated[list[SlackId], NoDecode, BeforeValidator(as_list)]
 Mention = Annotated[
-    str, AfterValidator(_shaped(r"[UWS][A-Z0-9_]+|here|channel", f"here, channel or {_PEOPLE}"))
+    str, AfterValidator(Shaped(r"[UWS][A-Z0-9_]+|here|channel", f"here, channel or {_PEOPLE}"))
 ]
 Mentions = Annotated[list[Mention], NoDecode, BeforeValidator(as_list)]
-Channel = Annotated[str, AfterValidator(_shaped(r"#?[\w.-]{1,80}", "a channel id such as C0123456789"))]
-Url = Annotated[str, AfterValidator(_shaped(r"https?://[^\s/]+\S*", "an http or https URL"))]
-Memory = Annotated[str, AfterValidator(_shaped(r"\d+(\.\d+)?[KMGT]i?", "an amount of memory such as 4Gi"))]
+Channel = Annotated[str, AfterValidator(Shaped(r"#?[\w.-]{1,80}", "a channel id such as C0123456789"))]
+Url = Annotated[str, AfterValidator(Shaped(r"https?://[^\s/]+\S*", "an http or https URL"))]
+Memory = Annotated[str, AfterValidator(Shaped(r"\d+(\.\d+)?[KMGT]i?", "an amount of memory such as 4Gi"))]
 ClusterName = Annotated[
-    str, AfterValidator(_shaped(r"\w[\w.:/@-]{0,99}", "a cluster name: letters, digits and . : / @ - _"))
+    str, AfterValidator(Shaped(r"\w[\w.:/@-]{0,99}", "a cluster name: letters, digits and . : / @ - _"))
 ]
 
 

@@ -35,7 +35,7 @@ database:
 # The volume for SQLite. It outlives `helm uninstall`, and the audit log with it.
 persistence:
   size: 1Gi
-  storageClass: ""
+  storageClass: ""  # default: the cluster's default StorageClass. Without one, the pod stays Pending
   existingClaim: ""
 
 # A Secret whose keys are kubeconfig files. They lie beside the settings, so `config.clusters` names each by its key.
@@ -52,6 +52,10 @@ playbookRights: {}
 
 rbac:
   create: true
+  # The entry of config.clusters whose namespaces and log rights are granted. Default: the one without a kubeconfig.
+  cluster: ""
+  # API groups to leave out of the rights to read, such as those that whoever installs the chart may not grant.
+  withoutGroups: []
   # Narrows a fix to some namespaces, as in `bump-probe: [shop, billing]`.
   fixNamespaces: {}
   # Further things to read, as in `- {apiGroups: [postgresql.cnpg.io, kafka.strimzi.io]}`. The bot then reports
@@ -68,13 +72,15 @@ serviceAccount:
   create: true
   name: ""
   annotations: {}
+  # A Secret with a token that does not expire, for a bot that runs in another cluster.
+  tokenSecret: false
 
 # For up to 10,000 pods; docs/performance.md has the figures for larger clusters.
 resources:
   requests: {cpu: 50m, memory: 256Mi}
   limits: {memory: 384Mi}
 
-# The bot is needed most when the cluster is short of room.
+# The bot is needed most when the cluster is short of room. No class is made for one that is confined to namespaces.
 priorityClass:
   create: true
   name: ""  # with create: false, an existing class, or none

@@ -29,12 +29,33 @@ labels: {{- include "svcat.labels" . | nindent 2 }}
 {{- .Values.serviceAccount.name | default (include "svcat.name" .) -}}
 {{- end }}
 
+{{- define "svcat.makesPriorityClass" -}}
+{{- if and .Values.priorityClass.create (not (include "svcat.confined" .)) }}true{{ end -}}
+{{- end }}
+
 {{- define "svcat.priorityClass" -}}
-{{- .Values.priorityClass.name | default (ternary (include "svcat.globalName" .) "" .Values.priorityClass.create) -}}
+{{- .Values.priorityClass.name | default (ternary "" (include "svcat.globalName" .) (empty (include "svcat.makesPriorityClass" .))) -}}
 {{- end }}
 
 {{- define "svcat.onSqlite" -}}
 {{- if not (or .Values.database.existingSecret (hasPrefix "postgres" (.Values.config.database | default ""))) }}true{{ end -}}
+{{- end }}
+
+{{/* What the schema cannot say, and the bot would exit over. */}}
+{{- define "svcat.checkClusters" -}}
+{{- $clusters := .Values.config.clusters | default list -}}
+{{- range .Values.extraEnv }}{{ if eq (upper (toString .name)) "SVCAT_CLUSTERS" }}{{ $clusters = list }}{{ end }}{{ end -}}
+{{- $names := list -}}
+{{- range $index, $cluster := $clusters -}}
+  {{- $name := toString (.name | default .context) -}}
+  {{- if and (gt (len $clusters) 1) (or (eq $name "<nil>") (has $name $names)) -}}
+    {{- fail (printf "Give config.clusters[%d] a name of its own." $index) -}}
+  {{- end -}}
+  {{- $names = append $names $name -}}
+  {{- if and .kubeconfig (not (regexMatch "^[/~.]" .kubeconfig)) (not $.Values.kubeconfigs.existingSecret) (not $.Values.extraVolumeMounts) -}}
+    {{- fail (printf "config.clusters[%d].kubeconfig is not mounted. Put it in a Secret, and set kubeconfigs.existingSecret." $index) -}}
+  {{- end -}}
+{{- end -}}
 {{- end }}
 
 {{- define "svcat.settings" -}}

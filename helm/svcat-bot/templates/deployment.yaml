@@ -2,6 +2,7 @@
 {{- if and $sqlite (gt (int .Values.replicaCount) 1) -}}
 {{- fail "SQLite allows one replica. For more, put a postgresql:// URL in a Secret and set database.existingSecret." -}}
 {{- end -}}
+{{- include "svcat.checkClusters" . -}}
 {{- $tokens := required "Set slack.existingSecret to the name of the Secret that holds the Slack tokens." .Values.slack.existingSecret }}
 apiVersion: apps/v1
 kind: Deployment

@@ -1,4 +1,4 @@
-{{- if .Values.priorityClass.create }}
+{{- if include "svcat.makesPriorityClass" . }}
 apiVersion: scheduling.k8s.io/v1
 kind: PriorityClass
 metadata:
