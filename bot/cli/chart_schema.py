@@ -13,6 +13,19 @@ from pydantic import BaseModel
 from bot.settings.json_schema import Json, field_schema, section_of
 from bot.settings.schema import Settings
 
+_CREDENTIAL = {"pattern": "(?i)token|secret|password|key|header|auth", "not": {"pattern": "_file$"}}
+_HAS_CREDENTIAL = {"not": {"propertyNames": {"not": _CREDENTIAL}}}
+# What the templates refuse with a message that names the cure. Helm would never get to it if the schema did too.
+_LEFT_TO_TEMPLATES: dict[tuple[str, ...], Json] = {
+    ("slack", "channel"): {"const": ""},
+    ("clusters",): {
+        "contains": {"required": ["alertmanager"], "properties": {"alertmanager": _HAS_CREDENTIAL}}
+    },
+    ("notifiers",): {"contains": _HAS_CREDENTIAL},
+    ("repositories",): {"contains": _HAS_CREDENTIAL},
+    ("links",): {"contains": _HAS_CREDENTIAL},
+}
+
 
 def with_settings(schema: Json) -> Json:
     return {**schema, "allOf": list(_rules(Settings, ()))}
@@ -20,13 +33,16 @@ def with_settings(schema: Json) -> Json:
 
 def _rules(section: type[BaseModel], path: tuple[str, ...]) -> Iterator[Json]:
     """One for each setting, since a variable in `extraEnv` can replace any one, whatever the values say of it."""
-    keys = {key: {} for key in section.model_fields}
+    keys: Json = {key: {} for key in section.model_fields}
     yield _at(path, {"type": ["object", "null"], "properties": keys, "additionalProperties": False})
     for key, field in section.model_fields.items():
         if inner := section_of(field):
             yield from _rules(inner, (*path, key))
             continue
-        rule: Json = {"properties": {key: field_schema(field)}}
+        schema = field_schema(field)
+        if left := _LEFT_TO_TEMPLATES.get((*path, key)):
+            schema = {"if": {"type": schema["type"][0], **left}, "else": schema}
+        rule: Json = {"properties": {key: schema}}
         if field.is_required():
             rule["required"] = [key]
         yield {"if": _overridden((*path, key)), "else": _at(path, rule)}
