@@ -5,7 +5,7 @@ WORKERS ?= 3
 ON_NODE := $(BIN)/python -m bot.sandbox.node
 NODE_TESTS := $(ON_NODE) $(BIN)/pytest -p no:cacheprovider -p no:hypothesispytest -v
 
-.PHONY: demo test test-fast test-install test-node test-node-fixes test-node-outages lint generated chaos bench
+.PHONY: demo test test-fast test-install test-node test-node-fixes test-node-outages test-image lint generated chaos bench
 
 demo: .venv/installed
 	@$(BIN)/svcat-bot demo $(ARGS)
@@ -28,10 +28,15 @@ test-node: .venv/installed
 	@$(MAKE) --no-print-directory --jobs=2 --output-sync --keep-going test-node-fixes test-node-outages
 
 test-node-fixes: .venv/installed
-	$(NODE_TESTS) tests/node --ignore=tests/node/test_outages.py $(ARGS)
+	$(NODE_TESTS) tests/node --ignore=tests/node/test_outages.py --ignore=tests/node/test_image.py $(ARGS)
 
 test-node-outages: .venv/installed
 	$(NODE_TESTS) tests/node/test_outages.py $(ARGS)
+
+# Needs root, and Debian's buildah and debootstrap. Not part of CI, since it takes a quarter of an hour.
+test-image: .venv/installed
+	$(BIN)/python -m tests.node.product_image
+	$(NODE_TESTS) tests/node/test_image.py $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .
