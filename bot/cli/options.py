@@ -28,22 +28,10 @@ AllNamespaces = Annotated[
     typer.Option("--all-namespaces", "-A", help="The whole cluster, never just the context's namespace."),
 ]
 
-_OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
-
 
 def context_namespace(source: "Source") -> str:
     """The one that kubectl would use."""
-    from bot.cluster.live.kubernetes import config
-
-    if source.in_cluster:
-        return _OWN_NAMESPACE.read_text().strip() if _OWN_NAMESPACE.exists() else "default"
-    name = source.context_name()
-    merged = config.kube_config.KubeConfigMerger(source.file).config
-    assert merged
-    match next(each.value for each in merged.value["contexts"] if each["name"] == name):
-        case {"context": {"namespace": namespace}} if namespace:
-            return str(namespace)
-    return "default"
+    return source.namespace()
 
 
 def moment(text: str, option: str, *, ago: bool = False) -> datetime:

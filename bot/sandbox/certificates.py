@@ -24,9 +24,9 @@ class Certificate:
         return context
 
 
-def make_certificate(folder: Path, address: str = LOOPBACK) -> Certificate:
+def make_certificate(folder: Path, address: str = LOOPBACK, holder: str = "svcat-bot sandbox") -> Certificate:
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "svcat-bot sandbox")])
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, holder)])
     addresses = [x509.IPAddress(ipaddress.ip_address(each)) for each in sorted({LOOPBACK, address})]
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number())

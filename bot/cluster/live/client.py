@@ -3,20 +3,17 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from datetime import UTC, datetime, timedelta
-from pathlib import Path
+from datetime import timedelta
 from typing import Any
 
 import aiohttp
 import msgspec
-import structlog
+from multidict import CIMultiDict
 
+from bot.cluster.live.access.renewal import Renewal
 from bot.cluster.live.credentials import Source
-from bot.cluster.live.kubernetes import Configuration, RESTClientObject
 from bot.model.masking import mask
 from bot.model.words import shorten
-
-log = structlog.get_logger()
 
 JSON = "application/json"
 METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
@@ -38,20 +35,20 @@ class ApiError(Exception):
 
 class Client:
     def __init__(self, source: Source) -> None:
-        self._source = source
-        self._configuration: Configuration | None = None
-        self._transports: list[RESTClientObject] = []  # earlier ones may still carry watches
-        self._tls: object = None
-        self._loaded_at = self._renew_at = datetime.min.replace(tzinfo=UTC)
-        self._renewing = asyncio.Lock()
+        self._credentials = Renewal(source.load, _RETRY_CREDENTIALS)
 
     @property
     def host(self) -> str:
-        return str(self._configuration.host) if self._configuration else "the API server"
+        return self._credentials.access.server if self._credentials.access else "the API server"
+
+    @property
+    def acting_as(self) -> str | None:
+        """The kubeconfig's `as`, once a request has been made."""
+        access = self._credentials.access
+        return dict(access.impersonation).get("Impersonate-User") if access else None
 
     async def aclose(self) -> None:
-        for transport in self._transports:
-            await transport.close()
+        await self._credentials.aclose()
 
     async def get(self, path: str, **options: Any) -> dict[str, Any]:
         return _document(await self.read(path, **options))
@@ -82,32 +79,42 @@ class Client:
         content_type: str = JSON,
         headers: Mapping[str, str] | None = None,
         seconds: float = 15,
+        impersonate: bool = True,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        configuration = await self._credentials()
-        headers = {
-            "Accept": accept,
-            "Content-Type": content_type,
-            "User-Agent": "svcat-bot",
-            **(headers or {}),
-        }
-        if token := configuration.api_key.get("BearerToken"):
-            headers["Authorization"] = token.strip()
+        """Without `impersonate`, the caller is whoever logged in, whatever the kubeconfig's `as` says."""
+        access = await self._credentials.current()
+        if access is None:
+            raise ApiError(401, self._credentials.failure)
+        # Impersonation repeats a header, which the transport passes on though it asks for a dict.
+        sent: Any = CIMultiDict({"Accept": accept, "Content-Type": content_type, "User-Agent": "svcat-bot"})
+        sent.update(headers or {})
+        if access.authorization:
+            sent["Authorization"] = access.authorization
+        if impersonate and "Impersonate-User" not in sent:
+            sent.extend(access.impersonation)
         try:
-            response: Any = await self._transports[-1].request(
-                method,
-                self.host.rstrip("/") + path,
-                query_params=dict(query or {}),
-                headers=headers,
-                body=body,
-                _preload_content=False,
-                _request_timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=5),
-            )
-            async with response:
-                if response.status == 401:
-                    self._renew_at = min(self._renew_at, self._loaded_at + _RETRY_CREDENTIALS)
-                if response.status >= 300:
-                    raise await _error(response)
-                yield response
+            async with self._credentials.transport.use() as rest:
+                response: Any = await rest.request(
+                    method,
+                    access.server + path,
+                    query_params=dict(query or {}),
+                    headers=sent,
+                    body=body,
+                    _preload_content=False,
+                    _request_timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=5),
+                )
+                async with response:
+                    if response.status == 401:
+                        self._credentials.refused(access)
+                        if self._credentials.failure:
+                            raise ApiError(401, self._credentials.failure)
+                    if response.status >= 300:
+                        raise await _error(response)
+                    yield response
+        except aiohttp.ClientHttpProxyError as error:
+            raise ApiError(0, f"the proxy-url answers {error.status} for {self.host}") from None
+        except aiohttp.ClientProxyConnectionError as error:
+            raise ApiError(0, f"cannot connect to the proxy-url, {error.host}:{error.port}") from None
         except aiohttp.ConnectionTimeoutError as error:
             raise ApiError(0, f"cannot connect to {self.host}: timed out") from error
         except TimeoutError as error:
@@ -127,31 +134,6 @@ class Client:
     async def _whole(self, method: str, path: str, **options: Any) -> bytes:
         async with self.open(method, path, **options) as response:
             return await response.read()
-
-    async def _credentials(self) -> Configuration:
-        async with self._renewing:
-            now = datetime.now(UTC)
-            if self._configuration is None or now >= self._renew_at:
-                self._loaded_at = now
-                try:
-                    configuration, self._renew_at = await self._source.load()
-                    self._adopt(configuration)
-                except Exception as error:
-                    reason = f"cannot load credentials: {error or type(error).__name__}"
-                    if self._configuration is None:
-                        raise ApiError(401, reason) from error
-                    log.warning("keeping the old credentials", reason=mask(reason))
-                    self._renew_at = now + _RETRY_CREDENTIALS
-        assert self._configuration
-        return self._configuration
-
-    def _adopt(self, configuration: Configuration) -> None:
-        files = (configuration.ssl_ca_cert, configuration.cert_file, configuration.key_file)
-        tls = [configuration.proxy, *(Path(file).read_bytes() for file in files if file)]
-        if tls != self._tls:
-            self._transports.append(RESTClientObject(configuration))
-            self._tls = tls
-        self._configuration = configuration
 
 
 def _document(data: bytes) -> dict[str, Any]:
@@ -174,6 +156,8 @@ async def _error(response: aiohttp.ClientResponse) -> ApiError:
 def advice_for(error: ApiError) -> str:
     if error.status == 401:
         return "Renew the credentials in the kubeconfig, or check its exec plugin."
+    if error.status == 403 and "cannot impersonate" in error.message:
+        return "Remove `as` from the kubeconfig's user, or grant the right to impersonate."
     if error.status == 403:
         return "Grant the bot's identity read access; `svcat-bot doctor` lists what is missing."
     if "certificate" in error.message:

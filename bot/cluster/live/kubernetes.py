@@ -1,4 +1,4 @@
-"""The three parts of kubernetes-asyncio that the bot uses.
+"""The two parts of kubernetes-asyncio that the bot uses.
 
 Its packages import hundreds of generated modules that the bot never calls, which cost 35 MiB and half a second. So the
 packages are registered without being run, and each is run only if something asks it for a name that it lacks.
@@ -28,15 +28,9 @@ def _defer(name: str) -> Any:
 
 
 _defer("kubernetes_asyncio")
-_client = _defer("kubernetes_asyncio.client")
-_defer("kubernetes_asyncio.client.models")
+_defer("kubernetes_asyncio.client")
 
-from kubernetes_asyncio.client.api_client import ApiClient  # noqa: E402
 from kubernetes_asyncio.client.configuration import Configuration  # noqa: E402
 from kubernetes_asyncio.client.rest import RESTClientObject  # noqa: E402
 
-_client.ApiClient, _client.Configuration = ApiClient, Configuration  # what `config` imports
-
-from kubernetes_asyncio import config  # noqa: E402
-
-__all__ = ["Configuration", "RESTClientObject", "config"]
+__all__ = ["Configuration", "RESTClientObject"]
