@@ -143,7 +143,8 @@ def _branch(tree: CauseTree, now: datetime, number: int = 0) -> Tree:
     if number:
         changes = _labelled("Changed", _change_lines(words.changes(tree), now))
         evidence = _labelled("Evidence", evidence_with_logs(finding))
-        guidance = [row for row in (("Advice", finding.advice), ("No safe fix", tree.no_fix)) if row[1]]
+        said = (("Advice", finding.advice), ("Still checking", tree.awaited), ("No safe fix", tree.no_fix))
+        guidance = [row for row in said if row[1]]
         parts.append(_rows([*changes, *evidence, *guidance]))
     branch = Tree(Group(*parts), guide_style="dim")
     branch.children = [_branch(effect, now) for effect in tree.effects]

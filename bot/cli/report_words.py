@@ -50,11 +50,9 @@ def identity(symptom: Symptom, now: datetime) -> str:
 
 
 def guidance(symptom: Symptom) -> list[tuple[str, str]]:
-    return [
-        (label, text)
-        for label, text in (("Advice", symptom.finding.advice), ("No safe fix", symptom.finding.no_fix))
-        if text
-    ]
+    finding = symptom.finding
+    said = (("Advice", finding.advice), ("Still checking", symptom.awaited), ("No safe fix", finding.no_fix))
+    return [(label, text) for label, text in said if text]
 
 
 def plan_remarks(plan: Plan) -> list[str]:

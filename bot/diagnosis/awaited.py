@@ -1,24 +1,39 @@
 """Which evaluations wait for live checks: how urgent that makes each check, and whose fix is not known yet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
 from bot.cluster.state import PENDING, ClusterState
-from bot.cluster.view import Reading
+from bot.cluster.view import Reading, View
 from bot.diagnosis.interface import Playbook
+from bot.diagnosis.workloads import top_owner
 from bot.fair_queue import Share, Urgency
 from bot.model.checks import OVERDUE, Check
 from bot.model.findings import Finding, Origin
 from bot.model.refs import Ref
+from bot.model.tuning import Tuning
 from bot.subscribers import Subscribers
+
+
+@dataclass(frozen=True)
+class _Wait:
+    checks: Sequence[Check]
+    subjects: frozenset[Ref]
+    shown: frozenset[str]  # the topics that findings about these subjects name
 
 
 class Awaited:
     def __init__(self, state: ClusterState) -> None:
         self.claims: Subscribers[[Check, Share]] = Subscribers()  # told on whose account a check is awaited
         self._state = state
-        self._topics: dict[Origin, dict[Ref, frozenset[str]]] = {}
+        self._waits: dict[Origin, _Wait] = {}
+        self._waiting_on: dict[Ref, set[Origin]] = {}
+        self._asked_before: dict[Origin, frozenset[str]] = {}
+        self._critical: dict[Origin, frozenset[Ref]] = {}
+        self._critical_by: dict[Ref, set[Origin]] = {}
 
     def note(
         self,
@@ -29,49 +44,88 @@ class Awaited:
         published: Sequence[Finding],
     ) -> bool:
         """After an evaluation, with what it found even if half informed. Returns whether `marked` changes."""
-        checks = self._unanswered(reading) if reading.pending or found else []
+        known = (*found, *published) if reading.pending else found
+        self._note_critical(origin, frozenset(f.subject for f in known if f.severity == "critical"))
+        checks = self._unanswered(reading) if reading.pending or reading.blind or found else []
+        before = self._end_wait(origin)
         if not checks:
-            return self.forget(origin)
-        urgency = max((Urgency[each.severity.upper()] for each in found), default=Urgency.INFO)
-        for check in checks:
-            self.claims.tell(check, Share(urgency, (type(check), playbook.name), origin.ref.home))
-        if not playbook.fixes:
-            return False
-        before, topics = self._topics.get(origin, {}), frozenset(check.topic for check in checks)
-        if reading.pending:
-            # What was concluded stands meanwhile, or each restart of a pod would edit its card twice.
-            known = {each.key: _has_plan(each) for each in published}
-            news = (each for each in found if each.key not in known or _has_plan(each) > known[each.key])
-            subjects = {*before, *(each.subject for each in news)}
-        else:
-            subjects = {each.subject for each in found}
-        self._topics[origin] = dict.fromkeys(subjects, topics)
-        return self._topics[origin] != before
+            return bool(before and before.shown)
+
+        # Without its answers a playbook may find nothing at all, so the object's owner counts too.
+        subjects = frozenset([self._owner_of(origin.ref), *(each.subject for each in known)])
+        topics, asked = frozenset(each.topic for each in checks), self._asked_before.get(origin, frozenset())
+        self._asked_before[origin] = asked | topics
+        # While a question is only put again the last conclusion stands, or each restart would edit a card twice.
+        is_routine = reading.pending and topics <= asked and not (before and before.shown)
+        wait = _Wait(checks, subjects, topics if playbook.fixes and not is_routine else frozenset())
+        self._waits[origin] = wait
+        _enter(self._waiting_on, subjects, origin)
+        is_mild = bool(known) and all(each.severity == "info" for each in known)
+        usual = Urgency.INFO if is_mild else Urgency.WARNING
+        self._claim(origin, Urgency.CRITICAL if any(s in self._critical_by for s in subjects) else usual)
+        return _said(wait) != _said(before)
 
     def forget(self, origin: Origin) -> bool:
-        return bool(self._topics.pop(origin, None))
+        """Returns whether `marked` changes."""
+        self._note_critical(origin, frozenset())
+        self._asked_before.pop(origin, None)
+        return bool(_said(self._end_wait(origin)))
+
+    def topics(self) -> list[str]:
+        """All that fixes wait for."""
+        return sorted({topic for wait in self._waits.values() for topic in wait.shown})
 
     def marked(self, found: list[tuple[Finding, Origin]]) -> list[tuple[Finding, Origin]]:
         """No finding says that there is no fix, while any playbook may yet have one for its subject."""
-        by_subject: dict[Ref, frozenset[str]] = {}
-        for subjects in self._topics.values():
-            for subject, topics in subjects.items():
-                by_subject[subject] = topics | by_subject.get(subject, topics)
-        if not by_subject:
-            return found
-        return [(_marked(finding, by_subject.get(finding.subject)), origin) for finding, origin in found]
+        return [(self._marked(finding), origin) for finding, origin in found] if self._waits else found
+
+    def _marked(self, finding: Finding) -> Finding:
+        waiting = self._waiting_on.get(finding.subject, ())
+        topics = {topic for origin in waiting for topic in self._waits[origin].shown}
+        if not topics or finding.plans:
+            return finding
+        return replace(finding, checking=tuple(sorted(topics)), no_fix="", refused=False)
+
+    def _note_critical(self, origin: Origin, subjects: frozenset[Ref]) -> None:
+        _leave(self._critical_by, before := self._critical.pop(origin, frozenset()), origin)
+        if subjects:
+            self._critical[origin] = subjects
+            for subject in subjects - before:
+                if subject not in self._critical_by:
+                    for waiting in self._waiting_on.get(subject, ()):
+                        self._claim(waiting, Urgency.CRITICAL)
+            _enter(self._critical_by, subjects, origin)
+
+    def _claim(self, origin: Origin, urgency: Urgency) -> None:
+        for check in self._waits[origin].checks:
+            self.claims.tell(check, Share(urgency, (type(check), origin.playbook), origin.ref.home))
+
+    def _end_wait(self, origin: Origin) -> _Wait | None:
+        if wait := self._waits.pop(origin, None):
+            _leave(self._waiting_on, wait.subjects, origin)
+        return wait
 
     def _unanswered(self, reading: Reading) -> list[Check]:
         checks = (key for key in reading.keys if isinstance(key, Check) and key.is_awaited)
         missing = (PENDING, OVERDUE) if reading.pending else (OVERDUE,)  # a dump keeps no answers
         return [each for each in checks if self._state.answers.get(each, PENDING) in missing]
 
+    def _owner_of(self, ref: Ref) -> Ref:
+        kinds = frozenset(self._state.tables)
+        return top_owner(View(self._state, kinds, Tuning(), datetime.now(UTC), Reading()), ref)
 
-def _has_plan(finding: Finding) -> bool:
-    return bool(finding.plans) or finding.refused
+
+def _said(wait: _Wait | None) -> tuple[frozenset[Ref], frozenset[str]] | None:
+    return (wait.subjects, wait.shown) if wait and wait.shown else None
 
 
-def _marked(finding: Finding, topics: frozenset[str] | None) -> Finding:
-    if not topics or finding.plans:
-        return finding
-    return replace(finding, checking=tuple(sorted(topics)), no_fix="", refused=False)
+def _enter(index: dict[Ref, set[Origin]], subjects: Iterable[Ref], origin: Origin) -> None:
+    for subject in subjects:
+        index.setdefault(subject, set()).add(origin)
+
+
+def _leave(index: dict[Ref, set[Origin]], subjects: Iterable[Ref], origin: Origin) -> None:
+    for subject in subjects:
+        index[subject].discard(origin)
+        if not index[subject]:
+            del index[subject]

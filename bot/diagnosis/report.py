@@ -130,6 +130,7 @@ def _finding(report: Report, symptom: Symptom) -> Json:
         "evidence": evidence_with_logs(finding),
         "advice": finding.advice,
         "no_fix": finding.no_fix or None,
+        **({"still_checking": list(finding.checking)} if finding.checking else {}),
         "commands": report.commands(finding),
         "changes": [_change(change) for change in finding.changes],
     }

@@ -10,6 +10,7 @@ from bot.model.alerts import ALERT_CODE, Alert
 from bot.model.changes import Change, distinct
 from bot.model.findings import SEVERITY_ORDER, Finding, Origin, Severity
 from bot.model.titles import placed
+from bot.model.words import listing
 
 
 class Symptom(Struct, frozen=True, omit_defaults=True):
@@ -26,6 +27,13 @@ class Symptom(Struct, frozen=True, omit_defaults=True):
     @property
     def severity(self) -> Severity:
         return self.finding.severity if self.served else "info"
+
+    @property
+    def awaited(self) -> str:
+        """What to say under "Still checking". Nothing is checked for what has gone, or cannot be seen."""
+        if not self.finding.checking or self.gone_since or self.out_of_sight:
+            return ""
+        return f"Whether there is a safe fix depends on {listing(self.finding.checking, 4)}."
 
 
 class CauseTree(Struct, frozen=True):
@@ -60,11 +68,19 @@ class CauseTree(Struct, frozen=True):
         """The root's, unless another finding about the same object has a fix, or had one turned down."""
         root = self.root
         others = [each.finding for each in self.symptoms[1:] if each.finding.subject == root.subject]
+        if self.awaited:
+            return ""
         if root.refused:
             return root.no_fix
         if any(each.plans for each in others):
             return ""
         return next((each.no_fix for each in others if each.refused), root.no_fix)
+
+    @property
+    def awaited(self) -> str:
+        """What a fix for the root's object still waits for."""
+        own = (each for each in self.symptoms if each.finding.subject == self.root.subject)
+        return next((each.awaited for each in own if each.awaited), "")
 
     def walk(self, depth: int = 0) -> Iterator[tuple[int, Symptom]]:
         return ((level, branch.symptom) for level, branch in self.branches(depth))

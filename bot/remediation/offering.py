@@ -1,12 +1,13 @@
 """Keeps each incident's offers in step with its plans."""
 
-import asyncio
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 import structlog
 from msgspec.structs import replace
 
 from bot.diagnosis.monitor import Monitor
+from bot.fair_queue import Share, Urgency
 from bot.model.events import OffersChanged
 from bot.model.incidents import CauseTree
 from bot.model.objects.meta import earliest
@@ -14,6 +15,7 @@ from bot.model.offers import UNUSED, Offer, Proposal, batch_hash
 from bot.remediation import lifecycle
 from bot.remediation.batching import Batching, Candidate
 from bot.remediation.git_offering import GitOffering, Wanted, wanted_in
+from bot.remediation.review_schedule import ReviewSchedule
 from bot.settings.schema import Settings
 from bot.store import incidents, offers
 from bot.store.database import Database, Tx, Unavailable
@@ -33,45 +35,40 @@ class Offering:
         self._git = GitOffering(settings, monitor, database.clock, self.look_again)
         self._under_git: dict[str, tuple[CauseTree, list[object]]] = {}  # with the keys of what it wants
         self._first_seen: dict[str, dict[str, datetime]] = {}  # by incident, then by plan hash
-        self._due: dict[str, datetime] = {}
-        self._wake = asyncio.Event()
+        self._schedule = ReviewSchedule(database.clock, self._try_to_review)
 
     def consider(self, incident: str, tree: CauseTree | None) -> None:
         proposals, now = _proposals_in(tree, self._monitor) if tree else [], self._clock.now()
         before = self._first_seen.get(incident)
         seen = {proposal.plan.hash: (before or {}).get(proposal.plan.hash, now) for proposal in proposals}
         self._proposals[incident], self._first_seen[incident] = proposals, seen
+        if tree:
+            fix = proposals[0].plan.fix if proposals else ""
+            self._schedule.place(incident, Share(Urgency[tree.severity.upper()], fix, tree.root.subject.home))
         keys: list[object] = [each.key for each in wanted_in(tree, self._monitor)] if tree else []
         same_in_git = keys == self._under_git.pop(incident, (None, []))[1]
         if tree and keys:
             self._under_git[incident] = tree, keys
         if before is None or list(before) != list(seen) or not same_in_git:
             self.look_again(incident)
-        elif tree is None and incident not in self._due:
+        elif tree is None and not self._schedule.is_owed(incident):
             self._forget(incident)
 
     def look_again(self, incident: str) -> None:
-        self._due[incident] = self._clock.now()
-        self._wake.set()
+        self._schedule.look_again(incident)
 
     async def run(self) -> None:
         try:
-            await self._keep_reviewing()
+            await self._schedule.run()
         finally:
             self._git.stop()
 
-    async def _keep_reviewing(self) -> None:
-        while True:
-            for incident in [id for id, moment in self._due.items() if moment <= self._clock.now()]:
-                del self._due[incident]
-                try:
-                    again = await self._review(incident)
-                except Unavailable as error:
-                    log.error("cannot record offers yet", reason=str(error))
-                    again = self._clock.now() + _SOON
-                if again:
-                    self._due.setdefault(incident, again)
-            await self._clock.wait(self._wake, min(self._due.values(), default=None))
+    async def _try_to_review(self, incident: str) -> datetime | None:
+        try:
+            return await self._review(incident)
+        except Unavailable as error:
+            log.error("cannot record offers yet", reason=str(error))
+            return self._clock.now() + _SOON
 
     async def _review(self, incident: str) -> datetime | None:
         """Returns when to look again, if nothing changes before."""
@@ -81,8 +78,11 @@ class Offering:
         async with self._database.read() as tx:
             heir = await incidents.surviving(tx, incident)
             known = await offers.of_family(tx, incident)
-            proposals = [await self._with_history(tx, p) for p in self._proposals.get(incident, [])]
-            for_git = [Wanted(await self._with_history(tx, w.proposal), w.patch) for w in for_git]
+            proposals = self._proposals.get(incident, [])
+            fixes = {each.plan.fix for each in (*proposals, *(w.proposal for w in for_git))}
+            tried = await offers.ineffective_attempts(tx, self._monitor.name, fixes) if fixes else {}
+            proposals = [_with_history(each, tried) for each in proposals]
+            for_git = [Wanted(_with_history(w.proposal, tried), w.patch) for w in for_git]
             waiting = await offers.awaiting_pull(tx) if for_git else []
         if heir and heir.id != incident:
             self.look_again(heir.id)  # a run of the folded incident may have ended
@@ -95,7 +95,7 @@ class Offering:
         if not _is_shown(wanted, known):
             async with self._database.write() as tx:
                 await self._record(tx, incident, wanted)
-        if not proposals and not tree and incident not in self._due:
+        if not proposals and not tree and not self._schedule.is_owed(incident):
             self._forget(incident)
         return earliest(each.look_again for each in wanted)
 
@@ -119,15 +119,9 @@ class Offering:
     def _forget(self, incident: str) -> None:
         self._proposals.pop(incident, None)
         self._first_seen.pop(incident, None)
+        self._schedule.forget(incident)
         self._under_git.pop(incident, None)
         self._git.forget(incident)
-
-    async def _with_history(self, tx: Tx, proposal: Proposal) -> Proposal:
-        tried = await offers.last_ineffective(tx, self._monitor.name, proposal)
-        if tried is None:
-            return proposal
-        note = f"This fix was tried here on {tried:%Y-%m-%d at %H:%M} UTC, and did not help."
-        return replace(proposal, plan=replace(proposal.plan, notes=(note, *proposal.plan.notes)))
 
     async def _void_inherited(self, known: list[Offer]) -> None:
         """A merge takes the folded incident's offers off their card."""
@@ -158,6 +152,13 @@ class Offering:
     def _rests_on_absence(self, offer: Offer) -> bool:
         fix = self._monitor.library.fixes.get(offer.fix)
         return bool(fix and fix.rests_on_absence and not offer.undoes)
+
+
+def _with_history(proposal: Proposal, tried: Mapping[tuple[str, str], datetime]) -> Proposal:
+    if (moment := tried.get((proposal.plan.fix, proposal.target_id))) is None:
+        return proposal
+    note = f"This fix was tried here on {moment:%Y-%m-%d at %H:%M} UTC, and did not help."
+    return replace(proposal, plan=replace(proposal.plan, notes=(note, *proposal.plan.notes)))
 
 
 def _standing(known: list[Offer]) -> list[Offer]:

@@ -32,6 +32,8 @@ def fixes_on_offer(history: LinkedHistory, settings: Settings, room: Room) -> tu
     if all(offer.state != "offered" for offer in for_root) and not has_next_step and not under_way:
         if (no_fix := history.incident.tree.no_fix) and not for_root:
             blocks.append(b.rich(b.line(b.bold("No safe fix  "), shorten(no_fix, room.characters))))
+        if awaited := history.incident.tree.awaited:
+            blocks.append(b.rich(b.line(b.bold("Still checking  "), shorten(awaited, room.characters))))
         if root.advice:
             blocks.append(b.rich(b.line(b.bold("Advice  "), shorten(root.advice, room.characters))))
     for number, offer in enumerate(shown):

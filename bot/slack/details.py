@@ -111,7 +111,11 @@ def _finding(symptom: Symptom, settings: Settings, context: str, fixable: set[Re
             )
         )
     no_fix = "" if finding.subject in fixable and not finding.plans else finding.no_fix
-    for label, text in (("No safe fix", no_fix), ("Advice", finding.advice)):
+    for label, text in (
+        ("Still checking", symptom.awaited),
+        ("No safe fix", no_fix),
+        ("Advice", finding.advice),
+    ):
         if text:
             blocks.append(b.rich(b.line(b.bold(f"{label}  "), text)))
     if finding.commands:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from bot.cluster.live.coverage import OUTSIDE
 from bot.diagnosis.gaps import blind_gaps, coverage_gaps
 from bot.diagnosis.loading import problems_of
 from bot.diagnosis.monitor import Monitor
@@ -28,6 +29,10 @@ def cluster_line(monitor: Monitor, open_incidents: Sequence[Headline]) -> Row:
     alerts = Counter(each.severity for each in open_incidents if each.severity != "info")
     mark = SEVERITY_MARKS[next(iter(alerts))] if alerts else "🟢"
     state = listing(f"{number:,} {severity}" for severity, number in alerts.items()) or "no open incidents"
+    if monitor.reach.namespaces:
+        state += f" in {monitor.reach.where}"
+    if unseen := monitor.unseen_namespaces():
+        mark, state = mark if alerts else "⚪", f"{state}; the bot cannot see {listing(sorted(unseen), 4)}"
     if monitor.outage():
         mark, state = "⚫", f"the bot cannot see it; last known: {state}"
     elif not monitor.diagnosed:
@@ -39,6 +44,8 @@ def cluster_blocks(
     monitor: Monitor, open_incidents: Sequence[Headline], *, with_incidents: bool
 ) -> list[Block]:
     rows = [*_operators(monitor), *_apis(monitor), *_namespaces(monitor), *_catalog(monitor), _sight(monitor)]
+    if awaited := monitor.engine.awaited.topics():
+        rows.append([b.bold("Still checking  "), shorten(listing(awaited, 3), 220)])
     alerts = [each for each in open_incidents if with_incidents and each.severity != "info"]
     listed: list[Row] = [
         [f"{SEVERITY_MARKS[i.severity]} {shorten(i.title, 130)}  ", b.code(i.id)] for i in alerts[:5]
@@ -47,7 +54,7 @@ def cluster_blocks(
     unloaded = [str(each) for each in problems_of(monitor.library) if not each.stray]
     alert_gaps = monitor.alerts.gaps() if monitor.alerts else []
     blind = [*unloaded, *blind_gaps(monitor.engine)][:4]
-    gaps = [shorten(gap, 220) for gap in (*alert_gaps, *blind, *coverage_gaps(monitor.engine))]
+    gaps = [shorten(gap, 300) for gap in (*alert_gaps, *blind, *coverage_gaps(monitor.engine))]
     return [
         b.rich(b.line(*cluster_line(monitor, open_incidents)), *b.bullets(rows)),
         *b.labelled("Open incidents", listed),
@@ -57,7 +64,7 @@ def cluster_blocks(
 
 def _row(monitor: Monitor, kind: Kind[Any], label: str, text: str) -> list[Row]:
     table = monitor.state.tables.get(kind.id)
-    if table is None or table.sight.state == "not-installed":
+    if table is None or table.sight.state == "not-installed" or table.sight == OUTSIDE:
         return []
     return [
         [
@@ -138,7 +145,7 @@ def _is_ready(obj: Any) -> bool:
 
 
 def _sight(monitor: Monitor) -> Row:
-    states = Counter(table.sight.state for table in monitor.state.tables.values())
+    states = Counter(t.sight.state for t in monitor.state.tables.values() if t.sight != OUTSIDE)
     text = f"watching {count(states['seen'], 'kind')}"
     if not monitor.listed.is_set():
         text += f", still reading {states['blind']}"

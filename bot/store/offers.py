@@ -1,6 +1,7 @@
 """Offers, the steps run for them, and the fixes known not to help. Only the lifecycle writes an offer."""
 
 import secrets
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any, Literal
 
@@ -132,11 +133,14 @@ async def steps_of(tx: Tx, offer: str) -> list[StepRecord]:
     return [StepRecord(**row) for row in rows.mappings()]
 
 
-async def last_ineffective(tx: Tx, cluster: str, proposal: Proposal) -> datetime | None:
-    moment: datetime | None = await tx.scalar(
-        select(ineffective.c.at).filter_by(**_attempt(cluster, proposal))
+async def ineffective_attempts(
+    tx: Tx, cluster: str, fixes: Collection[str]
+) -> dict[tuple[str, str], datetime]:
+    """When each last failed to help, by fix and target."""
+    rows = await tx.execute(
+        select(ineffective).where(ineffective.c.cluster == cluster, ineffective.c.fix.in_(fixes))
     )
-    return moment
+    return {(row.fix, row.target): row.at for row in rows}
 
 
 async def mark_ineffective(tx: Tx, cluster: str, proposal: Proposal) -> None:

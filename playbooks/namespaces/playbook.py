@@ -1,5 +1,6 @@
 """Looks at every namespace that is being deleted."""
 
+import hashlib
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -11,8 +12,9 @@ from bot.playbook import (
     NODE,
     Code,
     Finding,
-    Index,
+    Link,
     Namespace,
+    Need,
     Playbook,
     Ref,
     Trigger,
@@ -36,7 +38,6 @@ STUCK = Code(
     clear=timedelta(minutes=1),
     depth=80,
 )
-_BY_COMPLAINT = Index(NAMESPACE, conditions.complaints)
 _MOST_BLOCKERS = 6
 
 
@@ -97,10 +98,8 @@ def _stuck(view: View, namespace: Namespace, found: Survey) -> Finding:
         commands=_commands(view, namespace, found),
         advice=" ".join((*list(cautions)[:3], *dict.fromkeys(blocker.advice for blocker in shown[:3]))),
         no_fix="" if plans else no_fix or " ".join(list(reasons)[:3]),
-        blames=(
-            *(ref for blocker in blockers for ref in blocker.blames),
-            *_first_alike(view, namespace, found),
-        ),
+        blames=tuple(ref for blocker in blockers for ref in blocker.blames),
+        shares=_common_causes(namespace, found),
         plans=plans,
     )
 
@@ -126,16 +125,19 @@ def _commands(view: View, namespace: Namespace, found: Survey) -> tuple[str, ...
     )
 
 
-def _first_alike(view: View, namespace: Namespace, found: Survey) -> list[Ref]:
+def _common_causes(namespace: Namespace, found: Survey) -> tuple[Link, ...]:
     """Where the common cause has no finding of its own, namespaces gather under the first one it caught."""
-    alike = (
-        each
-        for blocker in found.blockers
-        for key in blocker.shared
-        for each in view.lookup(_BY_COMPLAINT, key)
+    deleted, complaints = namespace.metadata.deletion_timestamp, conditions.complaints(namespace)
+    keys = dict.fromkeys(key for blocker in found.blockers for key in blocker.shared if key in complaints)
+    rank = deleted.timestamp() if deleted else 0
+    return tuple(
+        Link(Need("namespace-blocker", _digest(key)), "It is stuck on the same thing.", rank) for key in keys
     )
-    first = min(alike, key=lambda each: (each.metadata.deletion_timestamp, each.name), default=namespace)
-    return [] if first.name == namespace.name else [first.ref]
+
+
+def _digest(complaint: str) -> str:
+    """A need is stored as it is, and a complaint can be long and hold credentials."""
+    return hashlib.sha256(complaint.encode()).hexdigest()[:16]
 
 
 PLAYBOOK = Playbook(

@@ -49,7 +49,8 @@ async def test_a_relapse_before_the_incident_closes_takes_fixed_back(start_leade
     await channel.in_thread(card, "came back")
     assert "Call its team." in text_of(card)
     async with leader.database.read() as tx:
-        assert await offers.last_ineffective(tx, "prod-eu", proposal)
+        tried = await offers.ineffective_attempts(tx, "prod-eu", [proposal.plan.fix])
+        assert (proposal.plan.fix, proposal.target_id) in tried
 
 
 async def test_an_approval_that_ran_nothing_does_not_cancel_the_reminder(start_leader, channel):

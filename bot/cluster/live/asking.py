@@ -10,6 +10,7 @@ from bot.cluster import answers
 from bot.cluster.decoding import Decoder
 from bot.cluster.discovery import DiscoveryBuilder
 from bot.cluster.live.client import JSON, METADATA_LIST, ApiError, Client
+from bot.cluster.live.confined_client import reach_of
 from bot.cluster.live.list_probe import holds_content, probe_lists
 from bot.cluster.live.listing import decoded, locate, pages
 from bot.model import checks
@@ -169,8 +170,17 @@ class Asker:
         else:
             names = ("verb", "group", "resource", "subresource", "namespace", "name")
             spec["resourceAttributes"] = {name: getattr(check, name) for name in names}
-        body = {"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "spec": spec}
-        review = await self._client.send("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", body)
+        kind, namespace = "SubjectAccessReview", ""
+        if check.namespace and not check.path and reach_of(self._client).namespaces:
+            kind, namespace = "LocalSubjectAccessReview", check.namespace  # a Role can grant only this form
+        resource = Resource("authorization.k8s.io", "v1", f"{kind.lower()}s", kind)
+        body = {
+            "apiVersion": resource.api_version,
+            "kind": kind,
+            "metadata": {"namespace": namespace},
+            "spec": spec,
+        }
+        review = await self._client.send("POST", resource.path(namespace), body)
         return bool(review["status"].get("allowed"))
 
     async def _peek(self, check: checks.Peek) -> Any:

@@ -10,7 +10,7 @@ _LONGEST_TEXT = 1000
 
 
 def report_of(incident: Incident) -> IncidentReport:
-    root = incident.tree.root
+    root, awaited = incident.tree.root, incident.tree.awaited
     effects = [each for each in incident.tree.symptoms[1:] if each.severity != "info"]
     return IncidentReport(
         id=incident.id,
@@ -22,7 +22,7 @@ def report_of(incident: Incident) -> IncidentReport:
         title=brief(incident.title),
         summary=brief(root.summary),
         evidence=tuple(map(brief, root.evidence[:_MOST_ITEMS])),
-        advice=brief(root.advice),
+        advice=brief(f"Still checking. {awaited} {root.advice}".strip() if awaited else root.advice),
         effects=tuple(
             EffectReport(
                 each.finding.code, each.severity, _subject(each.finding.subject), brief(each.finding.summary)

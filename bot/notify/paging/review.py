@@ -25,6 +25,7 @@ from bot.store.silences import Silence
 _PER_TRANSACTION = 25  # a click must not wait behind a whole storm
 _UNTIL_ROOM = timedelta(seconds=15)
 _UNTIL_SYNCED = timedelta(seconds=2)
+_CHECKING = " checking"  # its end is worth an update, and wakes nobody
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,10 @@ class Review:
         worse = is_worse(interest.severity, page) and not interest.is_muted
         is_left = page.attended and page.acknowledged and not attended
         # Whoever muted or left it did so for another cause, so nobody has been woken for this one.
-        is_other = page.told != told and interest.severity == "critical"
+        is_other = (
+            page.told.removesuffix(_CHECKING) != told.removesuffix(_CHECKING)
+            and interest.severity == "critical"
+        )
         calls = is_left and (is_other or self._pages_again)
         wakes = pager.wakes_people and (calls or (worse and not incident.owner)) and not interest.is_fading
         if wakes and not quiet_until and not await self._limit.take(tx):
@@ -165,4 +169,5 @@ class Review:
 
 
 def _diagnosis(incident: Incident) -> str:
-    return f"{incident.id} {incident.code} {incident.subject} {incident.severity}"
+    checking = _CHECKING if incident.tree.awaited else ""
+    return f"{incident.id} {incident.code} {incident.subject} {incident.severity}{checking}"
