@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import compileall
 import os
 import sys
 import tarfile
@@ -14,12 +15,15 @@ from statistics import median
 import yaml
 
 from benchmarks import objects
+from benchmarks.click import click
+from benchmarks.fairness import fairness
+from benchmarks.fault_to_card import fault_to_card
 from benchmarks.rig import cpu, memory, metric, p99, ready, real_cluster, replay_server, rival, say, service
 from bot.sandbox.processes import until
 from bot.sandbox.slack.workspace import APPROVER
 from tests.support.bot import run, svcat_bot
 
-SMALL, LARGE = 10_000, 150_000
+SMALL = 10_000
 
 
 async def start_up(kubeconfig, contender, runs):
@@ -79,7 +83,7 @@ async def updates_per_cpu_second(bot, order, number=40_000):
 
 
 async def rates(options):
-    for pods in (SMALL, LARGE):
+    for pods in (SMALL, options.large):
         async with replay_server(pods) as (kubeconfig, order):
             async with service(kubeconfig) as (bot, _):
                 used = cpu(bot.process)
@@ -221,15 +225,21 @@ async def dump(options):
     return None
 
 
-PARTS = {part.__name__: part for part in (help_text, dump, real, rates, latency, storms, churn)}
+PARTS = {
+    part.__name__: part
+    for part in (help_text, dump, real, rates, click, latency, storms, fairness, fault_to_card, churn)
+}
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
 parser.add_argument("--runs", type=int, default=3)
+parser.add_argument("--large", type=int, default=150_000, help="pods in the large cluster")
 parser.add_argument("--quiet-seconds", type=int, default=120)
 parser.add_argument("--storm-seconds", type=int, default=45)
 parser.add_argument("--churn-minutes", type=float, default=30)
 parser.add_argument("--must-gather", type=Path)
 options = parser.parse_args()
+for package in ("bot", "playbooks"):
+    compileall.compile_dir(package, quiet=1)  # as in an install, even under PYTHONDONTWRITEBYTECODE
 say("Machine", f"{os.cpu_count()} cores, Python {sys.version.split()[0]}")
 for name in options.only:
     asyncio.run(PARTS[name](options))

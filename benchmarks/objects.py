@@ -202,6 +202,12 @@ def service(workload):
     return manifest("Service", name, namespace_of(workload), metadata=_meta("Service", name), spec=spec)
 
 
+def config_map(workload):
+    name = f"app-{workload:05}-0"
+    data = {"settings.yaml": "".join(f"option-{n}: {uid(name, n)}\n" for n in range(20))}
+    return manifest("ConfigMap", name, namespace_of(workload), metadata=_meta("ConfigMap", name), data=data)
+
+
 def endpoint_slice(workload):
     name, namespace, first = f"app-{workload:05}", namespace_of(workload), workload * PODS_PER_WORKLOAD
     endpoints = [
@@ -290,6 +296,7 @@ def collections(pods):
         "deployments": (workloads, lambda n: workload_object("Deployment", n)),
         "replicasets": (workloads, lambda n: workload_object("ReplicaSet", n)),
         "services": (workloads, service),
+        "configmaps": (workloads, config_map),
         "endpointslices": (workloads, endpoint_slice),
         "pods": (pods, lambda n: pod(n, nodes)),
         "events": (pods // 2, lambda n: event(n * 2)),

@@ -16,6 +16,7 @@ from aiohttp import web
 
 from benchmarks import objects
 from bot.model.kinds import KNOWN
+from tests.support.storms import content_at, stuck_namespace
 
 encode = msgspec.json.encode
 _UNREADY_AT_ONCE = 100
@@ -35,6 +36,7 @@ class Replay:
         self.generations, self.pulls = defaultdict(int), defaultdict(int)
         self.unready, self.events = deque(), deque()
         self.churning = None
+        self.stuck = None
 
     def line(self, change, obj):
         obj["metadata"]["resourceVersion"] = str(next(self.version))
@@ -91,6 +93,10 @@ class Replay:
                 "pods",
                 self.line("MODIFIED", objects.unpullable(self.pod(number, "unready"), self.pulls[number])),
             )
+        if order.get("stuck"):
+            self.stuck = stuck_namespace(0)
+            self.items["namespaces"].append(encode(self.stuck))
+            await self.send("namespaces", self.line("ADDED", self.stuck))
         if "rate" in order:
             if self.churning:
                 self.churning.cancel()
@@ -105,7 +111,16 @@ class Replay:
             await self.send("events", self.event())
             await asyncio.sleep(max(0, started + tick * 10 / rate - time.monotonic()))
 
+    async def remove_finalizer(self, request):
+        if "dryRun" not in request.query:
+            self.items["namespaces"].pop()
+            await self.send("namespaces", self.line("DELETED", self.stuck))
+        held = content_at(request.path)
+        return web.json_response(held | {"metadata": held["metadata"] | {"finalizers": None}})
+
     async def get(self, request):
+        if self.stuck and (content := content_at(request.path)):
+            return web.json_response(content)
         parts = request.path.strip("/").split("/")
         if parts[-1] == "log":
             return web.Response(
@@ -166,6 +181,7 @@ class Replay:
 if __name__ == "__main__":
     replay, app = Replay(int(sys.argv[2])), web.Application()
     app.add_routes([web.post("/control", replay.control), web.get("/{path:.*}", replay.get)])
+    app.add_routes([web.patch("/{path:.*}", replay.remove_finalizer)])
     web.run_app(
         app, host="127.0.0.1", port=int(sys.argv[1]), access_log=None, print=None, handler_cancellation=True
     )

@@ -12,6 +12,7 @@ from pathlib import Path
 import aiohttp
 
 from benchmarks import objects
+from benchmarks.integrations import everything_on
 from bot.sandbox.admin import Admin, manifest
 from bot.sandbox.cluster import sandbox_cluster
 from bot.sandbox.processes import free_port, kill, spawn, until
@@ -111,20 +112,21 @@ async def replay_server(pods):
 
 @asynccontextmanager
 async def service(kubeconfig, *, wait=True, **settings):
-    """The real service with every playbook and its default holds, against the Slack stand-in."""
+    """The real service with every playbook and integration and its default holds, against the Slack stand-in."""
     slack = SlackServer()
     await slack.start()
     with tempfile.TemporaryDirectory() as name:
-        bot = RunningBot(Path(name), kubeconfig, slack.api_url, **settings)
-        try:
-            await bot.start()
-            if wait:
-                await ready(bot)
-            yield bot, slack
-            assert "Traceback" not in bot.output(), bot.output()[-3000:]
-        finally:
-            await bot.kill()
-            await slack.stop()
+        async with everything_on(Path(name), kubeconfig) as integrations:
+            bot = RunningBot(Path(name), kubeconfig, slack.api_url, **integrations | settings)
+            try:
+                await bot.start()
+                if wait:
+                    await ready(bot)
+                yield bot, slack
+                assert "Traceback" not in bot.output(), bot.output()[-3000:]
+            finally:
+                await bot.kill()
+                await slack.stop()
 
 
 async def ready(bot):

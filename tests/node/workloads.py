@@ -1,5 +1,7 @@
 """Workloads of the test image, and the truth about them as the kubelet reports it."""
 
+from pathlib import Path
+
 import aiohttp
 
 from bot.sandbox.admin import manifest, path_of
@@ -20,6 +22,12 @@ INIT_THAT_RETRIES_ONCE = {
     ],
     "volumes": [{"name": "state", "emptyDir": {}}],
 }
+
+
+async def add_images(node):
+    scripts = {path.name: path.read_text() for path in (Path(__file__).parent / "image").iterdir()}
+    for image in (IMAGE, IMAGE_WITH_READINESS_PATH):
+        await node.add_image(image, ["serve"], scripts)
 
 
 def probe(path, *, timeout=1, period=3, failures=2):

@@ -28,6 +28,10 @@ async def _install(packages, prefix):
     program.write_bytes(program.read_bytes().replace(fixed, relative))
 
 
+async def install():
+    return await cached(("prometheus-alertmanager",), _install)
+
+
 def alert(name, since=None, annotations=None, **labels):
     labels = {"alertname": name, "severity": "warning", **labels}
     return {"labels": labels, "annotations": annotations or {}, "startsAt": since or ago(minutes=1)}
@@ -45,7 +49,7 @@ class RealAlertmanager:
         self.url = f"http://{self._address}"
 
     async def start(self):
-        prefix = await cached(("prometheus-alertmanager",), _install)
+        prefix = await install()
         (self._folder / "alertmanager.yml").write_text(_CONFIG)
         self._process = await spawn(
             prefix / _PROGRAM,
