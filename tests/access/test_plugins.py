@@ -133,6 +133,20 @@ async def test_certificates_are_renewed_and_no_key_lies_in_a_file(
             assert not list(Path(tempfile.tempdir).iterdir())
 
 
+async def test_a_watch_outlives_its_certificate_and_a_new_one_has_the_next(source, servers, no_pause):
+    def issue_to(pair):
+        issue(-1, clientCertificateData=pair.cert.read_text(), clientKeyData=pair.key.read_text())
+
+    issue_to(servers.ann)
+    async with aclosing(Client(source())) as client, client.open("GET", "/watch") as first:
+        issue_to(servers.bob)
+        async with client.open("GET", "/watch") as second:
+            for _ in range(2):
+                servers.events.put_nowait(b"event")
+            assert [await first.read(), await second.read()] == [b"event", b"event"]
+    assert [each["certificate"] for each in servers.seen] == ["ann", "bob"]
+
+
 async def test_a_refusal_says_why_the_token_was_not_renewed(source, servers, no_pause):
     issue(token="revoked")
     servers.refused.add("Bearer revoked")

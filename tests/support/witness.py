@@ -56,7 +56,7 @@ async def kubectl(folder, environment, *words):
 class Witnesses:
     def __init__(self, folder):
         self.seen, self.urls, self.refused = [], {}, set()
-        self.refresh_token, self.tunnels = "", 0
+        self.refresh_token, self.tunnels, self.events = "", 0, asyncio.Queue()
         for name in ("server", "ann", "bob"):
             (folder / name).mkdir()
             setattr(self, name, make_certificate(folder / name, holder=name))
@@ -85,6 +85,11 @@ class Witnesses:
             "as": sorted([name, value] for name, value in headers if name.startswith("impersonate-")),
         }
         self.seen.append(seen)
+        if request.path == "/watch":
+            stream = web.StreamResponse()
+            await stream.prepare(request)
+            await stream.write(await self.events.get())
+            return stream
         return web.json_response(seen, status=401 if seen["authorization"] in self.refused else 200)
 
     async def tunnel(self, reader, writer):
