@@ -48,7 +48,9 @@ def _blocks(history: LinkedHistory, settings: Settings, room: Room) -> list[Bloc
     if incident.state == "abandoned":
         return [
             b.rich(
-                b.line(f"⚫ {shorten(incident.title, 200)}: the bot no longer watches this in {incident.cluster}.")
+                b.line(
+                    f"⚫ {shorten(incident.title, 200)}: the bot no longer watches this in {incident.cluster}."
+                )
             )
         ]
     blocks = [b.header(headline(history))]
