@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 
 from bot.clock import Clock
-from bot.model.changes import Change, newest_first
+from bot.model.changes import Change, concerns_others, newest_first
 from bot.model.refs import Ref
 from bot.subscribers import Subscribers
 
@@ -22,6 +22,7 @@ class History:
         self.clock: Clock | None = None  # a single look at a cluster needs none, and nothing expires in it
         self.updated: Subscribers[[Ref]] = Subscribers()  # told whose changes are no longer the same
         self._by_namespace: dict[str, dict[Ref, list[Change]]] = {}  # newest first
+        self._shared: dict[str, dict[Ref, None]] = {}  # by namespace, the subjects that concern others
         self._sizes: Counter[bool] = Counter()  # by whether they are of replicas
         self._watched_until: datetime | None = None  # by an earlier process
 
@@ -37,6 +38,11 @@ class History:
         """Without a namespace, the changes to nodes."""
         for changes in self._by_namespace.get(namespace, {}).values():
             yield from changes
+
+    def shared_within(self, namespace: str) -> Iterator[Change]:
+        """As `within`, without those to workloads."""
+        for subject in self._shared.get(namespace, ()):
+            yield from self.of(subject)
 
     def add(self, change: Change) -> None:
         if self._expired(change) or (change.recovered and self._already_told(change)):
@@ -57,10 +63,14 @@ class History:
         self._sizes.update(each.aspect == "replicas" for each in changes)
         namespace = self._by_namespace.setdefault(subject.namespace, {})
         namespace[subject] = list(changes)
+        if concerns_others(subject):
+            self._shared.setdefault(subject.namespace, {})[subject] = None
         if not changes:
             del namespace[subject]
+            self._shared.get(subject.namespace, {}).pop(subject, None)
             if not namespace:
                 del self._by_namespace[subject.namespace]
+                self._shared.pop(subject.namespace, None)
         self.updated.tell(subject)
 
     def restore(self, stored: Sequence[Change]) -> None:

@@ -7,7 +7,7 @@ from bot.cluster.changes.following import Follower
 from bot.cluster.history import History
 from bot.cluster.sharing import Sharing
 from bot.cluster.table import NOT_LISTED_YET, SEEN, Sight, Table, passes
-from bot.model.changes import FOLLOWED, TELL_OF_CHANGES
+from bot.model.changes import FOLLOWED, TELL_OF_CHANGES, concerns_others
 from bot.model.checks import Check, Unknown
 from bot.model.custom_kinds import CustomKinds
 from bot.model.kinds import Kind
@@ -23,6 +23,11 @@ PENDING = Unknown("the answer has not come yet")
 def changes_key(namespace: str) -> Hashable:
     """What is read by whoever reads the history of that namespace, or with none that of the nodes."""
     return "history", namespace, None, None
+
+
+def near_changes_key(of: Ref | str) -> Hashable:
+    """Narrower: for one workload's history, or for what concerns others in a namespace."""
+    return "near-history", of, None, None
 
 
 class ClusterState:
@@ -113,7 +118,8 @@ class ClusterState:
         newest = self.history.of(subject)[:1]
         # An autoscaler's every step must not re-run a whole namespace. Whoever reads the object is told anyway.
         if not (newest and newest[0].aspect == "replicas"):
-            self.changes.tell("", None, None, [changes_key(subject.namespace)])
+            near = near_changes_key(subject.namespace if concerns_others(subject) else subject)
+            self.changes.tell("", None, None, [changes_key(subject.namespace), near])
 
     def answer(self, check: Check) -> Any:
         if check not in self.answers:

@@ -1,6 +1,6 @@
 """Gives a finding the changes to its subject, and to what that uses, from shortly before the trouble."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
@@ -8,10 +8,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from bot.cluster.changes.documents import Json, template_in
-from bot.cluster.state import ClusterState, changes_key
+from bot.cluster.state import ClusterState, near_changes_key
 from bot.cluster.view import Reading, View
 from bot.diagnosis.workloads import WORKLOAD_KINDS, pods_of
-from bot.model.changes import Change, newest_first
+from bot.model.changes import Change, concerns_others, newest_first
 from bot.model.findings import Finding
 from bot.model.links import Need, working
 from bot.model.objects.pods import Pod
@@ -28,14 +28,15 @@ def with_changes(finding: Finding, state: ClusterState, now: datetime, reading: 
     if finding.severity == "info" and not finding.plans:
         return finding
     subject, since = finding.subject, finding.since or now
-    namespaces = {"", subject.namespace, *_namespaces_linked(finding)}
-    reading.keys.update(map(changes_key, namespaces))
+    named = {subject, *_objects_linked(finding)}
+    namespaces = {"", *(ref.namespace for ref in named)}
+    workloads = [ref for ref in sorted(named) if not concerns_others(ref)]
+    reading.keys.update(map(near_changes_key, (*namespaces, *workloads)))
     state.follower.recover(subject)
     uses = _Uses(subject, state, now, {*map(working, finding.blames), *(link.need for link in finding.lacks)})
     found = newest_first(
         replace(change, selectors=())
-        for namespace in namespaces
-        for change in state.history.within(namespace)
+        for change in _near(state, namespaces, workloads)
         if change.at >= since - _SHORTLY and uses.concern(change)
     )
     before = [each for each in found if each.at <= since + _ONSET]
@@ -50,15 +51,24 @@ def with_changes(finding: Finding, state: ClusterState, now: datetime, reading: 
 def changes_around(subject: Ref, state: ClusterState, now: datetime) -> list[Change]:
     """All that are kept of the object and of what it uses, newest first."""
     uses = _Uses(subject, state, now, set())
-    near = (change for namespace in {"", subject.namespace} for change in state.history.within(namespace))
-    return newest_first(filter(uses.concern, near))
+    workloads = [] if concerns_others(subject) else [subject]
+    return newest_first(filter(uses.concern, _near(state, {"", subject.namespace}, workloads)))
 
 
-def _namespaces_linked(finding: Finding) -> Iterator[str]:
-    yield from (ref.namespace for ref in finding.blames)
+def _near(state: ClusterState, namespaces: Iterable[str], workloads: Iterable[Ref]) -> Iterator[Change]:
+    for workload in workloads:
+        yield from state.history.of(workload)
+    for namespace in namespaces:
+        yield from state.history.shared_within(namespace)
+
+
+def _objects_linked(finding: Finding) -> Iterator[Ref]:
+    yield from finding.blames
     for link in finding.lacks:
         if link.need.kind == "working" and link.need.name.count("/") == 2:
-            yield link.need.name.split("/")[1]
+            kind_id, namespace, name = link.need.name.split("/")
+            kind, _, group = kind_id.partition(".")
+            yield Ref(kind, namespace, name, group)
 
 
 class _Uses:

@@ -16,6 +16,11 @@ TELL_OF_CHANGES = FOLLOWED | {"ReplicaSet.apps"}
 Aspect = Literal["template", "replicas", "spec", "schedulability", "data", "existence"]
 
 
+def concerns_others(subject: Ref) -> bool:
+    """A workload's change concerns only itself, and whatever names it as a cause."""
+    return subject.kind_id not in _WORKLOADS
+
+
 class Change(Struct, frozen=True, kw_only=True, omit_defaults=True):
     subject: Ref
     at: datetime
