@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from bot.cluster.view import Reading
 from bot.diagnosis.engine import evaluate
+from bot.diagnosis.failures import failure
 from bot.diagnosis.grouping import group
 from bot.diagnosis.matching import pattern_matches
 from bot.diagnosis.monitor import Monitor
@@ -65,7 +66,10 @@ def _unheld(monitor: Monitor, obj: Object, now: datetime) -> Iterator[tuple[Find
         if playbook.name in monitor.engine.set_aside:
             continue
         for trigger in playbook.triggers:
-            if trigger.kind.id == obj.ref.kind_id and (ref := trigger.select(obj)):
-                origin = Origin(playbook.name, ref)
-                for finding in evaluate(monitor.library, origin, monitor.state, at_once, now, Reading()):
-                    yield finding, origin
+            try:
+                if trigger.kind.id == obj.ref.kind_id and (ref := trigger.select(obj)):
+                    origin = Origin(playbook.name, ref)
+                    for finding in evaluate(monitor.library, origin, monitor.state, at_once, now, Reading()):
+                        yield finding, origin
+            except Exception as error:
+                failure(playbook.name, obj.ref, error)  # the engine meets it too, and names the gap

@@ -1,7 +1,7 @@
 """Follows one cluster's findings, and records what becomes of its incidents."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -11,18 +11,27 @@ from bot.diagnosis.monitor import Monitor
 from bot.diagnosis.recent_changes import changes_around
 from bot.diagnosis.symptoms import Found
 from bot.diagnosis.tracker import Tracker, Transition
+from bot.incidents.handling import abandon_outside
 from bot.incidents.tracing import keep_traces
 from bot.incidents.transitions import TransitionWriter
+from bot.model.changes import Change
 from bot.model.incidents import CauseTree
 from bot.model.offers import UNDECIDED
+from bot.model.refs import Ref
 from bot.remediation.offering import Offering
 from bot.settings.schema import Settings
 from bot.store import facts, incidents, offers
-from bot.store.database import Database, Tx
+from bot.store.database import Database, Tx, is_callers_mistake
+from bot.supervision import note_failure
 
 _PER_TRANSACTION = 50  # a click must not wait behind a whole storm
 _HYGIENE_EVERY = timedelta(seconds=30)
+_RETRY = timedelta(seconds=30)
 _LARGEST_SHARE = 0.2  # of the event loop's time, however fast findings change
+
+
+class _Unrecordable(Exception):
+    """The fault is in what is written, so waiting for the database would not help."""
 
 
 class Recorder:
@@ -36,7 +45,13 @@ class Recorder:
         self._wake = asyncio.Event()
         self._tracker = Tracker(monitor.library, monitor.tuning)
         self._hygiene: list[tuple[str, int, list[str]]] | None = None
-        self._hygiene_at = self._clock.now()
+        self._hygiene_at = self._retry_at = self._clock.now()
+        self._unrecorded: dict[str, tuple[Transition, CauseTree | None]] = {}  # with the tree before it
+
+    @property
+    def unrecorded(self) -> list[Ref]:
+        trees = (transition.tree or old for transition, old in self._unrecorded.values())
+        return [tree.root.subject for tree in trees if tree]
 
     async def run(self) -> None:
         monitor, revision = self._monitor, -1
@@ -50,7 +65,7 @@ class Recorder:
             while not monitor.diagnosed:
                 await self._clock.wait(self._wake, None)
             for incident, tree in self._tracker.incidents.items():
-                self._offering.consider(incident, tree)
+                self._consider(incident, tree)
             while True:
                 revision = monitor.engine.revision
                 await self._clock.wait(self._wake, await self.step())
@@ -63,14 +78,49 @@ class Recorder:
         before = self._tracker.incidents
         transitions = self._tracker.update(found, self._monitor.engine, now, being_fixed, with_runs)
         spent = loop.time() - started
+        newer = {each.incident for each in transitions}
+        owed = [each for id, (each, _) in self._unrecorded.items() if id not in newer]
+        if self._unrecorded:
+            before = {**before, **{id: old for id, (_, old) in self._unrecorded.items() if old}}
+        transitions += owed if now >= self._retry_at else []
         for first in range(0, len(transitions), _PER_TRANSACTION):
-            batch = transitions[first : first + _PER_TRANSACTION]
-            await self._database.write_eventually(partial(self._record, batch=batch, before=before, now=now))
+            await self._write(transitions[first : first + _PER_TRANSACTION], before, now)
         for transition in transitions:
-            self._offering.consider(transition.incident, transition.tree)
-        moments = (self._tracker.symptoms.next_deadline, await self._record_hygiene(found))
+            if transition.incident not in self._unrecorded:
+                self._consider(transition.incident, transition.tree)
+        retry_at = self._retry_at if self._unrecorded else None
+        moments = (self._tracker.symptoms.next_deadline, retry_at, await self._record_hygiene(found))
         await asyncio.sleep(spent / _LARGEST_SHARE - spent)
         return min(filter(None, moments), default=None)
+
+    async def _write(self, batch: list[Transition], before: Mapping[str, CauseTree], now: datetime) -> None:
+        """One that cannot be written is tried again later, and holds up no other."""
+        try:
+            await self._database.write_eventually(partial(self._record, batch=batch, before=before, now=now))
+        except _Unrecordable:
+            if len(batch) > 1:
+                for each in batch:
+                    await self._write([each], before, now)
+                return
+            id = batch[0].incident
+            note_failure(f"recording incidents in {self._monitor.name}", incident=id)
+            self._unrecorded[id], self._retry_at = (batch[0], before.get(id)), now + _RETRY
+        else:
+            for each in batch:
+                self._unrecorded.pop(each.incident, None)
+
+    def _consider(self, incident: str, tree: CauseTree | None) -> None:
+        try:
+            self._offering.consider(incident, tree)
+        except Exception:
+            note_failure(f"offering fixes in {self._monitor.name}", incident=incident)
+
+    def _changes_around(self, subject: Ref, now: datetime) -> Sequence[Change]:
+        try:
+            return changes_around(subject, self._monitor.state, now)
+        except Exception:
+            note_failure(f"keeping changes in {self._monitor.name}", object=str(subject))
+            return ()
 
     def _not_ignored(self) -> Found:
         monitor, found = self._monitor, self._monitor.findings()
@@ -81,6 +131,8 @@ class Recorder:
 
     async def _load(self, tx: Tx) -> None:
         monitor = self._monitor
+        self._unrecorded.clear()
+        await abandon_outside(tx, monitor.name, monitor.reach)
         still_open = await incidents.still_open(tx, monitor.name)
         self._tracker = Tracker(
             monitor.library, monitor.tuning, [(each.id, each.tree) for each in still_open]
@@ -105,13 +157,18 @@ class Recorder:
         self, tx: Tx, batch: list[Transition], before: Mapping[str, CauseTree], now: datetime
     ) -> None:
         monitor = self._monitor
-        changes_of = partial(changes_around, state=monitor.state, now=now)
-        for transition in batch:
-            old = before.get(transition.incident)
-            await keep_traces(tx, monitor.name, transition, old, changes_of)
-            await self._transitions.record(tx, transition, now)
-            if transition.tree is None and not transition.merged_into:
-                await self._allow_reopening(tx, transition.incident)
+        changes_of = partial(self._changes_around, now=now)
+        try:
+            for transition in batch:
+                old = before.get(transition.incident)
+                await keep_traces(tx, monitor.name, transition, old, changes_of)
+                await self._transitions.record(tx, transition, now)
+                if transition.tree is None and not transition.merged_into:
+                    await self._allow_reopening(tx, transition.incident)
+        except Exception as error:
+            if is_callers_mistake(error):
+                raise _Unrecordable from error
+            raise
 
     async def _allow_reopening(self, tx: Tx, id: str) -> None:
         """What comes back after a fix is a new incident, which says what was tried. The rest is flapping."""

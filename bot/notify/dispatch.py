@@ -13,6 +13,7 @@ from bot.errors import UserError
 from bot.store import events
 from bot.store.database import Database, Deposed, Tx, is_callers_mistake
 from bot.store.events import Recorded
+from bot.supervision import note_failure
 
 log = structlog.get_logger()
 
@@ -53,7 +54,7 @@ class Dispatcher:
             except Exception as error:
                 if ExceptionGroup("", [error]).subgroup(Deposed):
                     raise
-                log.exception("a notifier failed; starting it again", notifier=type(notifier).__name__)
+                note_failure("delivering", notifier=type(notifier).__name__)
             await self._database.clock.sleep(backoff(failures))
 
     def _notice(self, tx: Tx) -> None:
@@ -77,7 +78,7 @@ class Dispatcher:
                     if not is_callers_mistake(error):
                         raise
                     # Tried again, it would hold up every later event for ever.
-                    log.exception("a notifier failed on an event", incident=recorded.event.incident)
+                    note_failure("dispatching events", incident=recorded.event.incident)
         if batch:
             await events.remove_up_to(tx, batch[-1])
         return len(batch)

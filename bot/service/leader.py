@@ -1,7 +1,7 @@
 """Everything that only the leader does, for as long as it leads."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from datetime import timedelta
 from functools import partial
 
@@ -13,6 +13,7 @@ from bot.incidents import handling, pausing
 from bot.incidents.change_keeper import keep_changes
 from bot.incidents.recorder import Recorder
 from bot.model.offers import Offer
+from bot.model.words import listing
 from bot.notify import reminders, storms
 from bot.notify.dispatch import Dispatcher
 from bot.notify.muting import Muting
@@ -41,6 +42,7 @@ from bot.slack.silence_commands import SilenceCommands
 from bot.slack.socket import Socket
 from bot.store import incidents, leadership, offers, requests
 from bot.store.database import Database, Deposed, Tx, Unavailable
+from bot.supervision import failing, keep_running
 
 log = structlog.get_logger()
 
@@ -58,6 +60,10 @@ class Leader:
         self._settings = settings
         self._monitors = monitors
         self._offerings = {name: Offering(database, settings, monitor) for name, monitor in monitors.items()}
+        self._recorders = {
+            name: Recorder(database, settings, monitor, self._offerings[name])
+            for name, monitor in monitors.items()
+        }
         self._runner = Runner(database, settings, monitors, f"leader/{database.epoch}")
         self._runner.on_change = self._offer_afresh
         self._muting = Muting(settings, {name: monitor.labels_of for name, monitor in monitors.items()})
@@ -91,26 +97,31 @@ class Leader:
 
     async def run(self) -> None:
         """Returns when another process has taken over."""
-        database, grace = self._database, _STOP_GRACE
-        scheduler = start_scheduler(database, self._settings)
+        grace = _STOP_GRACE
+        scheduler = start_scheduler(self._database, self._settings)
         try:
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._hold_lease())
-                tasks.create_task(self._dispatcher.run())
-                tasks.create_task(self._listen())
-                tasks.create_task(self._do_chores())
-                tasks.create_task(keep_learning_names(database, self._api))
-                for name, offering in self._offerings.items():
-                    tasks.create_task(keep_changes(database, self._monitors[name]))
-                    tasks.create_task(
-                        Recorder(database, self._settings, self._monitors[name], offering).run()
-                    )
-                    tasks.create_task(offering.run())
+                tasks.create_task(self._hold_lease())  # whatever ends this must end the leading
+                for name, work in self._work().items():
+                    tasks.create_task(keep_running(name, work, self._clock, Deposed))
         except* Deposed:
             grace = 0
         finally:
             scheduler.shutdown(wait=False)
             await self._runner.stop(grace)
+
+    def _work(self) -> dict[str, Callable[[], Awaitable[None]]]:
+        work: dict[str, Callable[[], Awaitable[None]]] = {
+            "dispatching events": self._dispatcher.run,
+            "listening to Slack": self._listen,
+            "chores": self._do_chores,
+            "learning names": partial(keep_learning_names, self._database, self._api),
+        }
+        for name, monitor in self._monitors.items():
+            work[f"keeping changes in {name}"] = partial(keep_changes, self._database, monitor)
+            work[f"recording incidents in {name}"] = self._recorders[name].run
+            work[f"offering fixes in {name}"] = self._offerings[name].run
+        return work
 
     async def _hold_lease(self) -> None:
         renewed_at = self._clock.now()
@@ -128,7 +139,11 @@ class Leader:
 
     async def _listen(self) -> None:
         await self._clock.wait(self.slack.identified, None)
-        await self.socket.run()
+        try:
+            await self.socket.run()
+        except Exception:
+            self.socket = self._connect(self._api)  # a closed one cannot be opened again
+            raise
 
     async def _do_chores(self) -> None:
         """What the passing of time alone brings about."""
@@ -180,6 +195,12 @@ class Leader:
             for each in self.receivers
             if each.problem
         ]
+        if tasks := failing():
+            warnings.append(f"The bot keeps failing at {listing(tasks)}. Its log says why.")
+        if unrecorded := [subject for each in self._recorders.values() for subject in each.unrecorded]:
+            warnings.append(
+                f"The trouble with {listing(unrecorded)} cannot be recorded. The bot's log says why."
+            )
         if self.socket.other_connections:
             warnings.append(
                 "Something else was connected with this Slack app's token when the bot connected. It may take clicks."

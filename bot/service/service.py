@@ -4,6 +4,7 @@ import asyncio
 import gc
 import signal
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 
 import structlog
 
@@ -18,6 +19,7 @@ from bot.settings.schema import Settings
 from bot.slack.api import SlackApi, SlackError
 from bot.store import facts, leadership
 from bot.store.database import Database, Unavailable
+from bot.supervision import keep_running
 from bot.web.heartbeat import beat
 from bot.web.metrics import Metrics, Vitals
 from bot.web.routes import serving
@@ -54,11 +56,13 @@ class Service:
             async with asyncio.TaskGroup() as tasks:
                 for monitor in self._monitors.values():
                     tasks.create_task(monitor.run())
-                    tasks.create_task(self._remember_reaching(monitor))
+                    remember = partial(self._remember_reaching, monitor)
+                    tasks.create_task(keep_running("noting first contact", remember, self._clock))
                 tasks.create_task(self._metrics.measure_lag())
                 tasks.create_task(self._campaign())
                 if settings.heartbeat:
-                    tasks.create_task(beat(settings.heartbeat, self._metrics))
+                    heartbeat = partial(beat, settings.heartbeat, self._metrics)
+                    tasks.create_task(keep_running("the heartbeat", heartbeat, self._clock))
 
     async def _check_slack(self) -> None:
         try:

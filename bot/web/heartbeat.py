@@ -7,6 +7,7 @@ import structlog
 
 from bot.proxies import proxy_for
 from bot.settings.schema import Heartbeat
+from bot.supervision import failing
 from bot.web.metrics import Metrics
 
 log = structlog.get_logger()
@@ -17,7 +18,8 @@ async def beat(heartbeat: Heartbeat, metrics: Metrics) -> None:
     async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=10)) as session:
         while True:
             vitals, pause = await metrics.vitals(), heartbeat.interval.total_seconds()
-            if vitals.slack_connected and not vitals.delivery_problem and await metrics.read_database():
+            at_work = vitals.slack_connected and not vitals.delivery_problem and not failing()
+            if at_work and await metrics.read_database():
                 try:
                     async with session.get(heartbeat.url, proxy=proxy_for(heartbeat.url)) as response:
                         response.raise_for_status()

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
+from bot import supervision
 from bot.diagnosis.loading import problems_of
 from bot.diagnosis.monitor import Monitor
 from bot.notify.open_incidents import OpenIncidents, Series
@@ -60,7 +61,9 @@ class Metrics:
         self._objects = gauge("cached_objects", "Objects in the cache.", "cluster", "kind")
         self._lists = gauge("lists", "Full lists made since the start.", "cluster", "kind")
         self._events = gauge("watch_events", "Watch events taken in since the start.", "cluster", "kind")
-        self._set_aside = gauge("playbooks_set_aside", "Playbooks that failed or ran long.", "cluster")
+        self._set_aside = gauge("playbooks_set_aside", "Playbooks that did not load, or ran long.", "cluster")
+        self._unjudged = gauge("objects_unjudged", "Objects on which a playbook fails.", "cluster")
+        self._task_failures = gauge("task_failures", "Unexpected errors since the start.", "task")
         self._outbox = gauge("outbox_depth", "Messages and edits owed to Slack.")
         self._database_up = gauge("database_up", "1 while the database answers.")
         self._leader = gauge("leader", "1 on the replica that acts.")
@@ -103,6 +106,7 @@ class Metrics:
         for name, monitor in self.monitors.items():
             unloaded = sum(not each.stray for each in problems_of(monitor.library))
             self._set_aside.labels(name).set(len(monitor.engine.set_aside) + unloaded)
+            self._unjudged.labels(name).set(sum(map(len, monitor.engine.failures().values())))
             for kind, watcher in monitor.watchers.items():
                 table = monitor.state.tables[kind]
                 installed = table.sight.state != "not-installed"
@@ -113,6 +117,8 @@ class Metrics:
                 self._objects.labels(name, kind).set(len(table))
                 self._lists.labels(name, kind).set(watcher.lists)
                 self._events.labels(name, kind).set(watcher.events)
+        for task, number in supervision.failures.items():
+            self._task_failures.labels(task).set(number)
         self._database_up.set(await self.read_database())
         await self._read_leaders_own(vitals)
         return generate_latest(self._registry)

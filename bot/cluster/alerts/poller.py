@@ -9,6 +9,7 @@ from bot.cluster.alerts.firing import Firing
 from bot.model.words import count
 from bot.settings.alertmanager import Alertmanager
 from bot.subscribers import Subscribers
+from bot.supervision import note_failure
 
 log = structlog.get_logger()
 
@@ -25,7 +26,12 @@ class Poller:
 
     async def run(self) -> None:
         while True:
-            await self.poll()
+            try:
+                await self.poll()
+            except Exception as error:
+                note_failure(f"polling alerts in {self._cluster}")
+                self.firing.interrupt()
+                self.problem = f"the bot failed on its answer ({type(error).__name__})"
             await self._clock.sleep(self._settings.interval.total_seconds())
 
     async def first_read(self) -> None:

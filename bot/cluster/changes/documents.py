@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Raw, field
 
 from bot.model.objects.meta import Shape, Time
+from bot.model.oddities import plausible
 
 Json = dict[str, Any]
 Malformed = msgspec.MsgspecError
@@ -57,7 +58,10 @@ _DECODER = msgspec.json.Decoder(Document)
 
 def read(source: Any) -> Document:
     """From the API's JSON, or from a dump's dictionary."""
-    return _DECODER.decode(msgspec.json.encode(source) if isinstance(source, dict) else source)
+    document = _DECODER.decode(msgspec.json.encode(source) if isinstance(source, dict) else source)
+    for writer in document.metadata.managed_fields:
+        writer.time = plausible(writer.time)
+    return document
 
 
 def unpacked(spec: bytes) -> Json:

@@ -1,5 +1,6 @@
 """Compares each followed object with its last version, and puts what differs into the history."""
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -13,15 +14,13 @@ from bot.cluster.changes.recovering import Revisions, from_managed_fields
 from bot.cluster.history import KEPT_FOR, History
 from bot.model.changes import Change
 from bot.model.objects.core import Node
-from bot.model.objects.meta import ManagedObject
+from bot.model.objects.meta import ManagedObject, Selector
 from bot.model.refs import Ref
 
 log = structlog.get_logger()
 
 _JUST_NOW = timedelta(seconds=2)
 _ANNOTATED_AFTER = timedelta(minutes=5)
-# A dump edited by hand can hold anything in any field.
-_MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError, documents.Malformed)
 
 
 class _Version(NamedTuple):
@@ -30,6 +29,8 @@ class _Version(NamedTuple):
 
 
 class Follower:
+    """A field can hold anything. Where that defeats a comparison, only the change goes untold."""
+
     def __init__(self, history: History) -> None:
         self._history = history
         self._versions: dict[Ref, _Version] = {}
@@ -50,7 +51,7 @@ class Follower:
                     self._compare(old, new, documents.read(source))
                 if old.metadata.annotations != new.metadata.annotations:
                     self._complete(old, new)
-        except _MALFORMED as error:
+        except Exception as error:
             log.debug("changes cannot be told", object=str(new.ref), reason=type(error).__name__)
 
     def see_controller_revision(self, revision: ManagedObject, source: Json) -> None:
@@ -58,13 +59,15 @@ class Follower:
         try:
             if self._revisions:
                 self._revisions.note_controller_revision(revision, source)
-        except _MALFORMED as error:
+        except Exception as error:
             log.debug("changes cannot be told", object=str(revision.ref), reason=type(error).__name__)
 
     def see_gone(self, old: ManagedObject) -> None:
         version, clock = self._versions.pop(old.ref, None), self._history.clock
         if version and clock and old.namespace:
-            selectors = describing.selectors_in(old.ref, documents.unpacked(version.spec))
+            selectors: tuple[Selector, ...] = ()
+            with suppress(Exception):
+                selectors = describing.selectors_in(old.ref, documents.unpacked(version.spec))
             self._history.add(
                 Change(
                     subject=old.ref,
@@ -77,7 +80,9 @@ class Follower:
 
     def spec_of(self, ref: Ref) -> Json:
         version = self._versions.get(ref)
-        return documents.unpacked(version.spec) if version else {}
+        with suppress(documents.Malformed, RecursionError):
+            return documents.unpacked(version.spec) if version else {}
+        return {}
 
     def recover(self, wanted: Ref | None = None) -> None:
         """From the revisions listed so far: for a workload or a Namespace, or else for all and for good."""
@@ -91,7 +96,7 @@ class Follower:
             try:
                 for change in revisions.take(ref, clock.now() - KEPT_FOR if clock else None):
                     self._history.add(change)
-            except _MALFORMED as error:
+            except Exception as error:
                 log.debug("changes cannot be told", object=str(ref), reason=type(error).__name__)
         if wanted is None:
             self._revisions = None
