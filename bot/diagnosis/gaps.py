@@ -2,6 +2,7 @@
 
 from bot.cluster.live.coverage import OUTSIDE
 from bot.diagnosis.engine import Engine
+from bot.model.checks import OVERDUE
 from bot.model.kinds import NAMESPACE, POD
 from bot.model.reach import LOGS_NOT_READ, NOT_IN_REACH
 from bot.model.words import count, listing
@@ -20,11 +21,11 @@ def blind_gaps(engine: Engine) -> list[str]:
         readers = {name for kind_id in kind_ids for name in engine.library.readers_of(kind_id)}
         gaps.append(_gap(listing(kinds, 40), reason, readers))
     gaps += _partly_seen(engine)
-    gaps += [
-        _gap(topic, reason, readers)
-        for topic, (reason, readers) in sorted(engine.unanswered().items())
-        if reason not in (NOT_IN_REACH, LOGS_NOT_READ)  # said once, by `coverage_gaps`
-    ]
+    unanswered = sorted(engine.unanswered().items())
+    said_once = (NOT_IN_REACH, LOGS_NOT_READ, OVERDUE.reason)
+    gaps += [_gap(topic, why, readers) for topic, (why, readers) in unanswered if why not in said_once]
+    if overdue := [topic for topic, (why, _) in unanswered if why == OVERDUE.reason]:
+        gaps.append(f"Still checking {listing(overdue, 3)}.")
     gaps += [f"Playbook {name} is set aside: {reason}" for name, reason in engine.set_aside.items()]
     return gaps
 

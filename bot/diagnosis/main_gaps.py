@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bot.cluster.live.coverage import REFUSED
 from bot.diagnosis.engine import Engine
+from bot.diagnosis.failures import FAILED
 from bot.diagnosis.scope import Scope
 from bot.model.incidents import CauseTree
 from bot.model.kinds import DEPLOYMENT, EVENT, NODE, POD, SERVICE
@@ -17,6 +18,10 @@ def main_gaps(engine: Engine, trees: Sequence[CauseTree], scope: Scope, of_input
     if len(of_input) > 1:
         lines[0] = f"{lines[0].rstrip('.')}. The input has {count(len(of_input) - 1, 'more problem')}."
     lines += [f"Playbook {name} is set aside: {reason}" for name, reason in engine.set_aside.items()]
+    lines += [
+        f"Playbook {name} cannot judge {listing(sorted(failed), 3)}: {failed[min(failed)]}"
+        for name, failed in engine.failures().items()
+    ]
     unseen: dict[str, list[str]] = {}
     for topic, reason in (*_unseen_kinds(engine, scope), *_unanswered(engine, trees, scope)):
         unseen.setdefault("not allowed" if reason.endswith("(403)") else reason.rstrip("."), []).append(topic)
@@ -55,7 +60,11 @@ def _unanswered(engine: Engine, trees: Sequence[CauseTree], scope: Scope) -> lis
     missed = {topic for tree in trees for s in tree.symptoms for topic in engine.blind_spots(s.origin)}
     is_confined = engine.state.tables[POD.id].sight.namespaces is not None
     every = engine.state.live and (is_confined or not scope.is_narrow)
-    return [(topic, reason) for topic, (reason, _) in engine.unanswered().items() if every or topic in missed]
+    return [
+        (topic, reason)
+        for topic, (reason, _) in engine.unanswered().items()
+        if (every or topic in missed) and not reason.startswith(FAILED)
+    ]
 
 
 def _coverage(engine: Engine, scope: Scope) -> list[str]:

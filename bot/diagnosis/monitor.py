@@ -34,6 +34,7 @@ from bot.model.refs import Ref
 from bot.model.tuning import Tuning
 from bot.settings.alertmanager import Alertmanager
 from bot.subscribers import Subscribers
+from bot.supervision import keep_running
 
 _SLICE = 0.01  # seconds of evaluation between turns of the event loop, which also has clicks to answer
 _GATHER = 0.05  # a burst of events is evaluated once
@@ -61,10 +62,9 @@ class Monitor:
         self.engine = (ConfinedEngine if self.reach.namespaces else Engine)(self.state, library, tuning)
         watches = Watches(client, self.state, watch_seconds)
         self._watchers = watches.by_kind
-        self.sources: list[StateSource] = [
-            watches,
-            CheckRunner(client, self.state, library.queried, tuning, self.engine.is_read),
-        ]
+        checks = CheckRunner(client, self.state, library.queried, tuning, self.engine.is_read)
+        self.engine.awaited.claims.add(checks.claim)
+        self.sources: list[StateSource] = [watches, checks]
         if library.custom:
             self.sources.append(CustomWatches(client, self.state, library.custom, watch_seconds))
         self.config_maps: ConfigMapChanges | None = None
@@ -117,7 +117,7 @@ class Monitor:
             for source in self.sources:
                 await source.first_read()
             self.listed.set()
-            await self.evaluate()
+            await keep_running(f"diagnosing {self.name}", self.evaluate, self._clock)
 
     def view(self) -> View:
         """For readers other than playbooks; nothing is re-run for them."""

@@ -22,7 +22,10 @@ def ending(history: LinkedHistory) -> list[Span]:
     ended_at = incident.ended_at or history.now
     when: list[Span] = [b.when(ended_at, "ended "), f", after {span(ended_at - incident.since)}. "]
     if incident.state == "abandoned":
-        return [*when, f"The bot stopped watching {incident.cluster}, so the fault may still be there."]
+        return [
+            *when,
+            f"The bot stopped watching {incident.cluster}, or this part of it, so the fault may still be there.",
+        ]
     if incident.state == "merged":
         return [*when, f"It was folded into incident {incident.merged_into}, which has a deeper cause."]
     if fix is None:

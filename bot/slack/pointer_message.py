@@ -56,7 +56,7 @@ def _words(
     if incident.state == "merged":
         return f"↪️ {cluster} · What hit {names} has a deeper cause", [_line("Cause", cause)]
     if incident.state == "abandoned":
-        return f"⚫ {cluster} is no longer watched", [_line("Hit", names), _line("Cause", cause)]
+        return f"⚫ This is no longer watched in {cluster}", [_line("Hit", names), _line("Cause", cause)]
     if incident.state == "resolved":
         headline = f"✅ Resolved · {cluster} · What hit {_names(theirs)} is over"
         return headline, [_line("Cause", cause), b.context("What is still wrong gets a card of its own.")]

@@ -25,6 +25,7 @@ from bot.cluster.state import NOT_LISTED_YET, ClusterState, Sight
 from bot.model.checks import Discovery, DiscoveryCheck
 from bot.model.custom_kinds import CustomKinds
 from bot.model.kinds import CRD, Kind
+from bot.supervision import note_failure
 
 MOST_WATCHES = 100
 MOST_EVENTS_A_MINUTE = 1200
@@ -78,11 +79,14 @@ class CustomWatches:
             while True:
                 self._changed.clear()
                 sight = self._state.tables[CRD.id].sight
-                if (defined := await self._defined()) is not None:
-                    self._follow(defined)
-                    self._stop_unwelcome()
-                    await asyncio.gather(*map(self._survey, self._entries.values()))
-                    self._fill(tasks)
+                try:
+                    if (defined := await self._defined()) is not None:
+                        self._follow(defined)
+                        self._stop_unwelcome()
+                        await asyncio.gather(*map(self._survey, self._entries.values()))
+                        self._fill(tasks)
+                except Exception:
+                    note_failure("following custom resources")
                 self._surveyed |= bool(self._reach.namespaces) or sight is not NOT_LISTED_YET
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_TICK):
