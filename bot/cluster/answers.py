@@ -8,6 +8,7 @@ from bot.cluster.decoding import LAST_APPLIED, Decoder
 from bot.model.checks import LogLine
 from bot.model.kinds import Kind
 from bot.model.objects.meta import ManagedObject
+from bot.model.oddities import plausible
 from bot.model.refs import Resource
 
 LOG_LINES = 200
@@ -29,7 +30,7 @@ def log_lines(text: str) -> tuple[LogLine, ...]:
 
 def _parsed(stamp: str) -> datetime | None:
     try:
-        return datetime.fromisoformat(stamp)
+        return plausible(datetime.fromisoformat(stamp))
     except ValueError:
         return None
 

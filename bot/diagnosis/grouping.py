@@ -14,6 +14,7 @@ from bot.model.refs import Ref
 
 # A cause is often recorded after its first effects: a silent node, for one, only after a grace period.
 _RECORDED_LATE = timedelta(minutes=5)
+_DEEPEST = 20
 
 
 class Parent(NamedTuple):
@@ -39,6 +40,7 @@ def group(
         outside = (each for each in suspects.of(symptom) if not _leads_to(each.key, key, parents))
         if parent := next(outside, None):
             parents[key] = parent
+    _limit_depth(parents)
     trees = _trees(deepest_first, parents)
     return sorted(trees, key=lambda each: (SEVERITY_ORDER[each.severity], each.since, each.root.key))
 
@@ -112,6 +114,21 @@ def _leads_to(start: FindingKey, goal: FindingKey, parents: Mapping[FindingKey, 
     while current != goal and current in parents:
         current = parents[current].key
     return current == goal
+
+
+def _limit_depth(parents: dict[FindingKey, Parent]) -> None:
+    """Trees are walked by recursion, so the far end of a very long chain hangs from one ancestor."""
+    depths: dict[FindingKey, int] = {}
+    for start in parents:
+        path, key = [], start
+        while key in parents and key not in depths:
+            path.append(key)
+            key = parents[key].key
+        for key in reversed(path):
+            above = parents[key].key
+            depths[key] = min(depths.get(above, 0) + 1, _DEEPEST)
+            if depths.get(above) == _DEEPEST:
+                parents[key] = Parent(parents[above].key, parents[key].reason)
 
 
 def _trees(symptoms: Mapping[FindingKey, Symptom], parents: Mapping[FindingKey, Parent]) -> list[CauseTree]:

@@ -11,6 +11,7 @@ from bot.diagnosis.monitor import Monitor
 from bot.diagnosis.recent_changes import changes_around
 from bot.diagnosis.symptoms import Found
 from bot.diagnosis.tracker import Tracker, Transition
+from bot.incidents.coalescing import Coalescing
 from bot.incidents.handling import abandon_outside
 from bot.incidents.tracing import keep_traces
 from bot.incidents.transitions import TransitionWriter
@@ -42,6 +43,7 @@ class Recorder:
         self._monitor = monitor
         self._offering = offering
         self._transitions = TransitionWriter(monitor.name, monitor.labels_of, partial(asked_channel, monitor))
+        self._coalescing = Coalescing()
         self._wake = asyncio.Event()
         self._tracker = Tracker(monitor.library, monitor.tuning)
         self._hygiene: list[tuple[str, int, list[str]]] | None = None
@@ -77,6 +79,7 @@ class Recorder:
         started, now, found = loop.time(), self._clock.now(), self._not_ignored()
         before = self._tracker.incidents
         transitions = self._tracker.update(found, self._monitor.engine, now, being_fixed, with_runs)
+        transitions = self._coalescing.due(transitions, before, with_runs, now)
         spent = loop.time() - started
         newer = {each.incident for each in transitions}
         owed = [each for id, (each, _) in self._unrecorded.items() if id not in newer]
@@ -89,7 +92,8 @@ class Recorder:
             if transition.incident not in self._unrecorded:
                 self._consider(transition.incident, transition.tree)
         retry_at = self._retry_at if self._unrecorded else None
-        moments = (self._tracker.symptoms.next_deadline, retry_at, await self._record_hygiene(found))
+        hygiene_at = await self._record_hygiene(found)
+        moments = (self._tracker.symptoms.next_deadline, retry_at, self._coalescing.next_due, hygiene_at)
         await asyncio.sleep(spent / _LARGEST_SHARE - spent)
         return min(filter(None, moments), default=None)
 

@@ -18,11 +18,13 @@ from bot.remediation.git_offering import GitOffering, Wanted, wanted_in
 from bot.remediation.review_schedule import ReviewSchedule
 from bot.settings.schema import Settings
 from bot.store import incidents, offers
-from bot.store.database import Database, Tx, Unavailable
+from bot.store.database import Database, Deposed, Tx, Unavailable
+from bot.supervision import note_failure
 
 log = structlog.get_logger()
 
 _SOON = timedelta(seconds=2)
+_AFTER_FAILURE = timedelta(seconds=30)
 
 
 class Offering:
@@ -69,6 +71,11 @@ class Offering:
         except Unavailable as error:
             log.error("cannot record offers yet", reason=str(error))
             return self._clock.now() + _SOON
+        except Deposed:
+            raise
+        except Exception:
+            note_failure(f"offering fixes in {self._monitor.name}", incident=incident)
+            return self._clock.now() + _AFTER_FAILURE
 
     async def _review(self, incident: str) -> datetime | None:
         """Returns when to look again, if nothing changes before."""

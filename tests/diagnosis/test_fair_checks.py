@@ -103,6 +103,22 @@ def test_one_namespaces_hanging_checks_hold_up_no_other(play, hangs):
     assert play(story) <= 1
 
 
+def test_a_critical_alerts_checks_go_before_those_of_a_storm_of_warnings(play):
+    async def story(cluster):
+        cluster.api.put(*map(stuck_namespace, range(50)))
+        await asyncio.sleep(5)
+        before = len(cluster.api.requests)
+        for number in range(20):
+            cluster.api.put(*renamed(deployed(), f"app{number}", f"home{number}"))
+        while sum(each.code == "bad-deploy" and bool(each.plans) for each in cluster.findings()) < 20:
+            assert cluster.clock.seconds < 20
+            await asyncio.sleep(0.1)
+        return cluster.api.requests[before:]
+
+    requests = play(story)
+    assert sum("/home" in path for path in requests) > 0.6 * len(requests)
+
+
 def test_an_overdue_check_is_said_to_be_awaited_until_its_answer_comes(play):
     async def story(cluster):
         cluster.api.seconds_for = lambda path: 30 if "/deployments/" in path else 0.01

@@ -18,6 +18,7 @@ from bot.model.checks import OVERDUE, Check, Unknown
 from bot.model.kinds import Kind
 from bot.model.tuning import Tuning
 from bot.pacing import Bucket
+from bot.supervision import note_failure
 
 REQUESTS_PER_SECOND = 50
 LONGEST_WAIT = 20.0  # after this, a diagnosis goes ahead without the answer
@@ -126,6 +127,9 @@ class CheckRunner:
                 answer = await Asker(self._client, self._queried, partial(self._next_turn, check)).ask(check)
         except TimeoutError:
             answer = Unknown("the answer did not come to an end")
+        except Exception as error:
+            note_failure("live checks", topic=check.topic)
+            answer = Unknown(f"the answer cannot be read ({type(error).__name__})")
         self._queue.finish(check)
         self._queue_changed.set()
         self._state.set_answer(check, answer)
