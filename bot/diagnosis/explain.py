@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from bot.cluster.view import Reading
-from bot.diagnosis.engine import evaluate
+from bot.diagnosis.evaluating import evaluate
 from bot.diagnosis.failures import failure
 from bot.diagnosis.grouping import group
 from bot.diagnosis.matching import pattern_matches

@@ -1,11 +1,11 @@
 """The parts of an object that tell what was asked of it, and by whom. The cache's structs leave them out."""
 
-import zlib
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
 import msgspec
+import zstandard
 from msgspec import Raw, field
 
 from bot.model.objects.meta import Shape, Time
@@ -40,7 +40,8 @@ class Document(Shape):
 
     @property
     def packed_spec(self) -> bytes:
-        return zlib.compress(self.spec)
+        # Copied, since the result holds on to a buffer as large as its input.
+        return bytes(memoryview(zstandard.compress(self.spec, level=1)))
 
     @property
     def last_written(self) -> datetime | None:
@@ -65,7 +66,7 @@ def read(source: Any) -> Document:
 
 
 def unpacked(spec: bytes) -> Json:
-    return msgspec.json.decode(zlib.decompress(spec), type=Json | None) or {}
+    return msgspec.json.decode(zstandard.decompress(spec), type=Json | None) or {}
 
 
 def template_in(spec: Json) -> Json:
