@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import structlog
 from msgspec.structs import asdict, replace
@@ -24,16 +24,13 @@ from bot.store.chain import GENESIS, Entry, canonical, entry_time
 from bot.store.frozen_sessions import FrozenSessions
 from bot.store.migrate import is_up_to_date, load_alembic, migrate
 
+if TYPE_CHECKING:
+    from bot.store.postgres import Postgres
+
 log = structlog.get_logger()
 
 R = TypeVar("R")
-_DRIVERS = {
-    "sqlite": "sqlite+aiosqlite",
-    "postgresql": "postgresql+asyncpg",
-    "postgres": "postgresql+asyncpg",
-}
 _NO_PRIVILEGE = "42501"  # an administrator can mend it, and the events should wait for that
-_POSTGRES = {"timeout": 5, "command_timeout": 15, "server_settings": {"application_name": BOT}}
 
 
 class Unavailable(Exception):
@@ -94,29 +91,26 @@ class Tx:
 
 class Database:
     def __init__(self, address: str, clock: Clock) -> None:
-        self.url = _parse(address)
-        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.is_sqlite = address.partition("://")[0].partition("+")[0] not in ("postgresql", "postgres")
         self.clock = clock
         self.epoch: int | None = None  # set while this process leads; its writes are then fenced
         self._subscribers: list[Callable[[Tx], None]] = []
         self._writing = asyncio.Lock()
+        self._postgres: Postgres | None = None
         self._frozen_sessions: FrozenSessions | None = None
         # Parameters are hidden since they hold pod templates, and a traceback goes to the log.
         if self.is_sqlite:
-            self.engine = create_async_engine(self.url, connect_args={"timeout": 10}, hide_parameters=True)
+            url = _sqlite_url(address)
+            self.name = str(url.database)
+            self.engine = create_async_engine(url, connect_args={"timeout": 10}, hide_parameters=True)
             event.listen(self.engine.sync_engine, "connect", _prepare_sqlite)
         else:
-            self.engine = create_async_engine(
-                self.url, connect_args=_POSTGRES, pool_pre_ping=True, pool_timeout=10, hide_parameters=True
-            )
-            event.listen(self.engine.sync_engine, "connect", _prepare_postgres)
-            self._frozen_sessions = FrozenSessions(
-                create_async_engine(self.url, connect_args=_POSTGRES, poolclass=NullPool)
-            )
+            from bot.store import postgres  # asyncpg takes memory that SQLite has no use for
 
-    @property
-    def name(self) -> str:
-        return str(self.url.database) if self.is_sqlite else f"{self.url.host}/{self.url.database}"
+            self._postgres = postgres.Postgres(address)
+            self.name = self._postgres.name
+            self.engine = self._postgres.engine(pool_pre_ping=True, pool_timeout=10, hide_parameters=True)
+            self._frozen_sessions = FrozenSessions(self._postgres.engine(poolclass=NullPool))
 
     async def open(self, *, create: bool = True) -> None:
         if self.is_sqlite and not create and not Path(self.name).is_file():
@@ -136,11 +130,11 @@ class Database:
         except (Unavailable, sqlite3.Error) as error:
             await self.aclose()
             cure = (
-                "its folder exists and can be written (in the chart, podSecurityContext.fsGroup)"
-                if self.is_sqlite
-                else "the server, user and password are right"
+                " Check that its folder exists and can be written (in the chart, podSecurityContext.fsGroup)."
             )
-            raise UserError(f"Cannot open the database {self.name}: {error}. Check that {cure}.") from error
+            raise UserError(
+                f"Cannot open the database {self.name}: {error}.{cure if self.is_sqlite else ''}"
+            ) from error
 
     async def aclose(self) -> None:
         if self._frozen_sessions:
@@ -207,7 +201,9 @@ class Database:
         try:
             with self._frozen_sessions.watched() if self._frozen_sessions else nullcontext():
                 async with self.engine.begin() as connection:
-                    if self.is_sqlite and write:
+                    if self._postgres:
+                        await self._postgres.mark(connection)
+                    elif write:
                         await connection.exec_driver_sql("BEGIN IMMEDIATE")
                     yield connection
         except Exception as error:
@@ -235,18 +231,17 @@ def is_callers_mistake(error: Exception) -> bool:
     return not is_outage(error) or (isinstance(error, OSError) and error.filename is not None)
 
 
-def _parse(address: str) -> URL:
+def _sqlite_url(address: str) -> URL:
+    expected = UserError("database: expected sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME.")
     try:
         url = make_url(address)
-        driver = _DRIVERS[url.get_backend_name()]
-    except (ArgumentError, KeyError, ValueError) as error:
-        raise UserError(
-            "database: expected sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME."
-        ) from error
-    if driver.startswith("sqlite") and (not url.database or url.database.endswith(":memory:")):
+    except (ArgumentError, ValueError):
+        raise expected from None  # the cause would quote the address
+    if url.get_backend_name() != "sqlite":
+        raise expected
+    if not url.database or url.database.endswith(":memory:"):
         raise UserError("database: the audit log needs a file, as in sqlite:///svcat-bot.db.")
-    query = {"ssl" if key == "sslmode" else key: value for key, value in url.query.items()}
-    return url.set(drivername=driver, query=query)
+    return url.set(drivername="sqlite+aiosqlite")
 
 
 def _prepare_sqlite(connection: Any, _: Any) -> None:
@@ -255,8 +250,3 @@ def _prepare_sqlite(connection: Any, _: Any) -> None:
     cursor.execute("PRAGMA journal_mode=WAL")
     cursor.execute("PRAGMA synchronous=FULL")  # an intent must outlive a power cut
     cursor.close()
-
-
-def _prepare_postgres(connection: Any, _: Any) -> None:
-    # For a frozen process of another role, which FrozenSessions may not end. PgBouncer refuses it at start-up.
-    connection.run_async(lambda driver: driver.execute("SET idle_in_transaction_session_timeout = '8s'"))

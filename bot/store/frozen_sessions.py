@@ -13,6 +13,8 @@ import structlog
 from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncEngine
 
+from bot.model.events import BOT
+
 log = structlog.get_logger()
 
 # Short enough for a leader that is held up to renew its lease in time.
@@ -20,11 +22,11 @@ _SILENCE = timedelta(seconds=5)
 _LOOK_EVERY = 0.5
 
 # A role sees the state of its own sessions only, and may end them without any further right.
-_SILENT_BLOCKERS = """
+_SILENT_BLOCKERS = f"""
     FROM pg_stat_activity
     WHERE datname = current_database()
       AND usename = session_user
-      AND application_name = current_setting('application_name')
+      AND split_part(application_name, ':', 1) = '{BOT}'
       AND wait_event_type = 'Client'
       AND state_change < clock_timestamp() - CAST(:silence AS interval)
       AND pid IN (SELECT unnest(pg_blocking_pids(pid)) FROM pg_stat_activity WHERE wait_event_type = 'Lock')

@@ -98,9 +98,7 @@ async def test_a_leader_frozen_before_any_kind_of_message_is_replaced(new_databa
         (old, proxy), new = await freezable(address), await connect(address)
         assert await leadership.try_to_lead(old)
         await end_lease(new)
-        await old.engine.dispose()  # a new connection prepares every statement
-        async with old.read():
-            return old, proxy, new
+        return old, proxy, new
 
     async def take_over(proxy, new, writing):
         async with asyncio.timeout(LEASE):
@@ -115,11 +113,11 @@ async def test_a_leader_frozen_before_any_kind_of_message_is_replaced(new_databa
     messages = []
     proxy.freezes_before = lambda kind, body: messages.append(kind)
     await note(old, "old")
-    # Parse, Describe, Flush, Bind, Execute and Sync for the last statement, and then COMMIT.
-    assert b"".join(messages).endswith(b"PDHBESQ")
+    # Parse, Describe, Flush, Parse again, Bind, Execute and Sync for the last statement, and then COMMIT.
+    assert b"".join(messages).endswith(b"PDHPBESQ")
 
     frozen = []
-    for point in range(len(messages))[-7:]:
+    for point in range(len(messages))[-8:]:
         old, proxy, new = await leader_and_standby()
         sent = itertools.count()
         proxy.freezes_before = lambda kind, body, sent=sent, point=point: next(sent) == point

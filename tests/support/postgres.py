@@ -14,6 +14,7 @@ from bot.sandbox.programs import POSTGRESQL, install_into, installed
 
 NOBODY = 65534
 ADMIN, ORDINARY = "admin", "bot"
+AS_USER = {"user": NOBODY, "group": NOBODY} if os.geteuid() == 0 else {}  # PostgreSQL refuses to run as root
 
 
 class Postgres:
@@ -21,17 +22,21 @@ class Postgres:
         self.folder, self.programs, self.port = folder, programs, free_port()
         self.process = None
         self._names = (f"test_{number}" for number in itertools.count())
-        # PostgreSQL refuses to run as root.
-        self._as_user = {"user": NOBODY, "group": NOBODY} if os.geteuid() == 0 else {}
 
     async def run(self, program, *flags):
         return await spawn(
-            self.programs / program, *flags, log=self.folder / "log", cwd=self.folder, **self._as_user
+            self.programs / program, *flags, log=self.folder / "log", cwd=self.folder, **AS_USER
         )
 
-    async def start(self):
+    async def create(self):
+        initdb = await self.run(
+            "initdb", "-D", "data", "-U", ADMIN, "-A", "trust", "-E", "UTF8", "--no-locale", "-N"
+        )
+        assert await initdb.wait() == 0, (self.folder / "log").read_text()
+
+    async def start(self, *settings):
         flags = ("-p", self.port, "-c", "listen_addresses=127.0.0.1", "-c", "unix_socket_directories=", "-F")
-        self.process = await self.run("postgres", "-D", "data", *flags)
+        self.process = await self.run("postgres", "-D", "data", *flags, *(f"--{each}" for each in settings))
         await until(lambda: self.execute("SELECT 1"), "PostgreSQL")
 
     async def stop(self):
@@ -70,10 +75,7 @@ async def postgres_server():
         else:
             programs = await installed(POSTGRESQL)
         server = Postgres(folder, programs)
-        initdb = await server.run(
-            "initdb", "-D", "data", "-U", ADMIN, "-A", "trust", "-E", "UTF8", "--no-locale", "-N"
-        )
-        assert await initdb.wait() == 0, (folder / "log").read_text()
+        await server.create()
         await server.start()
         try:
             assert await server.execute(f"CREATE ROLE {ORDINARY} LOGIN")
