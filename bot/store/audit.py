@@ -2,9 +2,9 @@
 
 from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from bot.store.chain import GENESIS, Entry, entry_time
 from bot.store.database import Database, Tx
@@ -12,6 +12,7 @@ from bot.store.tables import audit
 from bot.store.tables import incidents as incident_rows
 
 _PAGE = 2000
+_CLOCK_SKEW = timedelta(days=1)  # how far an entry's time may lag behind those before it
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,24 @@ async def of_incidents(tx: Tx, ids: Collection[str]) -> list[Entry]:
 async def of_incidents_since(tx: Tx, moment: datetime, events: Collection[str]) -> list[Entry]:
     """All entries of these events, however old, for each incident that is open or has had one since then."""
     wanted = audit.c.event.in_(events)
-    recent = select(audit.c.incident).where(wanted, audit.c.time > entry_time(moment))
+    start = await _first_seq_since(tx, moment - _CLOCK_SKEW)
+    recent = select(audit.c.incident).where(wanted, audit.c.seq >= start, audit.c.time > entry_time(moment))
     still_open = select(incident_rows.c.id).where(incident_rows.c.state == "open")
     query = select(audit).where(wanted, audit.c.incident.in_(recent.union(still_open)))
     return [Entry(*row) for row in await tx.execute(query.order_by(audit.c.seq))]
+
+
+async def _first_seq_since(tx: Tx, moment: datetime) -> int:
+    """By bisection: time has no index, but follows seq."""
+    low, high = 1, (await tx.scalar(select(func.max(audit.c.seq))) or 0) + 1
+    while low < high:
+        middle = (low + high) // 2
+        time = await tx.scalar(select(audit.c.time).where(audit.c.seq == middle))
+        if time is not None and time < entry_time(moment):
+            low = middle + 1
+        else:
+            high = middle
+    return low
 
 
 async def actors(tx: Tx) -> list[str]:
