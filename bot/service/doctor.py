@@ -13,31 +13,24 @@ from bot.diagnosis.loading import problems_of
 from bot.errors import UserError
 from bot.forges import checkup as forges_checkup
 from bot.model.checkups import Result
-from bot.model.words import count, listing
 from bot.notify.paging import checkup as paging_checkup
-from bot.remediation import permissions, policy
+from bot.remediation import permissions
 from bot.remediation.permissions import Right
-from bot.service import alertmanager_check
+from bot.service import alertmanager_check, slack_check
 from bot.service.assembly import library_for, sources_for
-from bot.settings.loading import load_tokens
 from bot.settings.schema import Settings
-from bot.slack.api import SlackApi, SlackError
+from bot.slack.api import SlackError
 from bot.store import audit
-from bot.store.database import Database
+from bot.store.database import Database, Unavailable
 
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
-
-_OPTIONAL_SCOPES = {
-    "files:write": "a post-mortem comes as private text, not as a file",
-    "users:read": "a post-mortem names people by their ids",
-}
 
 
 async def examine(settings: Settings) -> AsyncIterator[Result]:
     if settings.fixes and not (settings.approvers or settings.cli_approvers):
         yield Result("warn", "Approvers", "there are none, so no fix can run. Add Slack ids to `approvers`.")
     parts = {
-        "Slack": _slack,
+        "Slack": slack_check.check,
         "Clusters": _clusters,
         "Alertmanager": alertmanager_check.check,
         "Notifiers": paging_checkup.check,
@@ -50,50 +43,6 @@ async def examine(settings: Settings) -> AsyncIterator[Result]:
                 yield result
         except (UserError, SlackError) as error:
             yield Result("FAIL", topic, str(error))
-
-
-async def _slack(settings: Settings) -> AsyncIterator[Result]:
-    async with aclosing(SlackApi(settings.slack, load_tokens(settings.slack))) as api:
-        await api.identify()
-        yield Result("ok", "Slack tokens", f"both are accepted, for workspace {api.identity.team}")
-        groups = [id for id in (*policy.for_anything(settings), *settings.viewers) if id.startswith("S")]
-        needed = {"chat:write", "commands", *(["usergroups:read"] if groups else [])}
-        if not api.identity.scopes:
-            yield Result(
-                "warn", "Slack scopes", f"Slack did not name them. The bot needs {listing(sorted(needed))}."
-            )
-        elif missing := sorted(needed - set(api.identity.scopes)):
-            yield Result(
-                "FAIL",
-                "Slack scopes",
-                f"{listing(missing)} missing. Add under OAuth & Permissions, and reinstall the app.",
-            )
-        else:
-            yield Result("ok", "Slack scopes", listing(sorted(needed)))
-        for scope, without in _OPTIONAL_SCOPES.items():
-            if api.identity.scopes and scope not in api.identity.scopes:
-                yield Result("ok", "Slack scopes", f"{scope} is optional and not granted, so {without}")
-        routed = [each.channel for each in settings.routes] + [each.channel for each in settings.digests]
-        for channel in dict.fromkeys(
-            filter(None, [settings.slack.channel, *routed, *settings.annotation_channels])
-        ):
-            yield await _channel(api, channel)
-        for group in dict.fromkeys(groups):
-            try:
-                members = (await api.call("usergroups.users.list", as_form=True, usergroup=group))["users"]
-                yield Result("ok", f"User group {group}", count(len(members), "member"))
-            except SlackError as error:
-                yield Result("FAIL", f"User group {group}", f"nobody in it can approve: {error}")
-
-
-async def _channel(api: SlackApi, channel: str) -> Result:
-    """A private note to the bot itself tests the channel without the scope to read it, and nobody sees it."""
-    try:
-        await api.call("chat.postEphemeral", channel=channel, user=api.identity.user, text="svcat-bot doctor")
-    except SlackError as error:
-        cure = " Invite the bot: /invite @svcat." if error.code == "user_not_in_channel" else ""
-        return Result("FAIL", f"Channel {channel}", f"{error}{cure}")
-    return Result("ok", f"Channel {channel}", "the bot can post there")
 
 
 async def _clusters(settings: Settings) -> AsyncIterator[Result]:
@@ -174,6 +123,11 @@ async def _database(settings: Settings) -> AsyncIterator[Result]:
             yield Result("ok", "Database", f"{database.name} will be created at the first start")
             return
         await database.open()
+        try:
+            async with database.write():  # a read-only replica refuses even its lock
+                pass
+        except Unavailable as error:
+            raise UserError(f"{database.name} cannot be written: {error}.") from error
         verdict = await audit.verify(database)
     if verdict.problem:
         yield Result(

@@ -14,16 +14,18 @@ from bot.settings.schema import Slack
 from bot.slack.blocks import Message
 
 _TIMEOUT = 10
-_PASSING = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "ratelimited"}
+_PASSING = {
+    "internal_error", "fatal_error", "service_unavailable", "request_timeout", "ratelimited",
+    "external_channel_migrating", "org_login_required", "team_added_to_org",
+}  # fmt: skip
+_TOKEN_REFUSED = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
 _BAD_TOKEN = "Copy the token again from the Slack app's settings; reinstalling the app issues a new one."
 CURES = {
     "not_in_channel": "Invite the bot to the channel: /invite @svcat.",
     "channel_not_found": "Use the channel's id (C…, under its details), and invite the bot if the channel is private.",
-    "is_archived": "Unarchive the channel, or choose another.",
+    **dict.fromkeys(("is_archived", "is_inactive"), "Unarchive the channel, or choose another."),
     "missing_scope": "Add the manifest's scopes and reinstall the app. The app token needs connections:write.",
-    **dict.fromkeys(
-        ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"), _BAD_TOKEN
-    ),
+    **dict.fromkeys(_TOKEN_REFUSED, _BAD_TOKEN),
 }
 
 
@@ -33,6 +35,7 @@ class SlackError(Exception):
         self.code = code
         self.passing = passing  # Slack's trouble or the network's, not the request's
         self.retry_after = retry_after
+        self.is_about_token = code in (*_TOKEN_REFUSED, "missing_scope")
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Identity:
     bot: str = ""
     url: str = ""
     scopes: tuple[str, ...] = ()
+    organisation: str = ""  # on Enterprise Grid
 
 
 class SlackApi:
@@ -94,9 +98,8 @@ class SlackApi:
                 )
                 names = (answer.get(key) or "" for key in ("team_id", "user_id", "bot_id", "url"))
                 team, user, bot, url = names
-                self.identity = Identity(
-                    team, user, bot, url, tuple(filter(None, granted.replace(" ", "").split(",")))
-                )
+                scopes = tuple(filter(None, granted.replace(" ", "").split(",")))
+                self.identity = Identity(team, user, bot, url, scopes, answer.get("enterprise_id") or "")
 
     async def post(self, channel: str, message: Message, **more: Any) -> tuple[str, str]:
         quiet: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}

@@ -17,11 +17,11 @@ from bot.slack.api import SlackApi, SlackError
 from bot.slack.blocks import Message
 from bot.slack.cards import incident_card, minimal_card
 from bot.slack.linked_history import load_history
-from bot.slack.pacer import SUSPECT, Pacer
+from bot.slack.pacer import HOPELESS, SUSPECT, Pacer
 from bot.slack.pointer_message import pointer_messages
 from bot.slack.request_cards import request_messages
 from bot.slack.storm_summary import summary_message
-from bot.store import outbox, storms
+from bot.store import incidents, outbox, storms
 from bot.store.audiences import POINTER
 from bot.store.database import Database, Tx
 from bot.store.outbox import Card
@@ -56,7 +56,8 @@ class CardSender:
         sent["due_at"] = self._clock.now()  # to the back of the queue, so that a busy card starves no other
         if not versions and not card.ts:
             sent["requested"] = False  # should it be wanted again, silences and storms apply again
-        bucket, unusable = self._pacer.edits if card.ts else self._pacer.posts[card.channel], False
+        bucket = self._pacer.edits if card.ts else self._pacer.posts[card.channel]
+        refusal: SlackError | None = None
         try:
             if not card.ts and versions:
                 sent |= await self._post_card(card, versions)
@@ -70,25 +71,31 @@ class CardSender:
                 sent = {"ts": "", "attempted_at": None, "requested": True}
             else:
                 due_at = self._pacer.back_off(error, bucket, card.failures, card.channel)
-                sent, unusable = (
-                    {"failures": card.failures + 1, "due_at": due_at},
-                    not error.passing and not card.ts,
-                )
+                sent = {"failures": card.failures + 1, "due_at": due_at}
+                refusal = None if error.passing else error
 
         async def record(tx: Tx) -> None:
             await outbox.change_card(tx, card, **sent)
             if sent.get("ts"):
                 await note_post(tx, card)
-            # A route to a channel that the bot is not in must not swallow the alert.
-            default = self._settings.slack.channel
-            if (
-                unusable
-                and not card.topic.startswith((storms.SUMMARY, POINTER))
-                and all(each.channel != default for each in await outbox.cards_of(tx, card.topic))
-            ):
-                await outbox.want_card(tx, card.topic, default, tx.now, card.priority, card.mentions)
+            if refusal:
+                await self._after_refusal(tx, card, refusal)
 
         await self._database.write_eventually(record)
+
+    async def _after_refusal(self, tx: Tx, card: Card, error: SlackError) -> None:
+        """A channel that cannot be used must neither swallow an alert nor be tried for ever."""
+        default = self._settings.slack.channel
+        incident = await incidents.get(tx, card.topic)
+        is_open = incident is not None and incident.state == "open"
+        is_summary = card.topic.startswith(storms.SUMMARY)
+        is_needed = is_open if card.ts else not is_summary and not card.topic.startswith(POINTER)
+        if is_needed and all(each.channel != default for each in await outbox.cards_of(tx, card.topic)):
+            await outbox.want_card(tx, card.topic, default, tx.now, card.priority, card.mentions)
+        is_last_resort = card.channel == default and not card.ts and (is_open or is_summary)
+        if card.failures >= HOPELESS and not is_last_resort and not error.is_about_token:
+            log.error("a card is given up until it changes", channel=card.channel, reason=str(error))
+            await outbox.change_card(tx, card, sent_revision=card.revision)
 
     async def _render(self, card: Card) -> list[Message]:
         """The card, then a simpler one in case Slack rejects it."""

@@ -12,7 +12,8 @@ from bot.notify.muting import Muting
 from bot.slack.api import SlackApi, SlackError
 from bot.slack.blocks import Message
 from bot.slack.digest_message import digest_message
-from bot.slack.notes import notes_message
+from bot.slack.linked_history import permalink
+from bot.slack.notes import calls_everyone, notes_message, with_link_to_card
 from bot.slack.pacer import BAD_CONTENT, HOPELESS, Pacer
 from bot.store import incidents, outbox, silences
 from bot.store.database import Database
@@ -45,7 +46,9 @@ class MessageSender:
             post = partial(self._api.post, first.channel)
         else:
             notes = [msgspec.convert(each.content, Note) for each in messages[:_NOTES_AT_ONCE]]
-            notes = list(takewhile(lambda note: not note.broadcast, notes)) or notes[:1]
+            notes = (
+                list(takewhile(lambda note: not (note.broadcast or calls_everyone(note)), notes)) or notes[:1]
+            )
             messages, message = messages[: len(notes)], notes_message(notes)
             async with self._database.read() as tx:
                 (card,) = (c for c in await outbox.cards_of(tx, first.topic) if c.channel == first.channel)
@@ -57,6 +60,9 @@ class MessageSender:
                     incident, await silences.active(tx), tx.now
                 )
             post = partial(self._api.post, card.channel_id, thread_ts=card.ts, reply_broadcast=aloud)
+            if calls_everyone(notes[0]):  # in a thread, @here and @channel cannot be relied on to notify
+                message = with_link_to_card(message, permalink(self._api.identity.url, card))
+                post = partial(self._api.post, card.channel_id)
             if not card.ts:
                 await self._settle(
                     messages, max(card.due_at, tx.now + _AWAIT_CARD) if card.failures < HOPELESS else None

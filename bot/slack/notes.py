@@ -5,6 +5,18 @@ from bot.slack.blocks import Message
 from bot.store.outbox import Note
 
 
+def calls_everyone(note: Note) -> bool:
+    return not {"here", "channel"}.isdisjoint(note.call)
+
+
+def with_link_to_card(message: Message, url: str | None) -> Message:
+    return (
+        Message(message.text, [*message.blocks, b.rich(b.line(b.link(url, "Go to its card")))])
+        if url
+        else message
+    )
+
+
 def notes_message(notes: list[Note]) -> Message:
     """Notes that waited together go as one reply."""
     blocks, texts = [], []

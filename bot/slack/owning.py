@@ -6,7 +6,7 @@ from bot.slack.api import SlackApi
 from bot.slack.blocks import Message
 from bot.slack.forms import ask
 from bot.slack.interactions import ALREADY_OVER, Click
-from bot.slack.people import People, Person
+from bot.slack.people import People
 from bot.store import incidents
 from bot.store.database import Database
 from bot.store.incidents import Incident
@@ -32,8 +32,7 @@ class Owning:
         return await ask(self._api, click, incident, "hand-over-to", ("Hand over", "Hand over"), field)
 
     async def hand_over(self, click: Click, incident: Incident) -> Message | None:
-        # The picker does not tell a person's workspace.
-        heir = Person(click.entered, self._api.identity.team)
+        heir = await self._people.picked(click.entered)
         if heir.id in ("", self._api.identity.user) or not await self._people.may_view(heir):
             return b.reply("Choose a person who may use this bot. Nothing was changed.")
         return await self._give(click, incident.id, heir.id)

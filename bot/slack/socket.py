@@ -5,7 +5,6 @@ import logging
 import os
 import re
 from collections.abc import Awaitable, Coroutine
-from functools import partial
 from typing import Any
 
 import structlog
@@ -21,7 +20,7 @@ from bot.slack.commands import Commands
 from bot.slack.interactions import NOT_FOR_YOU, Click
 from bot.slack.people import People, Person
 from bot.slack.queries import Queries
-from bot.slack.socket_address import socket_address
+from bot.slack.socket_address import Connector
 from bot.store.database import Deposed, Unavailable
 
 log = structlog.get_logger()
@@ -68,7 +67,9 @@ class Socket:
         self._handler = AsyncSocketModeHandler(app, api.tokens.app, logger=logging.getLogger("slack_sdk"))
         client = self._handler.client
         client.proxy = api.proxy
-        client.issue_new_wss_url = partial(socket_address, api, client)  # type: ignore[method-assign]
+        connector = Connector(api, client)
+        client.issue_new_wss_url = connector.address  # type: ignore[method-assign]
+        client.aiohttp_client_session = connector  # type: ignore[assignment]
         client.message_listeners.append(self._on_message)
 
     async def run(self) -> None:
@@ -161,7 +162,7 @@ class Socket:
 
 
 def _person(body: Body) -> Person:
-    # `team` is the app's workspace. In a shared channel only `user.team_id` tells whose user this is.
+    # `team` and `enterprise` are the app's. In a shared channel only `user.team_id` tells whose user this is.
     return Person(body["user"]["id"], body["user"].get("team_id") or "")
 
 

@@ -12,7 +12,7 @@ from aiohttp import WSMsgType, web
 
 from bot.sandbox.processes import LOOPBACK, listen
 from bot.sandbox.slack.limits import Json, Refused
-from bot.sandbox.slack.workspace import APP_TOKEN, BOT_TOKEN, CHANNEL, TEAM, USERS, RateLimited, Workspace
+from bot.sandbox.slack.workspace import APP_TOKEN, BOT_TOKEN, CHANNEL, TEAM, RateLimited, Workspace
 
 Fault = Literal["rate-limit", "server-error", "accept-and-drop", "not_in_channel", "invalid_blocks"]
 ACK_SECONDS = 3
@@ -37,6 +37,9 @@ class SlackServer:
         self.ack_times: list[float] = []
         self.sockets: list[web.WebSocketResponse] = []
         self.url = ""
+        self.socket_url = ""  # Slack's is on another host than its Web API
+        self.handshakes: list[str] = []  # the ticket of each
+        self._tickets: set[str] = set()
         self._acks: dict[str, asyncio.Future[Json]] = {}
         self._responders: dict[str, _Responder] = {}
         self._runner: web.AppRunner | None = None
@@ -53,6 +56,7 @@ class SlackServer:
         app.router.add_post("/upload/{id}", self.workspace.files.receive)
         self._runner, port = await listen(app, port=port)
         self.url = self.workspace.url = f"http://{LOOPBACK}:{port}"
+        self.socket_url = f"ws://{LOOPBACK}:{port}/socket"
 
     async def stop(self) -> None:
         if self._runner:
@@ -72,8 +76,7 @@ class SlackServer:
         chosen: Json = {"selected_option": {"value": option}} if option else {"value": element.get("value")}
         payload: Json = {
             "type": "block_actions",
-            "team": {"id": TEAM},
-            "user": {"id": user, "team_id": USERS[user]["team"]},
+            **self._sender(user),
             "trigger_id": trigger,
             "actions": [
                 {"type": element["type"], "action_id": element["action_id"], "block_id": "b", **chosen}
@@ -99,8 +102,7 @@ class SlackServer:
             state[block.get("block_id", action)] = {action: {"type": kind, key: values.get(action) or None}}
         payload = {
             "type": "view_submission",
-            "team": {"id": TEAM},
-            "user": {"id": user, "team_id": USERS[user]["team"]},
+            **self._sender(user),
             "view": {**view, "state": {"values": state}},
         }
         await self._deliver("interactive", payload)
@@ -109,7 +111,7 @@ class SlackServer:
         payload = {
             "command": "/svcat",
             "text": text,
-            "team_id": USERS[user]["team"],
+            "team_id": self.workspace.users[user]["team"],
             "user_id": user,
             "channel_id": channel,
         }
@@ -122,7 +124,8 @@ class SlackServer:
     async def open_home(self, user: str) -> None:
         event = {"type": "app_home_opened", "user": user, "tab": "home", "channel": "D0HOME"}
         await self._deliver(
-            "events_api", {"type": "event_callback", "team_id": USERS[user]["team"], "event": event}
+            "events_api",
+            {"type": "event_callback", "team_id": self.workspace.users[user]["team"], "event": event},
         )
 
     async def refresh_sockets(self) -> None:
@@ -151,6 +154,19 @@ class SlackServer:
         self.ack_times.append(time.monotonic() - sent)
         return ack
 
+    def _sender(self, user: str) -> Json:
+        """`team` and `enterprise` are the app's, whoever the user is."""
+        organisation = self.workspace.organisations.get(TEAM)
+        return {
+            "team": {"id": TEAM},
+            "enterprise": {"id": organisation} if organisation else None,
+            "user": {"id": user, "team_id": self.workspace.users[user]["team"]},
+        }
+
+    def _socket_address(self) -> str:
+        self._tickets.add(ticket := secrets.token_hex(8))
+        return f"{self.socket_url}?ticket={ticket}"
+
     def _response_url(self, responder: _Responder) -> str:
         id = secrets.token_hex(8)
         self._responders[id] = responder
@@ -174,7 +190,7 @@ class SlackServer:
             if request.headers.get("Authorization") != f"Bearer {APP_TOKEN if opening else BOT_TOKEN}":
                 raise Refused("invalid_auth")
             answer = (
-                {"url": f"ws{self.url[4:]}/socket"}
+                {"url": self._socket_address()}
                 if opening
                 else self.workspace.call(method, {**request.query, **body})
             )
@@ -191,6 +207,12 @@ class SlackServer:
         )
 
     async def _socket(self, request: web.Request) -> web.WebSocketResponse:
+        self.handshakes.append(ticket := request.query.get("ticket", ""))
+        if ticket not in self._tickets:
+            raise web.HTTPUnauthorized
+        self._tickets.remove(ticket)
+        if self.faults["socket"] and self.faults["socket"].popleft():
+            raise web.HTTPServiceUnavailable
         socket = web.WebSocketResponse(heartbeat=4)  # so that a frozen client stops being sent clicks
         await socket.prepare(request)
         self.sockets.append(socket)

@@ -39,6 +39,9 @@ class Workspace:
     def __init__(self) -> None:
         self.url = ""
         self.channels = {CHANNEL: "incidents"}
+        self.archived: set[str] = set()
+        self.users = {id: dict(user) for id, user in USERS.items()}
+        self.organisations: dict[str, str] = {}  # by workspace, for those on Enterprise Grid
         self.groups: dict[str, list[str]] = {}
         self.scopes = ["chat:write", "commands", "usergroups:read", "files:write", "users:read"]
         self.names = {APPROVER: "Olga Oncall", SECOND_APPROVER: "Ben Backup", VIEWER: "Carla Colleague"}
@@ -58,6 +61,7 @@ class Workspace:
                 "user_id": "U0SVCAT",
                 "bot_id": BOT_ID,
                 "url": self.url,
+                **({"enterprise_id": self.organisations[TEAM]} if TEAM in self.organisations else {}),
             },
             "chat.postMessage": self._post,
             "chat.postEphemeral": lambda call: self._post(call, visible_to=call["user"]),
@@ -118,12 +122,16 @@ class Workspace:
         channel = next((id for id, name in self.channels.items() if wanted in (id, name)), None)
         if channel is None:
             raise Refused("channel_not_found")
+        if channel in self.archived:
+            raise Refused("is_archived")
         return {"channel": channel, "ts": self.add(channel, call, **more)["ts"]}
 
     def _update(self, call: Json) -> Json:
         message = self.find(call["ts"])
         if message is None or message["channel"] != call["channel"] or "visible_to" in message:
             raise Refused("message_not_found")
+        if message["channel"] in self.archived:
+            raise Refused("is_inactive")
         check_message(call.get("text") or "", call.get("blocks") or [])
         message.update(
             text=call.get("text", ""), blocks=call.get("blocks", []), edits=message.get("edits", 0) + 1
@@ -153,12 +161,14 @@ class Workspace:
 
     def _user(self, call: Json) -> Json:
         id = call.get("user", "")
-        if id not in USERS:
+        if id not in self.users:
             raise Refused("user_not_found")
-        profile = {"real_name": self.names.get(id, ""), "display_name": USERS[id]["name"]}
-        return {
-            "user": {"id": id, "team_id": USERS[id]["team"], "name": USERS[id]["name"], "profile": profile}
-        }
+        name, team = self.users[id]["name"], self.users[id]["team"]
+        profile = {"real_name": self.names.get(id, ""), "display_name": name}
+        user: Json = {"id": id, "team_id": team, "name": name, "profile": profile}
+        if team in self.organisations:
+            user["enterprise_user"] = {"id": id, "enterprise_id": self.organisations[team], "teams": [team]}
+        return {"user": user}
 
     def _members(self, call: Json) -> Json:
         if call["usergroup"] not in self.groups:
