@@ -13,7 +13,7 @@ from msgspec.structs import asdict, replace
 from sqlalchemy import URL, NullPool, event, insert, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
-from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+from sqlalchemy.ext.asyncio.engine import AsyncConnection, create_async_engine
 
 from bot.backoff import backoff
 from bot.clock import Clock
@@ -22,7 +22,7 @@ from bot.model.events import BOT, AnyEvent
 from bot.store import tables
 from bot.store.chain import GENESIS, Entry, canonical, entry_time
 from bot.store.frozen_sessions import FrozenSessions
-from bot.store.migrate import is_up_to_date, load_alembic, migrate
+from bot.store.migrate import bring_up_to_date, is_up_to_date, load_alembic_if_needed
 
 if TYPE_CHECKING:
     from bot.store.postgres import Postgres
@@ -124,9 +124,9 @@ class Database:
             async with self._transaction(write=False) as connection:
                 if await connection.run_sync(is_up_to_date):
                     return
-            load_alembic()
+                await connection.run_sync(load_alembic_if_needed)
             async with self._transaction(write=True) as connection:
-                await connection.run_sync(migrate)
+                await connection.run_sync(bring_up_to_date)
         except (Unavailable, sqlite3.Error) as error:
             await self.aclose()
             cure = (

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 import asyncpg
 from sqlalchemy import text
-from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
+from sqlalchemy.ext.asyncio.engine import AsyncConnection, AsyncEngine, create_async_engine
 
 from bot.model.events import BOT
 from bot.store.postgres_address import Host, parse_address
