@@ -132,7 +132,7 @@ async def test_a_group_approves_until_it_cannot_be_looked_up(start_leader, chann
 
 async def test_a_second_connection_with_the_token_is_pointed_out(start_leader, channel, slack):
     await start_leader()
-    async with aiohttp.ClientSession() as session, session.ws_connect(f"{slack.url}/socket"):
+    async with aiohttp.ClientSession() as session, session.ws_connect(slack.new_socket_address()):
         own = slack.sockets[0]
         await own.send_json({"type": "disconnect", "reason": "refresh_requested"})
         await until(lambda: own not in slack.sockets and len(slack.sockets) == 2, "the bot to reconnect")

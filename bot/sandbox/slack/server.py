@@ -163,7 +163,7 @@ class SlackServer:
             "user": {"id": user, "team_id": self.workspace.users[user]["team"]},
         }
 
-    def _socket_address(self) -> str:
+    def new_socket_address(self) -> str:
         self._tickets.add(ticket := secrets.token_hex(8))
         return f"{self.socket_url}?ticket={ticket}"
 
@@ -190,7 +190,7 @@ class SlackServer:
             if request.headers.get("Authorization") != f"Bearer {APP_TOKEN if opening else BOT_TOKEN}":
                 raise Refused("invalid_auth")
             answer = (
-                {"url": self._socket_address()}
+                {"url": self.new_socket_address()}
                 if opening
                 else self.workspace.call(method, {**request.query, **body})
             )
