@@ -6,8 +6,8 @@ from hypothesis import HealthCheck, settings
 from bot.sandbox.cluster import sandbox_cluster
 from bot.sandbox.slack.server import SlackServer
 from bot.sandbox.stage import Stage
-from tests.support.bot import RunningBot
 from tests.support.channel import Channel
+from tests.support.forked import ForkedBot
 from tests.support.gitea import gitea_server
 from tests.support.in_process import InProcessLeader
 from tests.support.postgres import postgres_server
@@ -84,7 +84,7 @@ async def make_bot(tmp_path, plane, stage, slack):
         folder = tmp_path / f"bot-{len(bots)}"
         folder.mkdir()
         quick = {"hold": "1s", "group_wait": "1s", "limits": {"cards_per_minute": 100}}
-        bots.append(RunningBot(folder, kubeconfig or plane.bot_kubeconfig, slack.api_url, **quick | settings))
+        bots.append(ForkedBot(folder, kubeconfig or plane.bot_kubeconfig, slack.api_url, **quick | settings))
         return bots[-1]
 
     yield make

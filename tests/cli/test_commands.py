@@ -16,6 +16,7 @@ from bot.store.database import Database
 from tests.support import objects
 from tests.support.bot import run, svcat_bot
 from tests.support.diagnosing import library
+from tests.support.forked import forked
 
 ROOT = Path(__file__).parents[2]
 HOSTILE = "\x1b]0;title\x07[red]@everyone [x](https://evil.example) <img>"
@@ -61,7 +62,7 @@ async def test_diagnose_reads_a_pipe_and_keeps_cluster_text_inert():
 )
 async def test_bad_usage_exits_2_with_a_message(arguments, message, tmp_path):
     (tmp_path / "settings.yaml").write_text("slack: {channel: C1, api_url: 'http://127.0.0.1:1/'}")
-    ran = await svcat_bot(*arguments, cwd=tmp_path)
+    ran = await forked(*arguments, cwd=tmp_path)
     assert (ran.status, ran.out, message in ran.err, "Traceback" in ran.err) == (2, "", True, False), ran.err
 
 
@@ -92,15 +93,15 @@ async def test_audit_verify_exits_1_and_names_the_first_bad_entry(tmp_path):
                 await tx.audit("noted")
         config = ("--config", tmp_path / "settings.yaml")
         assert (
-            await svcat_bot("database", "copy", "--to", f"sqlite:///{tmp_path}/backup.db", *config)
+            await forked("database", "copy", "--to", f"sqlite:///{tmp_path}/backup.db", *config)
         ).status == 0
         async with database.write() as tx:
             await tx.execute(update(tables.audit).where(tables.audit.c.seq > 1).values(actor="U2"))
 
-    broken = await svcat_bot("audit", "verify", *config)
+    broken = await forked("audit", "verify", *config)
     assert (broken.status, "entry 2 " in broken.out) == (1, True)
     (tmp_path / "settings.yaml").write_text("slack: {channel: C1}\ndatabase: sqlite:///backup.db")
-    for line in (await svcat_bot("audit", "export", *config)).out.splitlines():
+    for line in (await forked("audit", "export", *config)).out.splitlines():
         entry = json.loads(line)
         sealed = entry.pop("hash")
         assert (

@@ -9,9 +9,9 @@ from bot.sandbox import faults
 from bot.sandbox.admin import manifest, path_of
 from bot.sandbox.processes import until
 from bot.sandbox.slack.workspace import APPROVER
-from tests.support.bot import svcat_bot
 from tests.support.channel import QUIET_FIXES, control, incident_of, text_of
 from tests.support.diagnosing import library
+from tests.support.forked import forked
 from tests.support.scenarios import SCENARIOS, hungry, unique
 
 VALUES = {
@@ -102,7 +102,7 @@ async def test_the_default_rules_serve_every_playbook_and_a_fix_without_rights_i
     assert pod["spec"]["priority"] == 1_000_000
     doctor = await bot.cli("doctor")
     assert (doctor.status, "every playbook has its rights" in doctor.out) == (0, True), doctor.out
-    report = json.loads((await svcat_bot("diagnose", "--kubeconfig", kubeconfig, "-o", "json")).out)
+    report = json.loads((await forked("diagnose", "--kubeconfig", kubeconfig, "-o", "json")).out)
     assert [gap for gap in report["gaps"] if not gap.startswith(("Not installed", "Custom resources"))] == []
 
     deployment = await hungry(stage)

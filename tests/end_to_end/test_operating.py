@@ -12,8 +12,8 @@ from bot.sandbox import faults
 from bot.sandbox.control_plane import BOT_USER
 from bot.sandbox.processes import free_port, listen, until
 from bot.sandbox.slack.workspace import APPROVER, SECOND_APPROVER
-from tests.support.bot import svcat_bot
 from tests.support.channel import control, incident_of, text_of
+from tests.support.forked import forked
 from tests.support.scenarios import dead_webhook, gone, hungry, main_container, unique
 
 
@@ -119,7 +119,7 @@ async def test_status_home_and_a_live_diagnosis(stage, channel, bot, plane):
     home = text_of(await until(lambda: channel.workspace.homes.get(APPROVER), "App Home"))
     assert all(words in home for words in ("Awaiting approval (1)", "stale status", "sandbox")), home
 
-    ran = await svcat_bot("diagnose", "--kubeconfig", plane.bot_kubeconfig, "-o", "json")
+    ran = await forked("diagnose", "--kubeconfig", plane.bot_kubeconfig, "-o", "json")
     (incident,) = (
         each for each in json.loads(ran.out)["incidents"] if each["code"] == "operator-status-stale"
     )

@@ -207,7 +207,7 @@ async def test_after_sigkill_there_is_no_second_card_and_the_old_button_works(st
     await bot.kill()
     await until(lambda: not channel.slack.sockets, "the socket to close")
 
-    await bot.start()
+    await bot.start(afresh=True)  # with another hash seed, on which nothing stored may depend
     await bot.ready()
     await channel.click(old_card, "approve")
 

@@ -11,8 +11,8 @@ from bot.model.changes import Change
 from bot.sandbox.slack.limits import live_markup, walk
 from bot.sandbox.slack.workspace import APPROVER, OUTSIDER, VIEWER
 from bot.store import audit, incidents
-from tests.support.bot import svcat_bot
 from tests.support.channel import incident_of
+from tests.support.forked import forked
 from tests.support.objects import service
 from tests.support.requesting import request
 from tests.support.scripted import FAULT, fault
@@ -58,7 +58,7 @@ async def test_it_tells_of_every_victim_and_what_people_did(rig, tmp_path):
         json.dumps({"slack": {"channel": "C1"}, "database": f"sqlite:///{tmp_path}/bot.db"})
     )
     options = ("--incident", id, "-o", "markdown", "--config", tmp_path / "settings.yaml")
-    text = (await svcat_bot("audit", "export", *options)).out
+    text = (await forked("audit", "export", *options)).out
 
     rows = section(text, "Cause tree").strip().splitlines()
     assert [row.split("**")[:2] for row in rows] == [
