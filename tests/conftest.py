@@ -12,6 +12,7 @@ from tests.support.gitea import gitea_server
 from tests.support.in_process import InProcessLeader
 from tests.support.postgres import postgres_server
 from tests.support.proxy import faulty_proxy
+from tests.support.quick_sqlite import spare_syncing, spare_thread_switches
 from tests.support.rig import Rig
 
 settings.register_profile(
@@ -102,11 +103,13 @@ async def bot(make_bot):
 
 
 @pytest.fixture
-async def start_leader(tmp_path, slack):
+async def start_leader(tmp_path, slack, monkeypatch):
     leaders = []
+    spare_thread_switches(monkeypatch)
 
     async def open_with(**settings):
         leaders.append(InProcessLeader(tmp_path, slack, **settings))
+        spare_syncing(leaders[-1].database)
         await leaders[-1].open()
         return leaders[-1]
 
