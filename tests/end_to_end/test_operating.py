@@ -15,6 +15,7 @@ from bot.sandbox.slack.workspace import APPROVER, SECOND_APPROVER
 from tests.support.channel import control, incident_of, text_of
 from tests.support.forked import forked
 from tests.support.scenarios import dead_webhook, gone, hungry, main_container, unique
+from tests.support.versions import needs_terminal_fix
 
 
 @pytest.mark.parametrize(
@@ -126,6 +127,7 @@ async def test_status_home_and_a_live_diagnosis(stage, channel, bot, plane):
     assert incident["severity"] == "info"  # under its real hold
 
 
+@needs_terminal_fix
 async def test_a_fix_from_the_terminal_while_slack_is_down(stage, channel, make_bot, plane):
     bot = make_bot(cli_approvers=["admin"])
     await bot.start()

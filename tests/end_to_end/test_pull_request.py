@@ -10,6 +10,7 @@ from bot.sandbox.slack.workspace import APPROVER
 from tests.support.channel import incident_of, text_of
 from tests.support.scenarios import hungry, main_container
 from tests.support.under_git import FILE, application
+from tests.support.versions import needs_terminal_fix
 
 
 async def install_applications(stage):
@@ -26,6 +27,7 @@ async def install_applications(stage):
     await stage.has_condition(definition, "Established")
 
 
+@needs_terminal_fix
 async def test_a_fix_goes_through_gitea_and_is_verified_in_the_cluster(
     stage, channel, make_bot, gitea, tmp_path
 ):
