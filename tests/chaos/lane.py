@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from bot.sandbox.processes import until
 from bot.sandbox.slack.workspace import APPROVER
-from tests.support.bot import RunningBot
 from tests.support.channel import Channel, control, text_of
+from tests.support.forked import ForkedBot
 from tests.support.widgets import broken_widget
 
 PATIENCE = 120
@@ -36,13 +36,12 @@ class Lane:
         self.bots = []
         for replica in range(2 if postgres else 1):
             (folder / str(replica)).mkdir(parents=True)
-            self.bots.append(RunningBot(folder / str(replica), proxy.kubeconfig, slack.api_url, **settings))
+            self.bots.append(ForkedBot(folder / str(replica), proxy.kubeconfig, slack.api_url, **settings))
 
     async def start(self):
         await self.stage.namespace(self.namespace)
         for bot in self.bots:
             await bot.start()
-        for bot in self.bots:
             await bot.ready()
 
     async def stop(self):

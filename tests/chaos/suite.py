@@ -51,7 +51,9 @@ async def run_suite(folder, schedules, seed, postgres):
             if kind is ConnectedLane:
                 await lanes[-1].connect(stack)
             stack.push_async_callback(lanes[-1].stop)
-        await asyncio.gather(*(lane.start() for lane in lanes))
+        # In turn: all their first lists at once can overload the proxies, and the retries then keep them so.
+        for lane in lanes:
+            await lane.start()
 
         async def drive(lane, names, random):
             for name in names:
