@@ -23,11 +23,12 @@ async def keep_running(
     task: str, work: Callable[[], Awaitable[None]], clock: Clock, *ending: type[Exception]
 ) -> None:
     """Starts the work again after any error but a `UserError` and those in `ending`."""
+    final: tuple[type[Exception], ...] = (UserError, *ending)
     while True:
         try:
             return await work()
         except Exception as error:
-            if ExceptionGroup("", [error]).subgroup((UserError, *ending)):
+            if ExceptionGroup("", [error]).subgroup(final):
                 raise
             note_failure(task)
         streaks[task] = _streak(task) + 1, time.monotonic()

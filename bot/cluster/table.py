@@ -44,7 +44,8 @@ class _Entries(Generic[T]):
             touched.append((self.index, key))
 
     def remove(self, obj: T, touched: list[Hashable]) -> None:
-        if self.failed and self.failed.pop(obj.ref, None):
+        if self.failed and obj.ref in self.failed:
+            del self.failed[obj.ref]
             touched.append((self.index.kind.id,))
             return
         for key in set(self.index.keys(obj)):

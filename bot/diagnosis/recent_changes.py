@@ -31,7 +31,7 @@ def with_changes(finding: Finding, state: ClusterState, now: datetime, reading: 
     named = {subject, *_objects_linked(finding)}
     namespaces = {"", *(ref.namespace for ref in named)}
     workloads = [ref for ref in sorted(named) if not concerns_others(ref)]
-    reading.keys.update(map(near_changes_key, (*namespaces, *workloads)))
+    reading.keys.update(map(near_changes_key, namespaces), map(near_changes_key, workloads))
     state.follower.recover(subject)
     uses = _Uses(subject, state, now, {*map(working, finding.blames), *(link.need for link in finding.lacks)})
     found = newest_first(

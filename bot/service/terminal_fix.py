@@ -99,6 +99,8 @@ async def _chosen_offer(database: Database, request: Request) -> Offer | None:
 
 
 async def _identity(cluster: Client, caller: Source | None) -> KubernetesUser:
+    """Whoever logged in: the audit log must not name somebody whom they only impersonate."""
+    path = f"{_AUTHENTICATION}/selfsubjectreviews"
     review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
     try:
         # Asked first, since RBAC answers 403 for a resource that does not exist.
@@ -109,11 +111,11 @@ async def _identity(cluster: Client, caller: Source | None) -> KubernetesUser:
                 "or newer. Approve in Slack, or make the change that `svcat-bot diagnose` shows."
             )
         if caller is None:
-            answer = await cluster.send("POST", f"{_AUTHENTICATION}/selfsubjectreviews", review)
+            answer = await cluster.send("POST", path, review, impersonate=False)
         else:
             caller.context_name()
             async with aclosing(Client(caller)) as own:
-                answer = await own.send("POST", f"{_AUTHENTICATION}/selfsubjectreviews", review)
+                answer = await own.send("POST", path, review, impersonate=False)
                 # Any other cluster could be made to vouch for any name.
                 mine, theirs = [
                     (await each.get("/api/v1/namespaces/kube-system"))["metadata"]["uid"]

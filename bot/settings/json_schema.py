@@ -50,7 +50,9 @@ def _is_section(annotation: Any) -> bool:
 def _schema(annotation: Any, notes: Sequence[Any] = ()) -> Json:
     choices = _choices(annotation)
     if len(choices) > 1:
-        return _one_of(choices, next(note.discriminator for note in notes if isinstance(note, FieldInfo)))
+        return _one_of(
+            choices, next(str(note.discriminator) for note in notes if isinstance(note, FieldInfo))
+        )
     if get_origin(choices[0]) is Annotated:
         inner, *own = get_args(choices[0])
         return _schema(inner, [*own, *notes])

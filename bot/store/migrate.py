@@ -33,10 +33,6 @@ def is_up_to_date(connection: Connection) -> bool:
     return _revision(connection) == REVISIONS[-1]
 
 
-def load_alembic() -> None:
-    import_module("alembic.command")
-
-
 def load_alembic_if_needed(connection: Connection) -> None:
     """On little CPU the import takes so long that, under the migration's lock, it would pass for a freeze."""
     if _revision(connection) is not None:

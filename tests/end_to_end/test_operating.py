@@ -165,6 +165,24 @@ async def test_a_fix_from_the_terminal_while_slack_is_down(stage, channel, make_
     await channel.card("Digest", "to approve")
 
 
+@needs_terminal_fix
+async def test_whoever_impersonates_an_approver_is_still_themselves(
+    stage, channel, make_bot, plane, tmp_path
+):
+    bot = make_bot(cli_approvers=["alice"])
+    await bot.start()
+    deployment = await hungry(stage)
+    card = await channel.card(deployment["metadata"]["name"], button="approve")
+    kubeconfig = json.loads(plane.admin_kubeconfig.read_text())
+    kubeconfig["users"][0]["user"] |= {"as": "alice", "as-groups": ["system:masters"]}
+    (tmp_path / "as-alice").write_text(json.dumps(kubeconfig))
+
+    ran = await bot.cli("fix", incident_of(card), "--yes", "--kubeconfig", tmp_path / "as-alice")
+
+    assert ran.status == 1, ran
+    assert [entry["actor"] for entry in await bot.audit("denied")] == ["admin"]
+
+
 async def test_pause_and_a_second_approver(stage, channel, make_bot):
     await make_bot(two_approvers_for_high_risk=True).start()
     configuration = await dead_webhook(stage, unique("two"))

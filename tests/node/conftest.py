@@ -1,4 +1,3 @@
-
 import pytest
 
 from bot.sandbox.node.cluster import node_cluster

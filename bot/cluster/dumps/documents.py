@@ -105,7 +105,8 @@ def _without_terminal(text: str) -> str:
 
 
 def _json_stream(text: str, position: int) -> list[Any]:
-    decoder, documents = json.JSONDecoder(), []
+    decoder = json.JSONDecoder()
+    documents: list[Any] = []
     while position < len(text):
         try:
             document, position = decoder.raw_decode(text, position)
