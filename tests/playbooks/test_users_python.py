@@ -79,6 +79,12 @@ def test_a_mounted_config_map_and_a_single_file(tmp_path):
         assert (own(library), problems_of(library)) == (["widget-odd"], [])
 
 
+@pytest.mark.parametrize(("name", "codes"), [("w", {"widget-odd"}), ("other", set())])
+def test_a_trigger_passes_over_what_fails_its_only(tmp_path, name, codes):
+    narrowed = playbook(select=f"obj.ref, only=lambda obj: obj.name == {name!r}")
+    assert diagnose(load_library([write(tmp_path, {"a.py": narrowed})])).codes == codes
+
+
 def test_the_built_in_folder_is_not_loaded_twice():
     assert problems_of(load_library([BUILT_IN / "apiservices"])) == []
 
@@ -114,7 +120,7 @@ def test_an_installed_package(tmp_path, monkeypatch):
 )
 def test_one_that_cannot_be_loaded_is_named_and_stops_no_other(tmp_path, text, reason):
     folder = write(tmp_path, {"bad.py": text, "good.py": playbook("good")})
-    library = library_for(SimpleNamespace(playbooks=[folder], fixes=[], approvers=[]))
+    library = library_for(SimpleNamespace(playbooks=[folder], fixes=[], approvers=[], clusters=[]))
     (problem,) = problems_of(library)
     assert (own(library), problem.where, problem.stray) == (["good"], str(folder / "bad.py"), False)
     assert reason in problem.reason

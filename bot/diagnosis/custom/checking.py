@@ -57,7 +57,9 @@ def checked(playbook: Playbook, source: str) -> Playbook:
         msgspec.json.Decoder(kind.model)  # raises now for a struct that a watch could not decode
     return dataclasses.replace(
         playbook,
-        triggers=tuple(Trigger(each.kind, _checked_select(each.select)) for each in playbook.triggers),
+        triggers=tuple(
+            Trigger(each.kind, _checked_select(each.select), each.only) for each in playbook.triggers
+        ),
         diagnose=_checked_diagnose(playbook),
         source=source,
     )
