@@ -34,7 +34,7 @@ class Coalescing:
             id, old = each.incident, before.get(each.incident)
             self._held.pop(id, None)
             may_wait = id in self._quiet_until and id not in with_runs
-            if may_wait and old and each.tree and _outline(old) == _outline(each.tree):
+            if may_wait and old and each.tree and not _is_news(old, each.tree):
                 self._held[id] = each
             else:
                 due.append(each)
@@ -43,6 +43,15 @@ class Coalescing:
             if each.tree and (size := len(each.tree.symptoms)) >= _LARGE:
                 self._quiet_until[each.incident] = now + min(size * _PAUSE_PER_SYMPTOM, _LONGEST_PAUSE)
         return due
+
+
+def _is_news(old: CauseTree, new: CauseTree) -> bool:
+    """A plan that has gone must leave the button at once, and its wait must start again if it returns."""
+    return _outline(old) != _outline(new) or not _plan_hashes(old) <= _plan_hashes(new)
+
+
+def _plan_hashes(tree: CauseTree) -> set[str]:
+    return {plan.hash for symptom in tree.actionable for plan in symptom.finding.plans}
 
 
 def _outline(tree: CauseTree) -> object:

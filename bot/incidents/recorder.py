@@ -136,6 +136,7 @@ class Recorder:
     async def _load(self, tx: Tx) -> None:
         monitor = self._monitor
         self._unrecorded.clear()
+        self._coalescing = Coalescing()
         await abandon_outside(tx, monitor.name, monitor.reach)
         still_open = await incidents.still_open(tx, monitor.name)
         self._tracker = Tracker(

@@ -1,6 +1,7 @@
 """An incident with many victims is not rewritten for each one's detail."""
 
-from bot.store import incidents
+from bot.store import incidents, offers
+from tests.support.scripted import fault
 
 
 async def settle(leader):
@@ -43,3 +44,25 @@ async def test_a_very_long_chain_of_causes_is_one_incident(rig, channel):
     await rig.wait(seconds=5)
     (card,) = channel.cards()
     assert "link0 is broken" in card["text"]
+
+
+async def test_a_victims_plan_that_has_gone_leaves_the_offer_at_once(rig):
+    rig.api.put(fault("root"), *(fault(name, blames=["root"], mend=["mended"]) for name in ("a", "b")))
+    rig.api.put(*(fault(f"victim{number}", blames=["root"]) for number in range(120)))
+    await rig.start()
+    await rig.wait(seconds=5)
+    leader = rig.leader
+
+    async def on_offer():
+        (headline,) = await leader.incidents()
+        async with leader.database.read() as tx:
+            known = await offers.of_incident(tx, headline.id)
+        standing = [each for each in known if each.state == "offered" and each.shown]
+        return {proposal.subject.name for each in standing for proposal in each.proposals}
+
+    assert await on_offer() == {"a", "b"}
+    rig.api.put(fault("one-more", blames=["root"]))
+    await settle(leader)
+    rig.api.put(fault("b", blames=["root"]))
+    await settle(leader)
+    assert await on_offer() == {"a"}
