@@ -151,7 +151,7 @@ class Engine:
         )
 
     def undecided(self, origin: Origin) -> bool:
-        return origin in self._pending or origin in self._dirty
+        return origin in self._pending or origin in self._dirty or origin in self._postponed
 
     def unanswered(self) -> dict[str, tuple[str, set[str]]]:
         """By topic: why a check has no answer or an object no verdict, and the playbooks that wanted one."""

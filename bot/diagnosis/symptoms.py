@@ -89,12 +89,13 @@ class Symptoms:
             return None
         if visibility.stale(old.origin) or visibility.blind_spots(old.origin) - old.blind:
             return replace(old, gone_since=None, out_of_sight=True)
-        if visibility.undecided(old.origin) and old.gone_since is None:
+        undecided = visibility.undecided(old.origin)
+        if undecided and old.gone_since is None:
             self._reached(now + _RECHECK, now)
             return old
         gone_since = old.gone_since or now
         if self._reached(gone_since + self._library.clear(old.finding.code, self._tuning), now):
-            if not pinned:
+            if not pinned and not undecided:  # it may be back, and only be waiting for a check
                 return None
             self._reached(now + _RECHECK, now)
         return replace(old, gone_since=gone_since, out_of_sight=False)

@@ -8,7 +8,7 @@ import pytest
 from bot.cluster.live.check_runner import LONGEST_WAIT, REQUESTS_PER_SECOND, CheckRunner
 from bot.diagnosis.monitor import Monitor
 from bot.model.tuning import Tuning
-from tests.support.deploys import deployed
+from tests.support.deploys import HEALTHY, crashing, deployed
 from tests.support.diagnosing import library
 from tests.support.memory_api import MemoryApi
 from tests.support.objects import namespace, node
@@ -134,6 +134,27 @@ def test_an_overdue_check_is_said_to_be_awaited_until_its_answer_comes(play):
         assert findings and not any(each.no_fix or each.plans for each in findings)
         assert all("whole deployments.apps" in each.checking for each in findings)
     assert any(each.plans for each in answered) and not any(each.checking for each in answered)
+
+
+def test_a_relapse_that_waits_for_a_check_is_no_recovery(play):
+    async def story(cluster):
+        symptoms, engine = cluster.monitor.symptoms, cluster.monitor.engine
+
+        async def codes_after(seconds):
+            await asyncio.sleep(seconds)
+            symptoms.update(cluster.monitor.findings(), engine, cluster.clock.now(), set())
+            return {code for code, _ in symptoms.current}
+
+        cluster.api.put(*deployed(crashing(restarts=9)))
+        assert "crash-loop" in await codes_after(5)
+        cluster.api.put(*deployed(HEALTHY))
+        await codes_after(1)
+        await codes_after(library().codes["crash-loop"].clear.total_seconds() - 5)
+        cluster.api.seconds_for = lambda path: 15
+        cluster.api.put(*deployed(crashing(restarts=10)))
+        return await codes_after(10)
+
+    assert "crash-loop" in play(story)
 
 
 def test_a_list_whose_pages_never_end_is_given_up(play):
