@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from structlog.testing import capture_logs
 
 from bot.cli.options import context_namespace
 from bot.cluster.live.client import ApiError
@@ -108,6 +109,7 @@ def entries(s):
         "other name": (usual | {"tls-server-name": "other.test"}, TOKEN, "not trusted"),
         "right name": (usual | {"server": by_name, "tls-server-name": "127.0.0.1"}, TOKEN),
         "plain": ({"server": s.urls["plain"]}, TOKEN | {"as": "jo"}),
+        "plain without its user": ({"server": s.urls["plain"]}, None),
         "no scheme": (s.cluster(server=s.urls["plain"].removeprefix("http://")), TOKEN),
         "plugin": (usual, plugin(args=["a b"], env=[{"name": "WHO", "value": "jo"}]) | {"as": "al"}),
         "beta plugin": (usual, plugin(BETA, interactiveMode=None, args=None, env=None)),
@@ -188,18 +190,20 @@ async def test_a_rotated_oidc_token_is_spent_once_and_kept_for_kubectl(servers, 
     assert (kept["preferences"], expired_login.stat().st_mode & 0o777) == ({"colors": True}, 0o600)
 
 
-async def test_an_oidc_token_is_not_spent_where_its_successor_cannot_be_kept(
-    servers, expired_login, monkeypatch
-):
+async def test_a_read_only_file_has_its_oidc_tokens_kept_in_memory(servers, expired_login, monkeypatch):
     def read_only(path, mode="r", *rest, opening=Path.open, **options):
         if "+" in mode:  # file modes do not stop root
             raise OSError(30, os.strerror(30))
         return opening(path, mode, *rest, **options)
 
     monkeypatch.setattr(Path, "open", read_only)
-    with pytest.raises(ApiError, match="Read-only file system"):
-        await ask_as_bot(Source(expired_login))
-    assert servers.refresh_token == "first"
+    monkeypatch.setattr("bot.cluster.live.access.oidc._unwritten", {})
+    monkeypatch.setattr("bot.cluster.live.access.oidc._MARGIN_SECONDS", 3600)  # each is stale at once
+    with capture_logs() as logged:
+        for successor in ("first+", "first++"):
+            await ask_as_bot(Source(expired_login))
+            assert servers.refresh_token == successor
+    assert "Read-only file system" in logged[0]["reason"]
 
 
 async def test_a_refused_oidc_token_says_so(servers, expired_login):

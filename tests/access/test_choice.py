@@ -1,14 +1,18 @@
 """What cannot be put beside kubectl here: a pod's own account, refusals, and the approver behind `as`."""
 
 import json
+import os
 import shutil
+import sys
+import tempfile
 from contextlib import aclosing
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
 from bot.cli.options import context_namespace
-from bot.cluster.live.client import Client
+from bot.cluster.live.client import ApiError, Client, advice_for
 from bot.cluster.live.credentials import Source
 from bot.errors import UserError
 from tests.support.witness import ask_as_bot, write_kubeconfig
@@ -44,6 +48,36 @@ async def test_a_pod_without_a_current_context_keeps_to_its_account(account, ser
     write_kubeconfig(tmp_path / "later", servers.cluster("staging"), {"token": "t"})
     seen = await ask_as_bot(source)
     assert (seen["server"], seen["authorization"]) == ("prod", "Bearer pod")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="pods run Linux")
+async def test_a_pod_needs_no_folder_to_write_to(account, monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.setattr(tempfile, "tempdir", "/no/such/folder")
+        assert (await ask_as_bot(Source()))["authorization"] == "Bearer pod"
+
+
+async def test_a_kubeconfig_can_come_through_a_pipe(servers, tmp_path):
+    reading, writing = os.pipe()
+    with os.fdopen(reading):
+        with os.fdopen(writing, "w") as pipe:
+            pipe.write(write_kubeconfig(tmp_path / "config", servers.cluster(), {"token": "t"}).read_text())
+        assert (await ask_as_bot(Source(Path(f"/dev/fd/{reading}"))))["authorization"] == "Bearer t"
+
+
+async def test_a_plain_server_that_wants_credentials_is_explained(servers, tmp_path, monkeypatch):
+    monkeypatch.setattr(servers, "refused", {None})
+    path = write_kubeconfig(tmp_path / "config", {"server": servers.urls["plain"]}, {"token": "t"})
+    with pytest.raises(ApiError, match="no credentials are sent to an http://"):
+        await ask_as_bot(Source(path))
+
+
+async def test_a_failed_connection_names_the_proxy_that_kubectl_would_take(servers, tmp_path, monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", servers.proxy)
+    path = write_kubeconfig(tmp_path / "config", {"server": "https://127.0.0.1:1"}, {"token": "t"})
+    with pytest.raises(ApiError) as raised:
+        await ask_as_bot(Source(path))
+    assert "HTTPS_PROXY is not used" in advice_for(raised.value)
 
 
 async def test_use_context_does_not_redirect_a_running_command(servers, tmp_path, monkeypatch):

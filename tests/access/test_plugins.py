@@ -2,8 +2,10 @@ import asyncio
 import json
 import os
 import pty
+import signal
 import sys
 import tempfile
+import termios
 from contextlib import aclosing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -67,6 +69,53 @@ async def test_a_prompt_is_seen_while_the_plugin_waits_for_its_answer(source, te
     os.write(terminal, b"123\n")
     assert (await asking)["authorization"] == "Bearer code-123"
     assert json.loads(Path("told").read_text())["spec"] == {"interactive": True}
+
+
+async def test_two_plugins_ask_in_turn(source, terminal):
+    issue(token="t")
+    asking = source("mkdir keyboard && sleep 0.2 && rmdir keyboard && cat issued")
+    assert all(await asyncio.gather(ask_as_bot(asking), ask_as_bot(asking)))
+
+
+async def test_a_plugin_that_is_ended_at_its_password_prompt_leaves_the_echo_on(
+    source, terminal, monkeypatch
+):
+    monkeypatch.setattr(os, "tcgetpgrp", lambda _: os.getpgrp())  # as at the tests' own terminal
+    asking = asyncio.create_task(ask_as_bot(source("stty -echo; read password")))
+    await until(lambda: not termios.tcgetattr(terminal)[3] & termios.ECHO, "the prompt", 5)
+    asking.cancel()
+    await asyncio.wait([asking])
+    assert termios.tcgetattr(terminal)[3] & termios.ECHO
+
+
+async def log_in_from_a_new_session(source, prepare=""):
+    program = f"""{prepare}
+import asyncio, pathlib
+from bot.cluster.live.credentials import Source
+asyncio.run(Source(pathlib.Path({source.file!r})).load())"""
+    return await asyncio.create_subprocess_exec(
+        *(sys.executable, "-c", program),
+        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
+        stdin=asyncio.subprocess.DEVNULL,
+        stderr=asyncio.subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+async def test_a_terminated_command_takes_its_plugin_along(source):
+    command = await log_in_from_a_new_session(source(HANGS))
+    await until(child_started, "the child", 30)
+    command.terminate()
+    assert await command.wait() == -signal.SIGTERM
+    await until(child_ended, "the child's end", 5)
+
+
+async def test_a_plugin_can_ask_at_the_terminal_though_every_stream_is_redirected(source, terminal):
+    os.write(terminal, b"123\n")
+    take_terminal = f"held = open({os.ttyname(sys.stdin.fileno())!r})"
+    command = await log_in_from_a_new_session(source("head -1 /dev/tty > typed"), take_terminal)
+    await command.wait()
+    assert Path("typed").read_text() == "123\n"
 
 
 async def test_a_plugin_that_wants_no_terminal_gets_none(source, terminal):

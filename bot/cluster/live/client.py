@@ -1,6 +1,7 @@
 """Raw JSON over kubernetes-asyncio's transport, with a timeout on every call and errors that raise."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from datetime import timedelta
@@ -108,6 +109,8 @@ class Client:
                         self._credentials.refused(access)
                         if self._credentials.failure:
                             raise ApiError(401, self._credentials.failure)
+                        if access.server.startswith("http:"):
+                            raise ApiError(401, "as in kubectl, no credentials are sent to an http:// server")
                     if response.status >= 300:
                         raise await _error(response)
                     yield response
@@ -162,4 +165,9 @@ def advice_for(error: ApiError) -> str:
         return "Grant the bot's identity read access; `svcat-bot doctor` lists what is missing."
     if "certificate" in error.message:
         return "Put the cluster's current CA into the kubeconfig."
+    if "cannot connect to https" in error.message and (os.getenv("HTTPS_PROXY") or os.getenv("https_proxy")):
+        return (
+            "Check the server address and that the API server is up. HTTPS_PROXY is not used for clusters: "
+            "if this one is behind it, set proxy-url in the kubeconfig."
+        )
     return "Check the server address in the kubeconfig, the network path, and that the API server is up."

@@ -1,6 +1,7 @@
 """Merges kubeconfig files as kubectl does: the first file to define a name, or to choose a context, wins."""
 
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import msgspec
 import yaml
 
 from bot.cluster.live.access.entries import Chosen, Cluster, Context, Entry, User
+from bot.cluster.live.access.fields import server_of
 from bot.errors import UserError
 
 
@@ -58,9 +60,10 @@ class Kubeconfig:
         context = self.contexts[name]
         if context.cluster not in self._clusters:
             raise UserError(f"no file defines the cluster {context.cluster or 'of this context'}")
-        if context.user and context.user not in self._users:
-            raise UserError(f"no file defines the user {context.user}")
         cluster, cluster_file = self._clusters[context.cluster]
+        # Plain HTTP, as to `kubectl proxy`, carries no credentials.
+        if context.user and context.user not in self._users and server_of(cluster).startswith("https:"):
+            raise UserError(f"no file defines the user {context.user}")
         user, user_file = self._users.get(context.user, (User(), cluster_file))
         return Chosen(
             cluster=cluster,
@@ -74,7 +77,8 @@ class Kubeconfig:
 
 def _read(path: Path) -> _File:
     try:
-        file = msgspec.convert(_without_nulls(parse(path.read_bytes())), _File)
+        data = _read_once(path) if path.is_fifo() else path.read_bytes()
+        file = msgspec.convert(_without_nulls(parse(data)), _File)
     except FileNotFoundError:
         return _File()
     except OSError as error:
@@ -93,6 +97,12 @@ def _read(path: Path) -> _File:
                 raise UserError(f"{path} has two {kind} named {each.name}. Remove one.")
             names.add(each.name)
     return file
+
+
+@cache
+def _read_once(pipe: Path) -> bytes:
+    """As from `--kubeconfig <(vault read …)`, which is empty the second time."""
+    return pipe.read_bytes()
 
 
 def _without_nulls(value: Any) -> Any:

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 from urllib.parse import quote_plus, urlencode
 
 import msgspec
+import structlog
 import yaml
 
 from bot import outbound
@@ -19,8 +20,12 @@ from bot.cluster.live.access.kubeconfig import parse
 from bot.cluster.live.access.unnamed_files import unnamed_file
 from bot.errors import UserError
 
+log = structlog.get_logger()
+
 _MARGIN_SECONDS = 10
 _LOCK_SECONDS = 45
+# Successors that a read-only file, such as a mounted Secret, could not take. By the refresh token that it holds.
+_unwritten: dict[str, dict[str, str]] = {}
 
 
 class _Answer(Entry, rename=None):
@@ -55,29 +60,55 @@ def _is_stale(token: str) -> bool:
 
 
 async def _renew(path: Path, user: str) -> str:
+    if path.is_fifo():
+        raise UserError(f"the oidc id-token has expired, and a new one cannot be kept in the pipe {path}")
     try:
-        with path.open("r+b") as file:
+        with path.open("rb") as file:
             await _lock(file)
             # Read again: another cluster's client may have renewed this user meanwhile.
-            document = parse(file.read())
-            entry = next(each for each in document["users"] if each.get("name") == user)
-            config = entry["user"]["auth-provider"].get("config") or {}
-            if _is_stale(config.get("id-token") or ""):
-                answer = await _refresh(config, path)
-                config["id-token"] = answer.id_token
-                config["refresh-token"] = answer.refresh_token or config["refresh-token"]
-                # In place, which keeps links, owner and mode, and leaves no copy of the secrets.
-                file.seek(0)
-                file.write(yaml.safe_dump(document, sort_keys=False, encoding="utf-8"))
-                file.truncate()
-            return str(config["id-token"])
+            config = _config_of(user, parse(file.read()))
+            written = config.get("refresh-token") or ""
+            config |= _unwritten.get(written, {})
+            if not _is_stale(config.get("id-token") or ""):
+                return str(config["id-token"])
+            answer = await _refresh(config, path)
+            tokens = {
+                "id-token": answer.id_token,
+                "refresh-token": answer.refresh_token or config["refresh-token"],
+            }
+            try:
+                _write(path, user, tokens)
+            except OSError as error:
+                _unwritten[written] = tokens
+                if tokens["refresh-token"] != written:
+                    log.warning(
+                        "the new oidc refresh-token is only in memory, so the next start may need a login",
+                        reason=f"cannot write {path}: {error.strerror}",
+                    )
+            return answer.id_token
     except OSError as error:
         raise UserError(
-            f"the oidc id-token has expired, and a new one cannot be kept in {path}: "
-            f"{error.strerror or 'it is locked'}. Make it writable, or use an exec plugin"
+            f"cannot renew the oidc id-token in {path}: {error.strerror or 'it is locked'}"
         ) from None
     except outbound.OutboundError as error:
         raise UserError(f"cannot renew the oidc id-token: {error}") from None
+
+
+def _config_of(user: str, document: Any) -> dict[str, Any]:
+    for entry in document.get("users") or ():
+        if entry.get("name") == user:
+            return entry["user"]["auth-provider"].get("config") or {}
+    raise UserError(f"cannot renew the oidc id-token: the user {user} has been removed")
+
+
+def _write(path: Path, user: str, tokens: dict[str, str]) -> None:
+    """In place, which keeps links, owner and mode, and leaves no copy of the secrets."""
+    with path.open("r+b") as file:
+        document = parse(file.read())  # kubectl may have changed it while the provider was asked
+        _config_of(user, document).update(tokens)
+        file.seek(0)
+        file.write(yaml.safe_dump(document, sort_keys=False, encoding="utf-8"))
+        file.truncate()
 
 
 async def _lock(file: BinaryIO) -> None:

@@ -4,12 +4,13 @@ import base64
 import os
 import shutil
 import sys
+from contextlib import nullcontext
 from datetime import datetime
 from typing import Annotated, Any
 
 import msgspec
 
-from bot.cluster.live.access import plugin_process
+from bot.cluster.live.access import plugin_process, terminal
 from bot.cluster.live.access.entries import Chosen, Cluster, Entry, Plugin, Proof
 from bot.cluster.live.access.fields import bearer
 from bot.errors import UserError
@@ -31,7 +32,7 @@ class _Credential(Entry, rename="camel"):
 
 async def ask(plugin: Plugin, chosen: Chosen, authority: bytes) -> Proof:
     who = f"the plugin {plugin.command}"
-    interactive = plugin.interactive_mode != "Never" and plugin_process.is_terminal(sys.stdin)
+    interactive = plugin.interactive_mode != "Never" and terminal.is_terminal(sys.stdin)
     if plugin.interactive_mode == "Always" and not interactive:
         raise UserError(f"{who} has interactiveMode: Always, and standard input is not a terminal")
     # A bare name is looked for in the bot's own PATH, whatever the plugin's `env` says.
@@ -49,7 +50,8 @@ async def ask(plugin: Plugin, chosen: Chosen, authority: bytes) -> Proof:
         **{each.name: each.value for each in plugin.env},
         "KUBERNETES_EXEC_INFO": msgspec.json.encode(request).decode(),
     }
-    printed = await plugin_process.run(who, [str(program), *plugin.args], environment, interactive)
+    async with terminal.lent() if interactive else nullcontext():
+        printed = await plugin_process.run(who, [str(program), *plugin.args], environment, interactive)
     return _proof(who, printed, plugin.api_version)
 
 

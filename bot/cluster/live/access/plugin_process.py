@@ -1,14 +1,14 @@
-"""Runs a credential plugin: shows its prompts, and ends it with its children if it is not waited for."""
+"""Runs a credential plugin: shows its prompts, and waits for it only so long."""
 
 import asyncio
 import os
-import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TextIO
 
+from bot.cluster.live.access.plugin_ending import ended_afterwards
+from bot.cluster.live.access.terminal import is_controlling, is_terminal
 from bot.errors import UserError
 from bot.model.masking import mask
 
@@ -18,14 +18,11 @@ _MOST_BYTES = 2**20
 _QUOTED_CHARACTERS = 300
 
 
-def is_terminal(stream: TextIO | None) -> bool:
-    return stream is not None and not stream.closed and stream.isatty()
-
-
 async def run(who: str, command: list[str], environment: dict[str, str], interactive: bool) -> bytes:
     """Its standard output."""
     attended = is_terminal(sys.stdin) or is_terminal(sys.stderr)
     seconds = _SECONDS_AT_A_TERMINAL if attended else _SECONDS
+    own_group = not (attended or is_controlling())  # a session of its own has no /dev/tty
     printed, words = bytearray(), _Words(at_once=interactive or is_terminal(sys.stderr))
     with (
         _pipe(lambda data: printed.extend(data[: _MOST_BYTES - len(printed)])) as out,
@@ -38,20 +35,16 @@ async def run(who: str, command: list[str], environment: dict[str, str], interac
                 stdin=sys.stdin if interactive else subprocess.DEVNULL,
                 stdout=out,
                 stderr=err,
-                start_new_session=not attended,  # which would take /dev/tty from it
+                start_new_session=own_group,
             )
         except (OSError, ValueError) as error:
             raise UserError(f"cannot start {who}: {error}") from None
         try:
-            async with asyncio.timeout(seconds):
+            async with ended_afterwards(process, own_group), asyncio.timeout(seconds):
                 status = await process.wait()
             failure = f"ended with status {status}" if status else ""
         except TimeoutError:
             failure = f"did not finish in {seconds:g} s"
-        finally:
-            if process.returncode is None:
-                _kill(process.pid, own_group=not attended)
-                await process.wait()
     words.finish()
     if failure:
         raise UserError(f"{who} {failure}: {words.last() or 'it said nothing'}")
@@ -100,20 +93,3 @@ def _pipe(receive: Callable[[bytes], None]) -> Iterator[int]:
         loop.remove_reader(reading)
         os.close(reading)
         os.close(writing)
-
-
-def _kill(plugin: int, own_group: bool) -> None:
-    for each in [-plugin] if own_group else _family(plugin):
-        with suppress(ProcessLookupError, PermissionError):
-            os.kill(each, signal.SIGKILL)
-
-
-def _family(plugin: int) -> list[int]:
-    """At a terminal the plugin shares the bot's process group, so its children are found one by one."""
-    family = [plugin]
-    with suppress(OSError, subprocess.SubprocessError):
-        listing = subprocess.check_output(["ps", "-A", "-o", "pid=", "-o", "ppid="], timeout=5)
-        processes = [tuple(map(int, line.split())) for line in listing.splitlines()]
-        for member in family:
-            family.extend(pid for pid, parent in processes if parent == member)
-    return family
