@@ -129,12 +129,12 @@ class Database:
                 await connection.run_sync(bring_up_to_date)
         except (Unavailable, sqlite3.Error) as error:
             await self.aclose()
-            cure = (
-                " Check that its folder exists and can be written (in the chart, podSecurityContext.fsGroup)."
-            )
-            raise UserError(
-                f"Cannot open the database {self.name}: {error}.{cure if self.is_sqlite else ''}"
-            ) from error
+            cure = ""
+            if self.is_sqlite:
+                cure = " Check that its folder exists and can be written (in the chart, podSecurityContext.fsGroup)."
+            elif _state_of(error.__cause__) == _NO_PRIVILEGE:
+                cure = " Make the bot's user the owner of the database."
+            raise UserError(f"Cannot open the database {self.name}: {error}.{cure}") from error
 
     async def aclose(self) -> None:
         if self._frozen_sessions:
@@ -224,11 +224,15 @@ def is_outage(error: Exception) -> bool:
 def is_callers_mistake(error: Exception) -> bool:
     """For code that must not hold up others: wrong SQL or a file of its own fails the same way at each try."""
     if isinstance(error, DBAPIError):
-        state = str(getattr(error.orig, "sqlstate", ""))
+        state = _state_of(error)
         bad_data_or_statement = state.startswith(("22", "42")) and state != _NO_PRIVILEGE
         if bad_data_or_statement or getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR:
             return True
     return not is_outage(error) or (isinstance(error, OSError) and error.filename is not None)
+
+
+def _state_of(error: BaseException | None) -> str:
+    return str(getattr(error.orig, "sqlstate", "")) if isinstance(error, DBAPIError) else ""
 
 
 def _sqlite_url(address: str) -> URL:

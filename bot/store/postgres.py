@@ -6,13 +6,15 @@ from typing import Any
 from urllib.parse import urlencode
 
 import asyncpg
-from sqlalchemy import text
+from sqlalchemy import event, text
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.ext.asyncio.engine import AsyncConnection, AsyncEngine, create_async_engine
 
 from bot.model.events import BOT
 from bot.store.postgres_address import Host, parse_address
 
 _STATEMENT_SECONDS = 15
+_READ_ONLY = "25006"
 _FILES = ("sslrootcert", "sslcrl", "sslcert", "sslkey")
 # FrozenSessions knows the bot's transactions by the name. The timeout is for those of another role.
 _MARK = text(
@@ -31,7 +33,9 @@ class Postgres:
     def engine(self, **options: Any) -> AsyncEngine:
         # A pooler may give each transaction another session, which lacks the statements prepared in this one.
         arguments = {"async_creator_fn": self._connect, "prepared_statement_cache_size": 0}
-        return create_async_engine("postgresql+asyncpg://", connect_args=arguments, **options)
+        engine = create_async_engine("postgresql+asyncpg://", connect_args=arguments, **options)
+        event.listen(engine.sync_engine, "handle_error", _leave_a_standby)
+        return engine
 
     async def mark(self, transaction: AsyncConnection) -> None:
         await transaction.execute(_MARK, {"name": self._application_name})
@@ -76,4 +80,14 @@ class Postgres:
             return f"{said}. Each of {', '.join(_FILES)} must be a PEM file"
         if isinstance(error, asyncpg.ClientConfigurationError) and "root certificate" in said:
             return f"{said}. Give the provider's authority in sslrootcert, or sslrootcert=system"
+        prefers_tls = self._address.parameters.get("sslmode", "prefer") == "prefer"
+        if prefers_tls and said.endswith(("SSL required", "no encryption")):
+            # asyncpg tries again without TLS, and tells only of that second refusal.
+            return f"{said}. An attempt with TLS was refused first; add sslmode=require to see why"
         return said
+
+
+def _leave_a_standby(context: ExceptionContext) -> None:
+    """During a failover the name can lead to a standby, whose connections would stay in the pool for ever."""
+    if getattr(context.original_exception, "sqlstate", None) == _READ_ONLY:
+        context.is_disconnect = True

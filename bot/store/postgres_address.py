@@ -23,13 +23,20 @@ _HANDED_ON = {
 }  # fmt: skip
 _HOLDS_ANYWAY = {
     "channel_binding": ("disable", "prefer"),
+    "client_encoding": ("utf8", "utf-8", "auto"),
     "gssencmode": ("disable", "prefer"),
     "load_balance_hosts": ("disable",),
     "sslcompression": ("0",),
     "sslsni": ("1",),
 }
-# Hints for other drivers, in Supabase's addresses and SQLAlchemy's.
-_MEANS_NOTHING = {"pgbouncer", "supa", "prepared_statement_cache_size", "timeout", "command_timeout"}
+_MEANS_NOTHING = {
+    # Hints for other drivers, in Supabase's addresses and SQLAlchemy's.
+    "pgbouncer", "supa", "prepared_statement_cache_size", "timeout", "command_timeout",
+    # The bot tests a connection before each use, and gives each statement a deadline.
+    "keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count", "tcp_user_timeout",
+    "fallback_application_name",
+}  # fmt: skip
+_KINDS_OF_SERVER = ("any", "read-write", "primary", "read-only", "standby", "prefer-standby")
 _CONNECT_SECONDS = 5
 
 
@@ -64,6 +71,10 @@ def parse_address(address: str) -> PostgresAddress:
         raise UserError("database: expected postgresql://USER:PASSWORD@HOST:PORT/NAME?KEY=VALUE.")
     query = parse_qsl(parts["query"] or "")
     given = {key: unquote(parts[key]) for key in ("user", "password", "dbname") if parts[key]} | dict(query)
+    if any("\0" in value for value in given.values()):
+        raise UserError("database: the address holds %00. Write a percent sign as %25.")
+    if given.get("target_session_attrs", "any") not in _KINDS_OF_SERVER:
+        raise UserError(f"database: target_session_attrs is one of {', '.join(_KINDS_OF_SERVER)}.")
     listed = ",".join(value for key, value in query if key == "host") or unquote(parts["hosts"])
     given.pop("host", None)
     hosts = _hosts(listed, given.pop("port", ""))
@@ -97,7 +108,12 @@ def _hosts(listed: str, listed_ports: str) -> tuple[Host, ...]:
 def _translate_tls(given: dict[str, str]) -> None:
     if "ssl" in given and "sslmode" not in given:
         mode = given.pop("ssl")
-        given["sslmode"] = "require" if mode == "true" else mode
+        given["sslmode"] = {"true": "require", "false": "disable"}.get(mode, mode)
+    if given.get("ssl") == "true" and given["sslmode"] in ("require", "verify-ca", "verify-full"):
+        del given["ssl"]
+    if given.get("direct_tls", "").lower() == "true":  # asyncpg's own name for it
+        del given["direct_tls"]
+        given["sslnegotiation"] = "direct"
     if given.get("channel_binding") == "require":
         # asyncpg cannot bind. Verifying the server's certificate and name keeps out the same man in the middle.
         del given["channel_binding"]
@@ -114,7 +130,7 @@ def _translate_tls(given: dict[str, str]) -> None:
 
 def _refuse_the_rest(given: dict[str, str]) -> None:
     for key, value in given.items():
-        if key not in _HANDED_ON | _MEANS_NOTHING and value not in _HOLDS_ANYWAY.get(key, ()):
+        if key not in _HANDED_ON | _MEANS_NOTHING and value.lower() not in _HOLDS_ANYWAY.get(key, ()):
             raise UserError(
                 f"database: the bot cannot honour {key}. Correct it, or take it out of the address. "
                 "A setting of the server goes in options."

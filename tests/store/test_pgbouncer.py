@@ -1,6 +1,7 @@
 """Behind a real PgBouncer, one process leads, the deposed one is fenced, and a frozen one holds nobody up."""
 
 import asyncio
+from urllib.parse import quote
 
 import asyncpg
 import pytest
@@ -9,7 +10,7 @@ from bot.errors import UserError
 from bot.store import leadership
 from bot.store.database import Deposed, Unavailable
 from tests.store.test_takeover import end_lease, frozen_in, note, noted
-from tests.support.managed_postgres import pgbouncer
+from tests.support.managed_postgres import PASSWORD, pgbouncer
 from tests.support.postgres_proxy import freezing_proxy
 
 
@@ -63,3 +64,14 @@ async def test_what_the_pooler_refuses_is_named(postgres, connect):
             with pytest.raises(UserError, match=cause) as refused:
                 await connect(address + more)
             assert "password" not in str(refused.value)
+
+
+async def test_a_pooler_with_tls_and_passwords(postgres, connect):
+    async with pgbouncer(postgres, secured=True, pool_mode="transaction") as pooled:
+        address = pooled(await postgres.new_database())
+        right, wrong = (address.replace("@", f":{each}@") for each in (quote(PASSWORD, safe=""), "wrong"))
+        await note(await connect(right), "bot")
+        with pytest.raises(UserError, match="add sslmode=require"):
+            await connect(wrong)
+        with pytest.raises(UserError, match="authentication failed"):
+            await connect(f"{wrong}?sslmode=require")

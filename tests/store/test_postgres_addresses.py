@@ -9,6 +9,7 @@ from sqlalchemy import text
 from bot.errors import UserError
 from bot.sandbox.certificates import make_certificate
 from bot.sandbox.processes import LOOPBACK, free_port
+from bot.store.database import Unavailable
 from tests.support.managed_postgres import PASSWORD, managed_postgres
 from tests.support.postgres import ORDINARY
 
@@ -63,6 +64,8 @@ WORKING = {
     "several hosts": "postgresql://{who}@{closed},{at}/app?target_session_attrs=read-write",
     "all in the query": "postgresql://?host=127.0.0.1&port={port}&dbname=app&user=bot&password={encoded}",
     "a password that nobody encoded": "postgresql://bot:{raw}@{at}/app?sslmode=require",
+    "tuned": "postgresql://{who}@{at}/app?ssl=true&sslmode=require&keepalives_idle=30&client_encoding=UTF8",
+    "asyncpg's": "postgresql://{who}@{at}/app?ssl=require&direct_tls=true",
     "sqlalchemy's": "postgresql+asyncpg://{who}@/app?host={closed}&host={at}&ssl=require",
 }
 
@@ -111,6 +114,10 @@ REFUSED = {
     "{who}@{at}/app?require_auth=scram-sha-256": "cannot honour require_auth",
     "{who}@{at}/app?gssencmode=require": "cannot honour gssencmode",
     "{who}@{at}/app?connect_timeout=soon": "connect_timeout",
+    "{who}@{at}/app?ssl=true&sslmode=disable": "cannot honour ssl",
+    "{who}@{at}/app?target_session_attrs=rw": "one of any, read-write",
+    "{who}@{at}/app?sslrootcert=%00": "%00",
+    "{who}@{at}/postgres": "schema public. Make the bot's user the owner",
     "{who}@{at}/absent": 'database "absent" does not exist',
     "{who}@{closed}/app": "Connect call failed",
     "{who}@127.0.0.1:port/app": "expected",
@@ -132,3 +139,16 @@ async def test_the_password_is_blamed_when_it_is_wrong_or_missing(spelled, conne
 async def test_tls_is_never_given_up(postgres, connect, spelled):
     for demand in ("sslmode=require", "ssl=true", "channel_binding=require", "sslrootcert=system"):
         assert "rejected SSL" in await refusal(connect, f"{postgres.url()}?{demand}")
+
+
+async def test_a_standby_that_the_name_led_to_during_a_failover_is_left(postgres, connect):
+    address = await postgres.new_database()
+    database, name = await connect(address), address.rpartition("/")[2]
+    await database.aclose()
+    assert await postgres.execute(f"ALTER DATABASE {name} SET default_transaction_read_only = on")
+    with pytest.raises(Unavailable, match="read-only"):
+        await ask(database, "SELECT 1")
+
+    assert await postgres.execute(f"ALTER DATABASE {name} RESET default_transaction_read_only")
+
+    assert await ask(database, "SELECT 1") == 1

@@ -47,7 +47,7 @@ async def managed_postgres(beside):
 
 
 @asynccontextmanager
-async def pgbouncer(server, **settings):
+async def pgbouncer(server, *, secured=False, **settings):
     """Yields what turns an address of the server into one of the pooler. It has its defaults but for `settings`."""
     port = free_port()
     folder = server.folder / f"pgbouncer-{port}"
@@ -56,7 +56,16 @@ async def pgbouncer(server, **settings):
     folder.mkdir()
     for path in (prefix / "usr/sbin/pgbouncer", *prefix.glob("usr/lib/*/lib*.so.*")):
         shutil.copy(path, folder)
-    (folder / "users").write_text(f'"{ORDINARY}" ""\n"{ADMIN}" ""\n')
+    (folder / "users").write_text(f'"{ORDINARY}" "{PASSWORD}"\n"{ADMIN}" ""\n')
+    if secured:
+        certificate = make_certificate(folder)
+        _hand_over(certificate.key)
+        settings |= {
+            "auth_type": "scram-sha-256",
+            "client_tls_sslmode": "require",
+            "client_tls_cert_file": certificate.cert,
+            "client_tls_key_file": certificate.key,
+        }
     listening = {"listen_addr": "127.0.0.1", "listen_port": port, "unix_socket_dir": ""}
     lines = (
         f"{k} = {v}" for k, v in {**listening, "auth_type": "trust", "auth_file": "users", **settings}.items()
