@@ -13,7 +13,7 @@ from bot.errors import UserError
 from bot.forges import checkup as forges_checkup
 from bot.model.checkups import Result
 from bot.notify.paging import checkup as paging_checkup
-from bot.service import alertmanager_check, cluster_rights, slack_check
+from bot.service import alertmanager_check, cluster_rights, heartbeat_check, slack_check
 from bot.service.assembly import library_for, sources_for
 from bot.settings.schema import Settings
 from bot.slack.api import SlackError
@@ -30,6 +30,7 @@ async def examine(settings: Settings) -> AsyncIterator[Result]:
         "Alertmanager": alertmanager_check.check,
         "Notifiers": paging_checkup.check,
         "Repositories": forges_checkup.check,
+        "Heartbeat": heartbeat_check.check,
         "Database": _database,
     }
     for topic, part in parts.items():

@@ -52,6 +52,17 @@ async def test_enterprise_grid_needs_the_scope_to_look_people_up(slack):
     assert "warn: users:read" in await said_about("Slack scopes", slack)
 
 
+async def test_a_heartbeat_that_cannot_be_reached_fails_and_its_path_is_not_shown(slack, tmp_path):
+    host = f"{LOOPBACK}:{free_port()}"
+    settings = Settings(
+        slack={"channel": CHANNEL, "api_url": slack.api_url},
+        heartbeat={"url": f"http://{host}/s3cret"},
+        database=f"sqlite:///{tmp_path}/bot.db",
+    )
+    (result,) = [each async for each in doctor.examine(settings) if each.topic == "Heartbeat"]
+    assert result.state == "FAIL" and host in result.text and "s3cret" not in result.text
+
+
 async def test_every_integration_at_once(plane, postgres, slack, tmp_path):
     slack.workspace.organisations[TEAM] = "E0OURS"
     slack.workspace.groups["S0ONCALL"] = [APPROVER]
@@ -74,6 +85,7 @@ async def test_every_integration_at_once(plane, postgres, slack, tmp_path):
             "clusters": [cluster],
             "notifiers": [pagerduty.setting(tmp_path), hook.setting(tmp_path)],
             "repositories": [forge.entry(tmp_path)],
+            "heartbeat": {"url": hook.url},
             "database": pooled(await postgres.new_database()),
         }
         (tmp_path / "settings.json").write_text(json.dumps(settings, default=str))
@@ -84,7 +96,8 @@ async def test_every_integration_at_once(plane, postgres, slack, tmp_path):
             await alertmanager.stop()
     assert ran.status == 0, ran.out + ran.err
     passed = [line.split(maxsplit=1)[1] for line in ran.out.splitlines() if line.startswith("ok")]
-    topics = ("Slack socket", "User group", "Cluster eu", "Fix", "Alertmanager", "Repository", "Database")
+    topics = ("Slack socket", "User group", "Cluster eu", "Fix", "Alertmanager", "Repository")
+    topics += ("Heartbeat", "Database")
     assert [topic for topic in topics if not any(line.startswith(topic) for line in passed)] == []
     assert sum(line.startswith("Notifier") for line in passed) == 2
     assert pagerduty.requests == hook.requests == 0 and not [
