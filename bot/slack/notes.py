@@ -4,9 +4,11 @@ from bot.slack import blocks as b
 from bot.slack.blocks import Message
 from bot.store.outbox import Note
 
+EVERYONE = frozenset({"here", "channel"})
+
 
 def calls_everyone(note: Note) -> bool:
-    return not {"here", "channel"}.isdisjoint(note.call)
+    return not EVERYONE.isdisjoint(note.call)
 
 
 def with_link_to_card(message: Message, url: str | None) -> Message:

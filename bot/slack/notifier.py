@@ -15,6 +15,7 @@ from bot.settings.schema import Settings
 from bot.slack import pointing, request_notices
 from bot.slack.api import SlackApi, SlackError
 from bot.slack.delivery import Delivery
+from bot.slack.notes import EVERYONE
 from bot.slack.wording import note_for, pause_notice, reminder
 from bot.store import audiences, offers, outbox
 from bot.store.audiences import POINTER
@@ -41,6 +42,11 @@ class SlackNotifier:
     def problem(self) -> str:
         """Why the last message did not get through, if it did not."""
         return self._delivery.pacer.problem
+
+    @property
+    def outage(self) -> str:
+        """The problem, unless it is only that of a channel whose cards go to `slack.channel` instead."""
+        return self.problem if self._delivery.pacer.refused_in in ("", self._settings.slack.channel) else ""
 
     async def accept(self, tx: Tx, recorded: Recorded) -> None:
         event = recorded.event
@@ -117,9 +123,14 @@ class SlackNotifier:
                 await outbox.drop_card(tx, card)
 
     async def _remind(self, tx: Tx, event: events.Unattended) -> None:
-        routed = [who for card in await outbox.cards_of(tx, event.incident) for who in card.mentions]
-        call = dict.fromkeys(routed or self._settings.slack.mention or event.approvers or ["here"])
-        await outbox.note(tx, event.incident, reminder(event, tuple(call)[:_MOST_CALLED]))
+        cards = await outbox.cards_of(tx, event.incident)
+        routed = [who for card in cards for who in card.mentions]
+        otherwise = self._settings.slack.mention or event.approvers or ["here"]
+        for card in cards:
+            # One route's @here means the people in its channel, and must not wake those in another.
+            own = [who for who in routed if who not in EVERYONE or who in card.mentions]
+            call = dict.fromkeys(own if routed else otherwise)
+            await outbox.note_on(tx, card, reminder(event, tuple(call)[:_MOST_CALLED]))
 
 
 async def _pass_on(tx: Tx, event: events.Merged) -> None:

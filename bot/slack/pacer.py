@@ -32,6 +32,7 @@ class Pacer:
         self.posts: dict[str, Bucket] = defaultdict(lambda: Bucket(1, burst=3))  # by channel
         self.edits = Bucket(40 / 60, burst=10)  # at most 50 in any minute, for all channels together
         self.problem = ""  # the last failure, until something gets through
+        self.refused_in = ""  # the channel, if that failure concerns no other
         self._clock = clock
         self._failures = 0
 
@@ -53,6 +54,7 @@ class Pacer:
         """Returns when to try the same message again."""
         now = self._clock.now()
         self.problem = f"{channel}: {error}"
+        self.refused_in = "" if error.passing or error.is_about_token else channel
         log.warning("a message has to wait", channel=channel, reason=str(error))
         if not error.passing:
             return now + timedelta(seconds=backoff(failures + 1, 120, first=4))

@@ -142,15 +142,19 @@ async def drop_card(tx: Tx, card: Card) -> None:
 
 async def note(tx: Tx, topic: str, content: Note) -> None:
     for card in await cards_of(tx, topic):
-        if card.ts or card.requested or card.attempted_at:
-            row = {
-                "topic": topic,
-                "channel": card.channel,
-                "kind": "note",
-                "content": content,
-                "due_at": tx.now,
-            }
-            await tx.execute(insert(outbox), row)
+        await note_on(tx, card, content)
+
+
+async def note_on(tx: Tx, card: Card, content: Note) -> None:
+    if card.ts or card.requested or card.attempted_at:
+        row = {
+            "topic": card.topic,
+            "channel": card.channel,
+            "kind": "note",
+            "content": content,
+            "due_at": tx.now,
+        }
+        await tx.execute(insert(outbox), row)
 
 
 async def announce(tx: Tx, channel: str, content: Note) -> None:

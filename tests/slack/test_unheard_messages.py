@@ -44,6 +44,8 @@ async def test_an_archived_channel_is_given_up_and_its_open_incidents_move(start
         "cart",
         "new",
     ]
+    slack = leader.running.slack
+    assert TEAM_CHANNEL in slack.problem and not slack.outage, "the heartbeat goes on"
 
 
 async def test_a_card_with_nowhere_else_to_go_waits_while_its_incident_is_open(start_leader, channel):
@@ -52,6 +54,7 @@ async def test_a_card_with_nowhere_else_to_go_waits_while_its_incident_is_open(s
     leader.fault("cart")
     leader.fault("healed")
     assert await owed_after_many_tries(leader, channel) == [CHANNEL, CHANNEL]
+    assert "is_archived" in leader.running.slack.outage
 
     leader.mend("healed")
     await leader.rest()
@@ -73,3 +76,19 @@ async def test_a_reminder_for_the_whole_channel_is_not_left_in_a_thread(start_le
     (reminder,) = channel.cards("<!here>", "Nobody has taken")
     assert f"/archives/{CHANNEL}/p{card['ts'].replace('.', '')}" in str(reminder["blocks"])
     assert "<!here>" not in channel.thread(card)
+
+
+async def test_one_routes_here_wakes_no_other_channel(start_leader, channel):
+    channel.workspace.channels[TEAM_CHANNEL] = "team"
+    routes = [{"channel": TEAM_CHANNEL, "mention": ["here"], "also": True}, {"channel": CHANNEL}]
+    leader = await start_leader(routes=routes)
+    leader.fault("cart", severity="critical")
+    await leader.idle()
+
+    await leader.skip(minutes=16)
+
+    reminders = (each for each in channel.workspace.messages if "Nobody has taken" in each["text"])
+    assert {each["channel"]: ("<!here>" in each["text"], "thread_ts" in each) for each in reminders} == {
+        TEAM_CHANNEL: (True, False),
+        CHANNEL: (False, True),
+    }
