@@ -15,7 +15,7 @@ def run(config: Config) -> None:
     """Watch the clusters, post diagnoses to Slack, and run approved fixes."""
     import asyncio
 
-    gc.set_threshold(20_000)  # imports make many objects and no garbage
+    gc.disable()  # until the service has started: imports make many objects and little garbage
     with as_if_missing("rich"):  # structlog would load it for coloured tracebacks, and the logs are JSON
         from bot.logs import configure_logs
     from bot.settings.loading import load_settings, load_tokens
@@ -24,8 +24,10 @@ def run(config: Config) -> None:
     tokens = load_tokens(settings.slack)
     configure_logs(settings.log_level)
 
+    from bot.service.runtime import tune
     from bot.service.service import serve
 
+    tune()
     asyncio.run(serve(settings, tokens))
 
 

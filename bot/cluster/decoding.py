@@ -3,7 +3,8 @@
 import re
 import sys
 from collections.abc import Iterable
-from typing import Any, Generic, cast
+from functools import cache
+from typing import Any, Generic, TypeVar, cast
 
 import msgspec
 
@@ -23,6 +24,24 @@ _ERROR_PATH = re.compile(r"at `\$([^`]*)`$")
 _PATH_PART = re.compile(r"\.([^.\[]+)|\[(\d+)\]")
 
 
+Item = TypeVar("Item")
+
+
+class _ListMeta(msgspec.Struct):
+    version: str = msgspec.field(default="", name="resourceVersion")
+    next_page: str = msgspec.field(default="", name="continue")
+
+
+class Page(msgspec.Struct, Generic[Item]):
+    items: list[Item] | None  # required, so that a proxy's stray JSON is not taken for an empty list
+    metadata: _ListMeta = msgspec.field(default_factory=_ListMeta)
+
+
+@cache
+def _page_decoder(model: type) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(Page[model])  # type: ignore[valid-type]
+
+
 class Decoder(Generic[T]):
     def __init__(self, kind: Kind[T], resource: Resource | None = None) -> None:
         self._kind = kind
@@ -40,6 +59,19 @@ class Decoder(Generic[T]):
         except Exception:  # a user's struct can raise anything
             return self._from_odd_json(bytes(raw))
         return self._finish(obj, raw)
+
+    def from_page(self, data: bytes) -> Page[T] | None:
+        """In one pass. None where each object must be read by itself: for its source, or since one is odd."""
+        if self._projection or self._followed:
+            return None
+        try:
+            page: Page[T] = _page_decoder(self._kind.model).decode(data)
+        except Exception:
+            return None
+        clear_odd_times(page)
+        for obj in page.items or ():
+            self._tidy(obj, None)
+        return page
 
     def from_dict(self, document: dict[str, Any]) -> T:
         document = without_nulls(document)
@@ -76,6 +108,9 @@ class Decoder(Generic[T]):
 
     def _finish(self, obj: T, source: object) -> T:
         clear_odd_times(obj)
+        return self._tidy(obj, source)
+
+    def _tidy(self, obj: T, source: object) -> T:
         obj.served_as = self._resource
         if self._followed and isinstance(obj, ManagedObject):
             obj.source = source

@@ -66,6 +66,8 @@ _LABELS = [
     re.compile(rf"{_SECRET_WORD}(?:{_QUOTE})?\s{{0,3}}(?:=>|[:=])\s{{0,3}}", re.I),
     re.compile(rf"--[\w-]{{0,40}}{_SECRET_WORD}\s+(?!-)", re.I),
 ]
+# Every label holds one of these, and looking for them costs far less than its pattern.
+_LABEL_STEMS = ("author", "pass", "pwd", "secret", "token", "credent", "key")
 _LABELLED = re.compile(_VALUE)
 
 _ERROR_WORDS = """
@@ -100,11 +102,19 @@ _ENDS_A_NAME = re.compile(
 
 
 def mask(text: str) -> str:
+    if not text:
+        return text
     for pattern in (*_QUOTED_SPECS, *_CREDENTIALS):
-        text = pattern.sub(rf"\1{MASK}", text)
-    for label in _LABELS:
-        text = _masked_after(label, text)
+        text = pattern.sub(_masked_match, text)
+    folded = text.casefold()
+    if any(stem in folded for stem in _LABEL_STEMS):
+        for label in _LABELS:
+            text = _masked_after(label, text)
     return text
+
+
+def _masked_match(found: re.Match[str]) -> str:
+    return found[1] + MASK
 
 
 def _masked_after(label: re.Pattern[str], text: str) -> str:

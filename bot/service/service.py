@@ -53,6 +53,7 @@ class Service:
             # What was imported lives for ever, and the cache holds no cycles: full collections would only stall clicks.
             gc.freeze()
             gc.set_threshold(20_000, 20, 50)
+            gc.enable()
             async with asyncio.TaskGroup() as tasks:
                 for monitor in self._monitors.values():
                     tasks.create_task(monitor.run())

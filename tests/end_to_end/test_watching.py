@@ -118,6 +118,13 @@ async def test_missing_forbidden_and_dead_kinds_are_gaps_until_they_appear(stage
         )
 
 
+async def test_add_ons_that_the_cluster_lacks_are_not_asked_for_one_by_one(proxy):
+    absent = [define(f"absent{number}.example.com/v1", "Thing", ManagedObject) for number in range(20)]
+    async with watching(proxy.kubeconfig, *absent) as monitor:
+        assert {monitor.state.tables[kind.id].sight.state for kind in absent} == {"not-installed"}
+    assert not [path for path in proxy.requests if "absent" in path]
+
+
 async def test_credentials_are_fetched_again_when_they_expire_or_are_refused(plane, tmp_path, monkeypatch):
     monkeypatch.setattr("bot.cluster.live.client._RETRY_CREDENTIALS", timedelta(0))
     monkeypatch.setenv("HTTPS_PROXY", "http://127.0.0.1:1")  # for Slack; taking it would fail every call

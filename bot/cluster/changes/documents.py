@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-import zstandard
+from isal import isal_zlib
 from msgspec import Raw, field
 
 from bot.model.objects.meta import Shape, Time
@@ -40,8 +40,7 @@ class Document(Shape):
 
     @property
     def packed_spec(self) -> bytes:
-        # Copied, since the result holds on to a buffer as large as its input.
-        return bytes(memoryview(zstandard.compress(self.spec, level=1)))
+        return isal_zlib.compress(self.spec, level=1)
 
     @property
     def last_written(self) -> datetime | None:
@@ -66,7 +65,7 @@ def read(source: Any) -> Document:
 
 
 def unpacked(spec: bytes) -> Json:
-    return msgspec.json.decode(zstandard.decompress(spec), type=Json | None) or {}
+    return msgspec.json.decode(isal_zlib.decompress(spec), type=Json | None) or {}
 
 
 def template_in(spec: Json) -> Json:

@@ -8,7 +8,7 @@ import msgspec
 from bot.cluster import answers
 from bot.cluster.decoding import Decoder
 from bot.cluster.live.client import JSON, METADATA, METADATA_LIST, ApiError, Client
-from bot.cluster.live.listing import Page, decoded
+from bot.cluster.live.listing import decoded, raw_page
 from bot.model.checks import LogLine
 from bot.model.kinds import EVENT, POD, Kind, T
 from bot.model.objects.core import Event
@@ -77,10 +77,7 @@ async def _list(
     if fields:
         query["fieldSelector"] = ",".join(f"{key}={_escaped(value)}" for key, value in fields.items())
     data = await client.read(kind.resource.path(namespace), query=query, accept=accept, seconds=_SECONDS)
-    try:
-        page = msgspec.json.decode(data, type=Page)
-    except msgspec.DecodeError as error:
-        raise ApiError(502, f"the answer is not a list: {error}") from error
+    page = raw_page(data)
     decoder, found = Decoder(kind), []
     for number, raw in enumerate((page.items or [])[:most], 1):
         found.append(decoded(decoder, raw))

@@ -8,6 +8,7 @@ from bot.light_imports import defer
 
 defer("kubernetes_asyncio")
 defer("kubernetes_asyncio.client")
+defer("urllib3")
 
 from kubernetes_asyncio.client.configuration import Configuration  # noqa: E402
 from kubernetes_asyncio.client.rest import RESTClientObject  # noqa: E402

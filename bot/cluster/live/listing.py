@@ -1,13 +1,14 @@
-"""Paged lists, decoded one object at a time so that a page never outlives its turn."""
+"""Paged lists, so that no more than a page of JSON is held for each kind."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from bot.cluster import odd_json
-from bot.cluster.decoding import Decoder
+from bot.cluster.decoding import Decoder, Item, Page
 from bot.cluster.discovery import DiscoveryBuilder
 from bot.cluster.live.client import JSON, ApiError, Client
 from bot.cluster.live.coverage import REFUSED
@@ -16,42 +17,54 @@ from bot.model.kinds import Kind, T
 from bot.model.refs import Resource, api_path
 
 NOT_INSTALLED = Sight("not-installed")
+ALWAYS_SERVED = ("", "apps")
 _OBJECTS_PER_TURN = 40  # a click must not wait behind a page
 
 
-class _ListMeta(msgspec.Struct):
-    version: str = msgspec.field(default="", name="resourceVersion")
-    next_page: str = msgspec.field(default="", name="continue")
+_PAGE = msgspec.json.Decoder(Page[msgspec.Raw])
 
 
-class Page(msgspec.Struct):
-    items: list[msgspec.Raw] | None  # required, so that a proxy's stray JSON is not taken for an empty list
-    metadata: _ListMeta = msgspec.field(default_factory=_ListMeta)
-
-
-_PAGE = msgspec.json.Decoder(Page)
-
-
-async def pages(
+def pages(
     client: Client, path: str, size: int, accept: str = JSON, seconds: float = 30
-) -> AsyncIterator[Page]:
+) -> AsyncIterator[Page[msgspec.Raw]]:
+    return _pages(client, path, size, raw_page, accept, seconds)
+
+
+async def _pages(
+    client: Client,
+    path: str,
+    size: int,
+    decode: Callable[[bytes], Page[Item]],
+    accept: str = JSON,
+    seconds: float = 30,
+) -> AsyncIterator[Page[Item]]:
     query: dict[str, str | int] = {"limit": size}
     while True:
-        try:
-            data = await client.read(path, query=query, accept=accept, seconds=seconds)
-            page = odd_json.decode(_PAGE, data)
-        except msgspec.DecodeError as error:
-            raise ApiError(502, f"the answer is not a list: {error}") from error
+        page = decode(await client.read(path, query=query, accept=accept, seconds=seconds))
         yield page
         if not page.metadata.next_page:
             return
         query["continue"] = page.metadata.next_page
 
 
+def raw_page(data: bytes) -> Page[msgspec.Raw]:
+    try:
+        return odd_json.decode(_PAGE, data)
+    except msgspec.DecodeError as error:
+        raise ApiError(502, f"the answer is not a list: {error}") from error
+
+
+def _page_of_objects(decoder: Decoder[T], data: bytes) -> Page[T]:
+    if page := decoder.from_page(data):
+        return page
+    raw = raw_page(data)
+    return Page([decoded(decoder, each) for each in raw.items or ()], raw.metadata)
+
+
 async def locate(client: Client, kind: Kind[Any]) -> Resource:
     """Where the cluster serves the kind. Raises a 404 when it does not, which RBAC would hide behind a 403."""
     declared = kind.resource
-    if declared.group in ("", "apps") and not kind.guessed:
+    if declared.group in ALWAYS_SERVED and not kind.guessed:
         return declared
     try:
         found = await _served(client, declared, declared.version)
@@ -101,13 +114,12 @@ async def list_into(
     on_page: Callable[[], None] = lambda: None,
 ) -> str:
     """Bring the cache up to date in place, and return the version to watch from."""
-    decoder, version = Decoder(kind, resource), ""
+    decode, version = partial(_page_of_objects, Decoder(kind, resource)), ""
     table = state.tables[kind.id]
     unseen = {ns: set(names) for ns, names in table.by_namespace.items() if namespace in ("", ns)}
-    async for page in pages(client, resource.path(namespace), kind.page_size):
+    async for page in _pages(client, resource.path(namespace), kind.page_size, decode):
         version = page.metadata.version
-        for number, raw in enumerate(page.items or (), 1):
-            obj = decoded(decoder, raw)
+        for number, obj in enumerate(page.items or (), 1):
             if names := unseen.get(obj.metadata.namespace):
                 names.discard(obj.metadata.name)
             state.put(kind.id, obj)

@@ -14,7 +14,8 @@ from bot.cluster import odd_json
 from bot.cluster.decoding import Decoder
 from bot.cluster.live.client import ApiError, Client
 from bot.cluster.live.coverage import Coverage
-from bot.cluster.live.listing import NOT_INSTALLED, decoded, list_into, locate, sight_after
+from bot.cluster.live.listing import ALWAYS_SERVED, NOT_INSTALLED, decoded, list_into, locate, sight_after
+from bot.cluster.live.served_groups import ServedGroups
 from bot.cluster.state import SEEN, ClusterState, Sight
 from bot.model.kinds import Kind
 from bot.model.refs import Resource
@@ -45,6 +46,7 @@ class Watcher:
         watch_seconds: float = WATCH_SECONDS,
         namespace: str = "",
         coverage: Coverage | None = None,
+        groups: ServedGroups | None = None,
     ) -> None:
         """Watchers of one kind in several namespaces share their `coverage`."""
         self.kind = kind
@@ -61,6 +63,7 @@ class Watcher:
         self._state = state
         self._namespace = namespace
         self._coverage = coverage or Coverage(state)
+        self._groups = groups
         self._watch_seconds = watch_seconds
         self._resource: Resource = kind.resource
         self._version = ""
@@ -110,6 +113,9 @@ class Watcher:
             self._nudged.clear()
 
     async def _list(self) -> None:
+        group = self.kind.resource.group
+        if self._groups and group not in ALWAYS_SERVED and await self._groups.lack(group):
+            raise ApiError(404, f"the cluster does not serve {group}")
         self._resource = await locate(self._client, self.kind)
         self.lists += 1
         self._version = await list_into(

@@ -7,6 +7,7 @@ from typing import Any
 from bot.cluster.live.client import Client
 from bot.cluster.live.confined_client import reach_of
 from bot.cluster.live.confined_watchers import NamespaceReader, WatcherGroup
+from bot.cluster.live.served_groups import ServedGroups
 from bot.cluster.live.watcher import Watcher
 from bot.cluster.state import ClusterState
 from bot.model.kinds import NAMESPACE, Kind
@@ -19,9 +20,11 @@ AnyWatcher = Watcher | WatcherGroup | NamespaceReader
 
 class Watches:
     def __init__(self, client: Client, state: ClusterState, watch_seconds: float) -> None:
+        self._groups = ServedGroups(client)
+
         def watcher_for(kind: Kind[Any]) -> AnyWatcher:
             if not reach_of(client).namespaces:
-                return Watcher(client, state, kind, watch_seconds)
+                return Watcher(client, state, kind, watch_seconds, groups=self._groups)
             if kind.id == NAMESPACE.id:
                 return NamespaceReader(client, state, watch_seconds)
             return WatcherGroup(client, state, kind, watch_seconds)
@@ -40,5 +43,6 @@ class Watches:
             await asyncio.sleep(_LOOK_EVERY)
 
     def apis_changed(self) -> None:
+        self._groups.forget()
         for watcher in self.by_kind.values():
             watcher.nudge()
