@@ -151,7 +151,7 @@ class Service:
             leader=True,
             slack_connected=await leader.socket.is_connected(),
             other_connections=leader.socket.other_connections,
-            delivery_problem=leader.slack.problem,
+            delivery_problem=leader.slack.outage,
             receivers={each.name: each.problem for each in leader.receivers},
             open_incidents=leader.open_incidents,
         )
