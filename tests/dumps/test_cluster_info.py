@@ -1,5 +1,6 @@
 """`kubectl cluster-info dump`, as the real kubectl writes it."""
 
+import gzip
 import json
 from datetime import UTC, datetime, timedelta
 
@@ -10,7 +11,19 @@ from bot.sandbox.admin import manifest
 from bot.sandbox.processes import until
 from bot.sandbox.programs import installed
 from bot.sandbox.stage import container
-from tests.dumps.test_reading import ALERT, LOG, LOG_SECTION, OBJECTS, WHOSE, diagnose, typed_list, write
+from tests.dumps.test_damage import PACKINGS, packed
+from tests.dumps.test_reading import (
+    ALERT,
+    LOG,
+    LOG_SECTION,
+    OBJECTS,
+    POD,
+    POD_NAME,
+    WHOSE,
+    diagnose,
+    typed_list,
+    write,
+)
 from tests.support.bot import run
 
 LISTS = "".join(json.dumps(typed_list(each), indent=4) + "\n" for each in OBJECTS)
@@ -109,3 +122,37 @@ def test_the_capitalised_form_is_named(tmp_path):
         with pytest.raises(UserError, match=r"capitalised form .* very old kubectl") as refusal:
             diagnose(tmp_path / name)
         assert str(refusal.value).count("capitalised") == 1
+
+
+def section(container, log):
+    whose = WHOSE.replace("container cart", f"container {container}")
+    return f"==== START {whose}\n{log}==== END {whose}\n"
+
+
+@pytest.mark.parametrize("packing", PACKINGS)
+@pytest.mark.parametrize("suffix", ["", ".gz"])
+def test_a_folders_long_logs_give_each_containers_last_lines(suffix, packing, tmp_path):
+    chatter = "GET /healthz 200\n" * 70_000
+    logs = (section("cart", chatter + LOG) + section("proxy", chatter)).encode()
+    contents = {
+        "shop/pods.json": typed_list(POD),
+        f"shop/{POD_NAME}/logs.txt{suffix}": gzip.compress(logs) if suffix else logs,
+    }
+    assert LOG.strip() in diagnose(packed(tmp_path, contents, packing)).text
+
+
+def test_a_folders_log_that_breaks_off_is_named_and_not_quoted(tmp_path):
+    contents = {"shop/pods.json": typed_list(POD), f"shop/{POD_NAME}/logs.txt": f"==== START {WHOSE}\n{LOG}"}
+    found = diagnose(write(tmp_path, contents))
+    assert (found.alerts, LOG.strip() in found.text) == (ALERT, False)
+    assert "logs.txt: it is cut short" in found.gaps[0]
+
+
+def test_a_folder_that_kubectl_left_unfinished_says_so(tmp_path):
+    none = {"apiVersion": "v1", "kind": "ReplicationControllerList", "items": []}
+    contents = {f"{name}/replication-controllers.json": none for name in ("shop", "web")}
+    write(tmp_path, {**contents, "shop/pods.json": typed_list(POD)})
+    found = diagnose(tmp_path)
+    assert (found.alerts, "kubectl stopped before the pods of web" in found.gaps[0]) == (ALERT, True)
+    write(tmp_path, {"web/pods.json": none | {"kind": "PodList"}})
+    assert "kubectl stopped" not in " ".join(diagnose(tmp_path).gaps)

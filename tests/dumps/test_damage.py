@@ -63,8 +63,10 @@ def test_no_cut_passes_as_whole(packing, tmp_path):
         ("half.yaml.gz", gzip.compress(YAML.encode())[:-9]),
         ("bomb.yaml", BOMB),
         ("earlier.tar.gz", gzip.compress(bytes(1024))),
+        ("pods.yaml.zst", b"\x28\xb5\x2f\xfd"),
+        ("earlier.7z", b"7z"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_one_bad_file_is_named_and_the_rest_is_used(name, content, packing, tmp_path, monkeypatch):
     monkeypatch.setattr("bot.cluster.dumps.files.LARGEST_FILE", 100_000)
@@ -101,3 +103,8 @@ def test_what_was_lost_is_not_taken_to_be_gone(tmp_path):
         cut = whole.getvalue()
     assert diagnose(write(tmp_path, {"cut.tar": cut}) / "cut.tar").steps == []
     assert diagnose(write(folder, {"namespaces/shop/apps/deployments.yaml": "items: ["})).steps == []
+
+
+def test_an_unsupported_compression_is_refused_as_such(tmp_path):
+    with pytest.raises(UserError, match=r"dump\.tar\.zst: only tar, .* Unpack it first"):
+        diagnose(write(tmp_path, {"dump.tar.zst": b"\x28\xb5\x2f\xfd"}) / "dump.tar.zst")

@@ -1,6 +1,7 @@
 """What `kubectl cluster-info dump` writes besides objects: log sections, and its own failures."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,8 @@ CAPITALISED = (
     "Collect it again with a newer kubectl"
 )
 NOT_FETCHED = "the collector could not fetch them"
+POD_LOGS = "logs.txt"  # in a folder, all the logs of one pod
+NEXT_LOG = b"\n==== START "
 
 _START = re.compile(r"==== START (logs for (?:container (\S+) of pod )?(\S+)/(\S+) ====)\n?")
 _FAILURE = re.compile(r"(?:Request log|Create log request) error: ")
@@ -61,6 +64,13 @@ def breaks_off(documents: list[Any]) -> bool:
     # The nodes come first, and then each namespace, from its events to its pods.
     kinds = [each.get("kind") for each in lists]
     return kinds[:3] == ["NodeList", "EventList", "ReplicationControllerList"] and kinds[-1] != "PodList"
+
+
+def unfinished_namespaces(paths: Iterable[tuple[str, ...]]) -> list[str]:
+    """Of a folder. kubectl stops at the first list that fails, and a namespace's pods are its last."""
+    lists = {(path[:-1], path[-1].partition(".")[0]) for path in paths}
+    begun = (folder for folder, name in lists if folder and name == "replication-controllers")
+    return sorted(folder[-1] for folder in begun if (folder, "pods") not in lists)
 
 
 def _is_go_list(document: dict[str, Any]) -> bool:

@@ -57,6 +57,8 @@ class Dump:
                     placed.append((file, place_of(file.parts)))
             except CutShort as error:
                 self._note_cut(str(error))
+            for namespace in cluster_info.unfinished_namespaces(file.parts for file, _ in placed):
+                self._note_cut(f"{source} is cut short: kubectl stopped before the pods of {namespace}")
             # Lists first, so that the single-object files which repeat them need no parsing.
             for file, place in sorted(placed, key=lambda entry: bool(entry[1].name)):
                 self._take(file, place)
@@ -141,7 +143,7 @@ class Dump:
         self.insights |= place.insights
         if place.covers:
             self.namespaces.add(place.covers)
-        if file.is_log and file.parts[-1] != "logs.txt":
+        if file.is_log and file.parts[-1] != cluster_info.POD_LOGS:
             if key := log_key(file.parts):
                 self.logs[key] = file.read
         elif file.named or place.group is None:
@@ -169,6 +171,8 @@ class Dump:
                 split = cluster_info.split_logs(text)
                 for key, log in split.logs.items():
                     self.logs[(*key, False)] = partial(str.encode, log)
+                if file.is_log and split.is_cut:
+                    self.gaps.append(f"Cannot read {file.name}: it is cut short")
                 if not file.is_log and (expected or "metadata" in split.rest):
                     self._add_text(split, file, place)
         except (LimitExceeded, Unreadable, KeyError, TypeError, AttributeError, RecursionError) as error:

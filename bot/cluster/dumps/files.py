@@ -5,12 +5,13 @@ import gzip
 import io
 import lzma
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any
 
+from bot.cluster.dumps.cluster_info import NEXT_LOG, POD_LOGS
 from bot.errors import UserError
 
 MIB = 2**20
@@ -19,7 +20,8 @@ LARGEST_ARCHIVE = 4096 * MIB  # unpacked
 LOG_TAIL = 256 * 1024
 
 _OBJECT_SUFFIXES = {".yaml", ".yml", ".json", ".jsonl", ".txt", ".out", ".dump", ""}
-_ARCHIVE_SUFFIXES = (".tar", ".tgz", ".txz", ".zip")
+_ARCHIVE_SUFFIXES = (".tar", ".tgz", ".txz", ".tbz2", ".zip")
+_UNSUPPORTED_SUFFIXES = (".zst", ".tzst", ".lz4", ".7z", ".rar")
 _COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2")
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -58,7 +60,13 @@ def is_wanted(parts: tuple[str, ...]) -> bool:
     if not parts or parts[-1].startswith(".") or "__MACOSX" in parts or "audit_logs" in parts[-3:]:
         return False
     name = _plain_name(parts[-1])
-    return _is_log(name) or PurePosixPath(name).suffix.lower() in _OBJECT_SUFFIXES or _is_archive(name)
+    suffix = PurePosixPath(name).suffix.lower()
+    return _is_log(name) or suffix in (*_OBJECT_SUFFIXES, *_ARCHIVE_SUFFIXES, *_UNSUPPORTED_SUFFIXES)
+
+
+def check_format(name: str) -> None:
+    if name.lower().endswith(_UNSUPPORTED_SUFFIXES):
+        raise Unreadable("only tar, zip, gzip, xz and bzip2 are supported. Unpack it first")
 
 
 def stored_file(name: str, parts: tuple[str, ...], stored: Callable[[], bytes]) -> File:
@@ -70,8 +78,11 @@ def stored_file(name: str, parts: tuple[str, ...], stored: Callable[[], bytes]) 
 
 def stored_bytes(name: str, stream: IO[bytes], size: int) -> bytes:
     """As much as is needed of a file, still compressed if it is."""
-    if _is_archive(_plain_name(name)):
+    check_format(name)
+    if _plain_name(name).lower().endswith(_ARCHIVE_SUFFIXES):
         raise Unreadable("it is an archive inside the dump. Give it by its own path")
+    if name == POD_LOGS:
+        return _end_of_each(stream)
     if _is_log(name) and size > LOG_TAIL:
         stream.seek(size - LOG_TAIL)
         return stream.read(LOG_TAIL).partition(b"\n")[2]
@@ -102,6 +113,8 @@ def bounded(stream: IO[bytes]) -> bytes:
 def _decompressed_bytes(name: str, stored: Callable[[], bytes]) -> bytes:
     stream = decompressed(io.BytesIO(stored()))
     try:
+        if name == POD_LOGS:
+            return _end_of_each(stream)
         return _end_of(stream) if _is_log(name) else bounded(stream)
     except BAD_COMPRESSION as error:
         raise Unreadable(f"it is damaged or cut short ({error})") from error
@@ -109,11 +122,33 @@ def _decompressed_bytes(name: str, stored: Callable[[], bytes]) -> bytes:
 
 def _end_of(log: IO[bytes]) -> bytes:
     tail = b""
+    for chunk in _chunks(log):
+        tail = (tail + chunk)[-LOG_TAIL:]
+    return tail.partition(b"\n")[2] if log.tell() > LOG_TAIL else tail
+
+
+def _end_of_each(logs: IO[bytes]) -> bytes:
+    """A pod's containers share one file, and only the heading above a log says whose it is."""
+    kept, last = bytearray(), b""
+    for chunk in _chunks(logs):
+        *finished, last = map(_heading_and_end, (last + chunk).split(NEXT_LOG))
+        kept += b"".join(each + NEXT_LOG for each in finished)
+        _check_size(len(kept))
+    return bytes(kept) + last
+
+
+def _heading_and_end(section: bytes) -> bytes:
+    if len(section) <= 2 * LOG_TAIL:
+        return section
+    heading = section[:LOG_TAIL].partition(b"\n")[0]
+    return heading + b"\n" + section[-LOG_TAIL:].partition(b"\n")[2]
+
+
+def _chunks(log: IO[bytes]) -> Iterator[bytes]:
     while chunk := log.read(MIB):
         if log.tell() > LARGEST_ARCHIVE:
             raise LimitExceeded(f"it is past the limit of {LARGEST_ARCHIVE // MIB} MiB unpacked")
-        tail = (tail + chunk)[-LOG_TAIL:]
-    return tail.partition(b"\n")[2] if log.tell() > LOG_TAIL else tail
+        yield chunk
 
 
 def _check_size(size: int) -> None:
@@ -125,9 +160,5 @@ def _plain_name(name: str) -> str:
     return name.rpartition(".")[0] if name.lower().endswith(_COMPRESSED_SUFFIXES) else name
 
 
-def _is_archive(name: str) -> bool:
-    return name.lower().endswith(_ARCHIVE_SUFFIXES)
-
-
 def _is_log(name: str) -> bool:
-    return name.endswith(".log") or name == "logs.txt"
+    return name.endswith(".log") or name == POD_LOGS

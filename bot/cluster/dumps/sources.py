@@ -26,11 +26,14 @@ def files_in(source: str, gaps: list[str]) -> Iterator[File]:
         elif path.is_dir():
             yield from _folder(path, gaps)
         else:
+            files.check_format(path.name)
             with path.open("rb") as stream:
                 seekable = stream if stream.seekable() else io.BytesIO(files.bounded(stream))
                 yield from _stream(name, path.absolute().parts, seekable)
     except OSError as error:
         raise UserError(f"Cannot read {name}: {error.strerror}.") from error
+    except Unreadable as error:
+        raise UserError(f"Cannot read {name}: {error}.") from error
     except LimitExceeded as error:
         advice = (
             ". Collect it into a folder, or by namespace" if isinstance(error, files.FileTooLarge) else ""
