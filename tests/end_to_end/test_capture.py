@@ -24,9 +24,10 @@ async def test_a_namespace_is_captured_alone_and_with_a_tenants_rights(stage, tm
 
     async def crashes():
         statuses = [s for pod in await stage.pods(cart) for s in pod["status"].get("containerStatuses", ())]
-        return any(each["restartCount"] >= 3 for each in statuses)
+        # While the third restart runs, it may yet be the one that works, and nothing is found.
+        return any(each["restartCount"] >= 3 and "waiting" in each["state"] for each in statuses)
 
-    await until(crashes, "three restarts", 60)
+    await until(crashes, "the third restart to fail", 60)
     file, expected = tmp_path / "dump" / "capture.yaml", tmp_path / "expect.json"
     file.parent.mkdir()
     as_tenant = await in_process(
