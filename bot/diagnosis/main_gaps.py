@@ -75,6 +75,5 @@ def _coverage(engine: Engine, scope: Scope) -> list[str]:
         return [f"Namespace {listing(missing)} cannot be seen, so it is not diagnosed."]
     if engine.state.live:
         return [f"Only {listing(sorted(sight.namespaces))} could be read, so a cause elsewhere is not seen."]
-    return [
-        f"The dump covers {count(len(sight.namespaces), 'namespace')}; nothing is known about the others."
-    ]
+    covered = listing(sorted(sight.namespaces), 3) or "no namespace"
+    return [f"The dump covers {covered}; nothing is known about other namespaces."]

@@ -5,6 +5,7 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
+import yaml
 
 from bot.errors import UserError
 from bot.sandbox.admin import manifest
@@ -67,12 +68,13 @@ async def test_every_form_is_read_and_a_refused_log_is_a_gap(stage, plane, tmp_p
         assert not [gap for gap in found.gaps if str(path) in gap]
         return found
 
-    one = f"--namespaces={home}"
+    # Not -A: kubectl throttles itself, and other tests leave many namespaces behind.
+    one, two = f"--namespaces={home}", f"--namespace={home}"  # the second adds kube-system
     for found in (
-        await diagnosed("-A"),
-        await diagnosed("-A", version="1.17.5"),  # it ends its output with a sentence
+        await diagnosed(two),
+        await diagnosed(two, version="1.17.5"),  # it ends its output with a sentence
         await diagnosed(one, "-o", "yaml"),
-        await diagnosed("-A", "-o", "yaml", version="1.17.5"),
+        await diagnosed(two, "-o", "yaml", version="1.17.5"),
         await diagnosed(one, folder=True),
     ):
         assert LOG.strip() in found.text
@@ -156,3 +158,18 @@ def test_a_folder_that_kubectl_left_unfinished_says_so(tmp_path):
     assert (found.alerts, "kubectl stopped before the pods of web" in found.gaps[0]) == (ALERT, True)
     write(tmp_path, {"web/pods.json": none | {"kind": "PodList"}})
     assert "kubectl stopped" not in " ".join(diagnose(tmp_path).gaps)
+
+
+@pytest.mark.parametrize("rest", ["apiVersion: v1\nite", 'apiVersion: v1\nitems:\n- message: "Back-off'])
+def test_a_yaml_stream_that_breaks_off_gives_its_whole_lists(rest, tmp_path):
+    whole = yaml.safe_dump_all(map(typed_list, OBJECTS))
+    found = diagnose(write(tmp_path, {"dump": f"{whole}---\n{rest}"}) / "dump")
+    assert (found.alerts, "cut short" in found.gaps[0]) == (ALERT, True)
+
+
+def test_the_gaps_say_which_namespaces_and_logs_it_has(tmp_path):
+    controllers = json.dumps({"apiVersion": "v1", "kind": "ReplicationControllerList", "items": []})
+    found = diagnose(write(tmp_path, {"dump": controllers + LISTS + LOG_SECTION}) / "dump")
+    gaps = " ".join(found.report.main_gaps)
+    assert "The dump covers shop;" in gaps
+    assert "pod logs (the dump has none of earlier runs)" in gaps

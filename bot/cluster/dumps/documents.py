@@ -37,7 +37,7 @@ _TOO_DEEP = f"it nests deeper than the limit of {yaml_data.DEEPEST} levels"
 
 
 class BrokenOff(Unreadable):
-    """JSON that ends in the middle of a document."""
+    """A stream that ends in the middle of a document."""
 
     def __init__(self, whole: list[Any]) -> None:
         super().__init__("it is cut short")
@@ -59,7 +59,13 @@ def parse(text: str, *, pasted: bool = True) -> list[Any]:
                 return _json_stream(text, start.end())
             except json.JSONDecodeError:
                 pass  # flow-style YAML begins alike, and libyaml names the line just as well
-        return _yaml_stream(text)
+        try:
+            return _yaml_stream(text)
+        except yaml.MarkedYAMLError as error:
+            whole = text.rpartition("\n---")[0]
+            if whole.strip() and error.problem_mark and error.problem_mark.line >= text.count("\n"):
+                raise BrokenOff(_yaml_stream(whole)) from error
+            raise
 
 
 def parse_exactly(text: str) -> list[Any]:

@@ -143,7 +143,9 @@ class DumpState(ClusterState):
             return Unknown(f"the file for {'/'.join(container)} cannot be read: {error}")
         if cluster_info.is_failure(text):
             return Unknown(cluster_info.NOT_FETCHED)
-        return answers.log_lines(text) if is_there else Unknown(_NOT_IN_DUMP)
+        if is_there:
+            return answers.log_lines(text)
+        return Unknown("the dump has none of earlier runs" if text and check.previous else _NOT_IN_DUMP)
 
     def _as_served(self, guessed: Resource) -> Resource:
         """An object does not carry its plural; discovery or its CRD may."""
