@@ -1,5 +1,6 @@
 """`svcat-bot fix` and `svcat-bot doctor`"""
 
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -32,7 +33,7 @@ def fix(
     def confirm(question: str) -> bool:
         if not yes and not sys.stdin.isatty():
             raise UserError("There is no terminal to ask in. Read the plan above, then add --yes.")
-        return yes or typer.confirm(question, err=True)
+        return yes or ask_at_terminal(question)
 
     caller = Source(kubeconfig, context) if kubeconfig or context else None
     request = Request(
@@ -41,6 +42,15 @@ def fix(
     raise typer.Exit(
         0 if with_database(config, lambda store, settings: fix_from_terminal(store, settings, request)) else 1
     )
+
+
+def ask_at_terminal(question: str) -> bool:
+    """asyncio's own handler would put Ctrl-C off until the question has been answered."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return typer.confirm(question, err=True)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def doctor(config: Config) -> None:
