@@ -175,7 +175,11 @@ async def test_the_namespace_is_the_first_files(servers, tmp_path, monkeypatch):
 def expired_login(servers, tmp_path):
     servers.refresh_token = "first"
     config = {"idp-issuer-url": servers.urls["staging"], "client-id": "c", "refresh-token": "first"}
-    config |= {"id-token": id_token("old", -5), "idp-certificate-authority": str(servers.server.cert)}
+    config |= {
+        "id-token": id_token("old", -5),
+        "idp-certificate-authority-data": encoded(servers.server.cert),
+    }
+    config |= {"client-secret": "s"}
     user = {"auth-provider": {"name": "oidc", "config": config}}
     return write_kubeconfig(tmp_path / "login", servers.cluster(), user, preferences={"colors": True})
 

@@ -50,6 +50,13 @@ async def test_a_pod_without_a_current_context_keeps_to_its_account(account, ser
     assert (seen["server"], seen["authorization"]) == ("prod", "Bearer pod")
 
 
+async def test_a_pod_whose_context_names_no_cluster_keeps_to_its_account(account, tmp_path, monkeypatch):
+    path = write_kubeconfig(tmp_path / "config", context={"cluster": "", "user": "", "namespace": "shop"})
+    monkeypatch.setenv("KUBECONFIG", str(path))
+    assert (await ask_as_bot(Source()))["authorization"] == "Bearer pod"
+    assert Source().namespace() == "shop"
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="pods run Linux")
 async def test_a_pod_needs_no_folder_to_write_to(account, monkeypatch):
     with monkeypatch.context() as patched:

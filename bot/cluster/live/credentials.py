@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bot.cluster.live.access import fields, pod, refusals
-from bot.cluster.live.access.entries import Chosen, Proof
+from bot.cluster.live.access.entries import Chosen, Context, Proof
 from bot.cluster.live.access.kubeconfig import Kubeconfig
 from bot.cluster.live.access.transport import Route
 from bot.errors import UserError
@@ -41,9 +41,7 @@ class Source:
     def in_cluster(self) -> bool:
         if self.kubeconfig or self.context or not pod.inside():
             return False
-        # A pod's user may have no home, or one that it may not enter.
-        has_files = os.environ.get("KUBECONFIG") or os.access(self.file, os.F_OK)
-        return not (has_files and Kubeconfig(self._paths).current_context)
+        return not self._beside_account.chooses_a_cluster
 
     @property
     def file(self) -> str:
@@ -86,12 +84,19 @@ class Source:
         return [Path(each) for each in self.file.split(os.pathsep) if each]
 
     @cached_property
+    def _beside_account(self) -> Kubeconfig:
+        """A pod's user may have no home, or one that it may not enter."""
+        has_files = os.environ.get("KUBECONFIG") or os.access(self.file, os.F_OK)
+        return Kubeconfig(self._paths if has_files else ())
+
+    @cached_property
     def _context(self) -> str:
         return self.context or Kubeconfig(self._paths).current_context
 
     def _choose(self) -> Chosen:
         if self.in_cluster:
-            return pod.account()
+            files = self._beside_account
+            return pod.account(files.contexts.get(files.current_context, Context()).namespace)
         merged, name = Kubeconfig(self._paths), self._context
         if name not in merged.contexts:
             if not any(path.exists() for path in self._paths):

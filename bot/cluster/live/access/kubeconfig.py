@@ -56,6 +56,12 @@ class Kubeconfig:
             for each in file.users:
                 self._users.setdefault(each.name, (each.user, path.absolute()))
 
+    @property
+    def chooses_a_cluster(self) -> bool:
+        """Not with a context that has only a namespace, as `kubectl config set-context` makes in a pod."""
+        context = self.contexts.get(self.current_context)
+        return bool(context.cluster or context.user) if context else bool(self.current_context)
+
     def choose(self, name: str) -> Chosen:
         context = self.contexts[name]
         if context.cluster not in self._clusters:

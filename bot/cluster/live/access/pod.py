@@ -12,7 +12,7 @@ def inside() -> bool:
     return bool(os.environ.get("KUBERNETES_SERVICE_HOST"))
 
 
-def account() -> Chosen:
+def account(namespace: str) -> Chosen:
     host, port = os.environ["KUBERNETES_SERVICE_HOST"], os.environ.get("KUBERNETES_SERVICE_PORT") or "443"
     server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
     return Chosen(
@@ -20,6 +20,7 @@ def account() -> Chosen:
         cluster_file=_ACCOUNT / "ca.crt",
         user=User(token_file="token"),
         user_file=_ACCOUNT / "token",
+        namespace=namespace,
     )
 
 
