@@ -85,6 +85,8 @@ def _restart_if_idle(view: View, assessment: Assessment, causes: Causes) -> Plan
         raise NoFix("What the operator says that it waits for could not be checked.")
     # This withholds only the fix: a restart can itself change a condition, and that is no recovery.
     changed = latest(operator.status.condition(name).last_transition_time for name in _CONDITIONS)
-    if changed and not view.held(changed, STANDSTILL):
+    if changed is None:
+        raise NoFix("Its conditions give no usable time, so it may still be at work.")
+    if not view.held(changed, STANDSTILL):
         raise NoFix("Its status has changed of late, so the operator is still at work.")
     return restart(view, operator)

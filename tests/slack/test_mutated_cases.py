@@ -14,7 +14,7 @@ from bot.model.tuning import Tuning
 from bot.web.metrics import Metrics, Vitals
 from tests.support.channel import control
 from tests.support.diagnosing import library
-from tests.support.mutating import all_cases, mutated
+from tests.support.mutating import all_cases, mutated, with_transitions_at
 
 ROUNDS = range(int(os.environ.get("ODD_ROUNDS", "1")))
 
@@ -28,6 +28,13 @@ def test_in_a_dump(seed):
         report = diagnose_dump(dump, library(), Tuning(), chance.choice([taken, None]))
         assert json.dumps(report.as_json(), ensure_ascii=False).encode()
         assert not [gap for gap in report.gaps if "set aside" in gap]
+
+
+def test_an_operator_whose_times_are_no_times_is_not_restarted_during_an_upgrade():
+    (case,) = (each for each in all_cases() if each.name == "upgrade-under-way")
+    dump, taken = with_transitions_at(case, library(), "9999-12-31T23:59:59Z")
+    report = diagnose_dump(dump, library(), Tuning(), taken)
+    assert not [plan for tree in report.alerts for each in tree.symptoms for plan in each.finding.plans]
 
 
 def watch(leader, dump, event="MODIFIED"):

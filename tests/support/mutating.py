@@ -54,8 +54,7 @@ def _read(case, library):
     return dump, next(iter(dump.times()), datetime(2026, 1, 1, tzinfo=UTC))
 
 
-def mutated(case, library, random, now=None):
-    """The dump, its time, and what was done to it. With `now`, its times are first moved to end there."""
+def _copied(case, library, now=None):
     original, taken = _read(case, library)
     dump = copy.copy(original)
     dump.gaps, dump.objects = [], {}
@@ -64,11 +63,27 @@ def mutated(case, library, random, now=None):
         if now:
             text = _TIME.sub(lambda found: _moved(found[0], now - taken), text)
         dump.objects[ref] = resource, json.loads(text)
+    return dump, now or taken
+
+
+def with_transitions_at(case, library, time):
+    """The dump, with every condition dated so, and its time."""
+    dump, taken = _copied(case, library)
+    for _, document in dump.objects.values():
+        for holder, key in _places(document):
+            if key == "lastTransitionTime":
+                holder[key] = time
+    return dump, taken
+
+
+def mutated(case, library, random, now=None):
+    """The dump, its time, and what was done to it. With `now`, its times are first moved to end there."""
+    dump, taken = _copied(case, library, now)
     done = []
     for _ in range(random.randint(1, 4) if dump.objects else 0):
         ref = random.choice(list(dump.objects))
         done.append(f"{ref}: {ascii(_mutate(dump.objects[ref][1], random))[:120]}")
-    return dump, now or taken, done
+    return dump, taken, done
 
 
 def _moved(stamp, by):
