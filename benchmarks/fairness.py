@@ -15,6 +15,7 @@ from bot.clock import Clock
 from bot.cluster.live.client import ApiError
 from bot.sandbox.admin import stamp
 from bot.sandbox.processes import free_port, until
+from bot.store import incidents
 from tests.support.channel import control, text_of
 from tests.support.deploys import crashing, deployed
 from tests.support.diagnosing import library
@@ -100,9 +101,20 @@ async def _time_to_button(stuck):
 
 
 async def _cpu_seconds(stuck):
-    async with _served(StuckCluster(stuck)) as kubeconfig, service(kubeconfig, wait=False) as (bot, _):
-        await asyncio.sleep(_WATCHED_SECONDS + 25)
-        return cpu(bot.process)
+    """Until every namespace is in an incident, and in all after a further while. A bot that lags is not cheaper."""
+    async with _served(StuckCluster(stuck)) as kubeconfig, service(kubeconfig) as (bot, _):
+
+        async def all_reported():
+            await asyncio.sleep(2)
+            async with bot._database() as database, database.read() as tx:
+                still_open = await incidents.still_open(tx, "bench")
+            symptoms = (symptom for incident in still_open for symptom in incident.tree.symptoms)
+            return sum(each.finding.code == "namespace-stuck" for each in symptoms) == stuck
+
+        await until(all_reported, "every stuck namespace to be in an incident", 600)
+        reported = cpu(bot.process)
+        await asyncio.sleep(_WATCHED_SECONDS)
+        return reported, cpu(bot.process)
 
 
 async def fairness(options):
@@ -110,6 +122,11 @@ async def fairness(options):
         seconds, said_no_fix = await _time_to_button(stuck)
         remark = ', and "No safe fix" meanwhile' * said_no_fix
         say(f"A rollback's button beside {stuck} stuck namespaces", f"{seconds:.1f} s{remark}")
+    used = {}
     for stuck in (1000, 3000):
-        used = await _cpu_seconds(stuck)
-        say(f"  the first {_WATCHED_SECONDS + 25} s with {stuck:,} stuck namespaces", f"{used:.1f} s CPU")
+        reported, used[stuck] = await _cpu_seconds(stuck)
+        say(
+            f"  {stuck:,} stuck namespaces",
+            f"{reported:.1f} s CPU until all are reported, {used[stuck]:.1f} s after {_WATCHED_SECONDS} s more",
+        )
+    say("  three times the namespaces", f"{used[3000] / used[1000]:.1f} times the CPU")
