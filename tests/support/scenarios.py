@@ -8,7 +8,7 @@ import asyncio
 import secrets
 
 from bot.sandbox import faults
-from bot.sandbox.admin import manifest
+from bot.sandbox.admin import manifest, stamp
 from bot.sandbox.aggregated_api import AggregatedApi
 from bot.sandbox.processes import until
 from bot.sandbox.stage import api_service, container
@@ -270,6 +270,9 @@ async def delete_failed_job(stage):
     owned = {"ownerReferences": [{**owner, "controller": True}]}
     failed = await stage.create(manifest("Job", f"{name}-1", "shop", metadata=owned, spec=run(1)))
     await stage.has_condition(failed, "Failed")
+    # Start times are whole seconds, and Kubernetes 1.25 fails a Job within one.
+    ended = stamp()
+    await until(lambda: stamp() > ended, "the next second")
     passed = await stage.create(manifest("Job", f"{name}-2", "shop", metadata=owned, spec=run(0)))
     await stage.has_condition(passed, "Complete")
 
