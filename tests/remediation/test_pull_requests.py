@@ -43,8 +43,10 @@ async def test_from_the_card_to_fixed_without_a_write_to_the_cluster(rig, app, f
 
     rig.api.refuse = read_only
     await rig.start(repositories=REPOSITORIES)
+    # The bot asks Slack for the name again at the click, so both must have the same.
+    name = rig.channel.workspace.names[APPROVER] = "Ada @ops fixes #7"
     async with rig.leader.database.write() as tx:
-        await names.remember(tx, APPROVER, "Ada @ops fixes #7")
+        await names.remember(tx, APPROVER, name)
     card = await rig.channel.card("web", button="approve")
     assert all(words in text_of(card) for words in (URL, FILE, "branch main", "memory: 512Mi"))
     assert "hunter2" not in text_of(card)
