@@ -50,7 +50,8 @@ async def _clusters(settings: Settings) -> AsyncIterator[Result]:
         async with aclosing(client_for(source, cluster.reach)) as client:
             try:
                 await check_reachable(client, name)
-                yield Result("ok", f"Cluster {name}", f"{client.host} answers")
+                acting = f"; the kubeconfig acts as {client.acting_as}" if client.acting_as else ""
+                yield Result("ok", f"Cluster {name}", f"{client.host} answers{acting}")
                 async for result in cluster_rights.check(client, name, library, settings):
                     yield result
             except (UserError, ApiError) as error:

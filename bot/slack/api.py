@@ -76,6 +76,9 @@ class SlackApi:
             return await self._client.api_call(method, json=arguments, headers=headers)
         except SlackApiError as error:
             raise _sorted(error) from error
+        except aiohttp.ClientHttpProxyError as error:  # its own text holds the proxy's password
+            reason = f"cannot reach {self._base_url} (the proxy answered HTTP {error.status})"
+            raise SlackError(reason, passing=True) from None
         except (SlackClientError, aiohttp.ClientError, TimeoutError, OSError) as error:
             reason = f"cannot reach {self._base_url} ({str(error) or type(error).__name__})"
             raise SlackError(reason, passing=True) from error

@@ -6,6 +6,7 @@ from contextlib import aclosing
 import pytest
 
 from bot.clock import Clock
+from bot.sandbox.control_plane import BOT_USER
 from bot.sandbox.processes import LOOPBACK, free_port, until
 from bot.sandbox.receivers import PagerDutyServer, WebhookServer
 from bot.sandbox.slack.workspace import APP_TOKEN, APPROVER, BOT_TOKEN, CHANNEL, TEAM
@@ -63,10 +64,23 @@ async def test_a_heartbeat_that_cannot_be_reached_fails_and_its_path_is_not_show
     assert result.state == "FAIL" and host in result.text and "s3cret" not in result.text
 
 
+async def test_a_proxy_that_refuses_is_named_without_its_password(slack, tmp_path):
+    proxy = slack.url.replace("://", "://user:s3cret@")  # the stand-in refuses a CONNECT
+    settings = Settings(
+        slack={"channel": CHANNEL, "api_url": slack.api_url.replace("http:", "https:"), "proxy": proxy},
+        database=f"sqlite:///{tmp_path}/bot.db",
+    )
+    (result,) = [each async for each in doctor.examine(settings) if each.topic == "Slack"]
+    assert result.state == "FAIL" and "the proxy answered HTTP" in result.text and "s3cret" not in result.text
+
+
 async def test_every_integration_at_once(plane, postgres, slack, tmp_path):
     slack.workspace.organisations[TEAM] = "E0OURS"
     slack.workspace.groups["S0ONCALL"] = [APPROVER]
     alertmanager = RealAlertmanager(tmp_path)
+    kubeconfig = json.loads(plane.admin_kubeconfig.read_text())
+    kubeconfig["users"][0]["user"] |= {"as": BOT_USER, "as-groups": ["system:masters"]}
+    (tmp_path / "kubeconfig").write_text(json.dumps(kubeconfig))
     async with (
         pgbouncer(postgres, pool_mode="transaction") as pooled,
         PagerDutyServer() as pagerduty,
@@ -75,7 +89,7 @@ async def test_every_integration_at_once(plane, postgres, slack, tmp_path):
     ):
         cluster = {
             "name": "eu",
-            "kubeconfig": plane.bot_kubeconfig,
+            "kubeconfig": tmp_path / "kubeconfig",
             "alertmanager": {"url": alertmanager.url},
         }
         settings = {
@@ -99,6 +113,7 @@ async def test_every_integration_at_once(plane, postgres, slack, tmp_path):
     topics = ("Slack socket", "User group", "Cluster eu", "Fix", "Alertmanager", "Repository")
     topics += ("Heartbeat", "Database")
     assert [topic for topic in topics if not any(line.startswith(topic) for line in passed)] == []
+    assert f"acts as {BOT_USER}" in ran.out
     assert sum(line.startswith("Notifier") for line in passed) == 2
     assert pagerduty.requests == hook.requests == 0 and not [
         m for m in slack.workspace.messages if "visible_to" not in m
