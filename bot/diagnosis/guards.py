@@ -46,6 +46,8 @@ def guarded(finding: Finding, view: View, fixes: dict[str, Fix]) -> Finding:
     for plan in finding.plans:
         if plan.owed and view.can_check_now:
             plan = replace(plan, owed=())  # they are made before a button is offered
+        if unseen := view.tuning.reach.not_ruled_out(finding.subject.namespace):
+            plan = replace(plan, notes=(*plan.notes, *unseen))
         try:
             kept.append(_judged(plan, fixes[plan.fix], finding.subject, view))
         except Refusal as refusal:

@@ -45,6 +45,18 @@ class Reach(Struct, frozen=True):
         target = next(outside, None)
         return f"{target} is outside {self.where}, to which the bot is confined" if target else None
 
+    def not_ruled_out(self, namespace: str) -> list[str]:
+        """For the approver of a fix there: what would have kept it from being offered, had the bot seen it."""
+        notes = []
+        if self.namespaces:
+            notes.append(
+                f"The bot sees only {self.where}, so it has not ruled out a cause elsewhere, "
+                "such as a node or a service that is down."
+            )
+        if namespace and not self.has_logs_of(namespace):
+            notes.append("The bot reads no logs here, so it has not ruled out a cause that only they show.")
+        return notes
+
     @property
     def where(self) -> str:
         return f"namespace{'s' * (len(self.namespaces) > 1)} {listing(self.namespaces, _MOST_NAMED)}"

@@ -137,7 +137,7 @@ async def test_narrowing_abandons_what_lies_outside_and_the_digest_says_so(start
         ((_, digest),) = await current_digests(tx, settings)
 
     assert {each.title: each.state for each in await leader.incidents()} == {
-        "cart is broken": "open",
-        "ledger is broken": "abandoned",
+        "shop · cart is broken": "open",
+        "bank · ledger is broken": "abandoned",
     }
     assert "sees only namespace shop of prod-eu" in str(digest_message(digest))
