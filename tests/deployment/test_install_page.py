@@ -71,8 +71,20 @@ async def test_every_command_and_example_works_on_fresh_clusters(reader, home, t
     kubeconfig = base64.b64decode(stored["data"]["us.kubeconfig"])
     assert [user["name"] for user in yaml.safe_load(kubeconfig)["users"]] == ["svcat-bot"]
     (tmp_path / "stored").write_bytes(kubeconfig)
-    asking = "kubectl --kubeconfig stored auth can-i --all-namespaces"
-    answers = await reader.attempt(
-        f"{asking} watch pods", f"{asking} patch deployments", f"{asking} get secrets"
-    )
-    assert answers.out.split() == ["yes", "yes", "no"]
+
+    async def may(*questions):
+        asked = (f"kubectl --kubeconfig stored auth can-i {each} || true" for each in questions)
+        return (await reader.type(*asked)).split()
+
+    # The section ends by deleting the roles, and has the reader grant them again.
+    (grant,) = (each for each in commands("Many clusters") if each.startswith("helm template"))
+    await reader.type(grant)
+    assert await may("watch pods -A", "patch deployments -A", "get secrets -A") == ["yes", "yes", "no"]
+    narrowed = {"name": "prod-us", "kubeconfig": "us.kubeconfig", "namespaces": ["svcat-bot"]}
+    reader.add_values({"config": {"clusters": [{"name": "prod-eu"}, narrowed]}})
+    await reader.type(commands("Many clusters")[-1], grant)
+    assert await may("watch pods -n svcat-bot", "watch pods -A", "patch deployments -A") == [
+        "yes",
+        "no",
+        "no",
+    ]
