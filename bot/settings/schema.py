@@ -1,6 +1,5 @@
 """Every setting, with its default. docs/configuration.md describes them."""
 
-import re
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -21,22 +20,20 @@ from bot.settings.sections import Section
 from bot.settings.values import Channel, Cron, Duration, Mentions, SlackIds, Texts, Timezone, Url, as_list
 
 
-def _namespace(name: str) -> str:
-    if not NAMESPACE_NAME.fullmatch(name):
-        raise ValueError(f"{name!r} is not a namespace's name; rights are given by name, so list each one")
-    return name
-
-
-def _plural(name: str) -> str:
-    if not re.fullmatch(r"[a-z][a-z0-9]*(\.[a-z0-9.-]+)?", name):
-        raise ValueError(f"{name!r} is not a resource's plural, such as nodes or storageclasses")
-    if name == "namespaces":
+def _not_namespaces(plural: str) -> str:
+    if plural == "namespaces":
         raise ValueError("a confined bot reads its own namespaces anyway, and never the others")
-    return name
+    return plural
 
 
-Namespaces = Annotated[list[Annotated[str, AfterValidator(_namespace)]], NoDecode, BeforeValidator(as_list)]
-_Plural = Annotated[str, AfterValidator(_plural)]
+_NAMESPACE = values.Shaped(
+    NAMESPACE_NAME.pattern, "a namespace's name; rights are given by name, so list each one"
+)
+_PLURAL = values.Shaped(
+    r"[a-z][a-z0-9]*(\.[a-z0-9.-]+)?", "a resource's plural, such as nodes or storageclasses"
+)
+Namespaces = Annotated[list[Annotated[str, AfterValidator(_NAMESPACE)]], NoDecode, BeforeValidator(as_list)]
+_Plural = Annotated[str, AfterValidator(_PLURAL), AfterValidator(_not_namespaces)]
 
 
 class Cluster(Section):

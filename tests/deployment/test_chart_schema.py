@@ -20,7 +20,7 @@ EVERY_FORM = {
             "namespaces": "shop, billing",
             "alertmanager": {"url": " http://am ", "select": "Down", "labels": {"env": "a,b", "zone": None}},
         },
-        {"name": 2, "alertmanager": {"url": "http://am", "select": [{"team": ["a"]}, "Down"], "interval": 5}},
+        {"name": 0, "alertmanager": {"url": "http://am", "select": [{"team": ["a"]}, "Down"], "interval": 5}},
     ],
     "slack": {"channel": "#ops", "mention": "here, U1,", "teams": 5, "proxy": None},
     "approvers": ["U1", {"ids": "U2,S3", "fixes": "bump-probe"}],
@@ -112,6 +112,10 @@ async def test_a_setting_from_the_environment_is_left_to_the_bot_and_no_other(he
     [
         ([{"name": "eu"}, {"name": "eu"}], "a name of its own"),
         ([{"name": "eu"}, {"name": "us", "kubeconfig": "us.kubeconfig"}], "kubeconfigs.existingSecret"),
+        ([{"namespaces": ["shop-*"]}], "/config/clusters/0/namespaces/0"),
+        ([{"cluster_resources": ["nodes"]}], "needs namespaces"),
+        ([{"namespaces": ["shop"], "read_logs_in": ["pay"]}], "not among the namespaces"),
+        ([{"read_logs": False, "read_logs_in": ["pay"]}], "remove one of them"),
     ],
 )
 async def test_clusters_that_the_bot_could_not_start_with_fail(helm, clusters, message):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 
 import yaml
 
@@ -35,18 +36,20 @@ async def test_the_rights_follow_the_chosen_clusters_settings(helm):
     clusters = [
         {"name": "eu", "read_logs_in": ["kube-system"]},
         {"name": "us", "kubeconfig": "us", "namespaces": ["shop", "pay"], "cluster_resources": ["nodes"]},
-        {"name": "ap", "kubeconfig": "ap", "namespaces": ["shop"], "read_logs": False},
+        {"name": "ap", "kubeconfig": "ap", "namespaces": '["shop"]', "read_logs": "No"},
     ]
     config = {"clusters": clusters, "fixes": ["request-restart", "request-cordon", "clear-namespace"]}
+    render = partial(helm.render, config=config, kubeconfigs={"existingSecret": "clusters"})
 
-    eu = await helm.render(config=config)
-    us = await helm.render(config=config, rbac={"cluster": "us"})
-    ap = await helm.render(config=config, rbac={"cluster": "ap", "withoutGroups": ["keda.sh"]})
+    eu = await render()
+    us = await render(rbac={"cluster": "us"})
+    ap = await render(rbac={"cluster": "ap", "withoutGroups": ["keda.sh"]})
 
     assert (places_of("pods/log", eu), places_of("pods", eu)) == ({"kube-system"}, {""})
     assert {resource for namespace, resource in grants(us) if not namespace} == {"nodes"}
     assert places_of("pods/log", us) == places_of("pods/eviction", us) == {"shop", "pay"}
     assert places_of("pods/log", ap) == places_of("scaledobjects", ap) == places_of("nodes", ap) == set()
+    assert places_of("pods", ap) == {"shop"}
     assert all(each["metadata"].get("namespace") for each in ap)
 
 
@@ -109,7 +112,8 @@ async def test_a_namespaces_admin_installs_it_and_it_stays_inside(helm, stage, p
         await until(lambda: bot.audit("requested"), "the request's card")
         ready = json.loads((await bot.get("/readyz"))[1])
         assert ready["confined"] == {"prod-eu": {"namespaces": [home], "unseen": {}}}
-        assert not re.search(r"svcat_kind_visible\S* 0", (await bot.get("/metrics"))[1])
+        metrics = (await bot.get("/metrics"))[1]
+        assert set(re.findall(r"svcat_kind_visible\{.*\} (\S+)", metrics)) == {"1.0"}
         doctor = await bot.cli("doctor")
         assert (doctor.status, "warn" in doctor.out) == (0, False), doctor.out
         await bot.kill()

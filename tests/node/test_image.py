@@ -22,7 +22,7 @@ from tests.node.workloads import IMAGE, Workload, slow_health_check
 from tests.support.bot import run
 from tests.support.channel import Channel
 from tests.support.install_page import Reader, commands, needs_a_pod
-from tests.support.postgres import ADMIN, NOBODY, ORDINARY, Postgres
+from tests.support.postgres import NOBODY, ORDINARY, Postgres
 
 IN_POD = "kubectl -n svcat-bot exec deploy/svcat-bot --"
 
@@ -71,8 +71,7 @@ async def postgres():
     folder.mkdir()
     os.chown(folder, NOBODY, NOBODY)
     server = Postgres(folder, await installed(POSTGRESQL))
-    initdb = await server.run("initdb", "-D", "data", "-U", ADMIN, "-A", "trust", "-E", "UTF8", "--no-locale")
-    assert await initdb.wait() == 0
+    await server.create()
     await server.start()
     await server.execute(f"CREATE ROLE {ORDINARY} LOGIN")
     yield server

@@ -47,13 +47,24 @@ labels: {{- include "svcat.labels" . | nindent 2 }}
 {{- range .Values.extraEnv }}{{ if eq (upper (toString .name)) "SVCAT_CLUSTERS" }}{{ $clusters = list }}{{ end }}{{ end -}}
 {{- $names := list -}}
 {{- range $index, $cluster := $clusters -}}
-  {{- $name := toString (.name | default .context) -}}
+  {{- $name := toString (kindIs "invalid" .name | ternary .context .name) -}}
   {{- if and (gt (len $clusters) 1) (or (eq $name "<nil>") (has $name $names)) -}}
     {{- fail (printf "Give config.clusters[%d] a name of its own." $index) -}}
   {{- end -}}
   {{- $names = append $names $name -}}
   {{- if and .kubeconfig (not (regexMatch "^[/~.]" .kubeconfig)) (not $.Values.kubeconfigs.existingSecret) (not $.Values.extraVolumeMounts) -}}
     {{- fail (printf "config.clusters[%d].kubeconfig is not mounted. Put it in a Secret, and set kubeconfigs.existingSecret." $index) -}}
+  {{- end -}}
+  {{- $namespaces := (include "svcat.listed" .namespaces | fromYaml).items -}}
+  {{- if and (include "svcat.listed" .cluster_resources | fromYaml).items (not $namespaces) -}}
+    {{- fail (printf "config.clusters[%d].cluster_resources needs namespaces; without them the whole cluster is read." $index) -}}
+  {{- end -}}
+  {{- range (include "svcat.listed" .read_logs_in | fromYaml).items -}}
+    {{- if include "svcat.readsNoLogs" $cluster -}}
+      {{- fail (printf "config.clusters[%d].read_logs_in has no effect with read_logs: false; remove one of them." $index) -}}
+    {{- else if and $namespaces (not (has . $namespaces)) -}}
+      {{- fail (printf "config.clusters[%d].read_logs_in names %s, which is not among the namespaces." $index .) -}}
+    {{- end -}}
   {{- end -}}
 {{- end -}}
 {{- end }}

@@ -97,7 +97,7 @@ subjects:
   {{- if ternary (not (or .kubeconfig .context)) (eq (toString (.name | default .context)) (toString $name)) (empty $name) -}}
     {{- $found = append $found . -}}
   {{- end -}}
-  {{- if or .namespaces .read_logs_in (eq (toString .read_logs) "false") }}{{ $narrowed = true }}{{ end -}}
+  {{- if or .namespaces .read_logs_in (include "svcat.readsNoLogs" .) }}{{ $narrowed = true }}{{ end -}}
 {{- end -}}
 {{- if and $name (not $found) -}}
   {{- fail (printf "rbac.cluster is %v, and config.clusters has no entry of that name." $name) -}}
@@ -133,8 +133,13 @@ subjects:
 {{- dict "rules" $kept | toYaml -}}
 {{- end }}
 
-{{/* A list in the settings may also be written as `a,b`. */}}
+{{/* A list in the settings may also be written as `a,b`, or as JSON. */}}
 {{- define "svcat.listed" -}}
-{{- $items := kindIs "slice" . | ternary . (splitList "," (toString (. | default "") | nospace)) -}}
-{{- dict "items" (toStrings $items | compact | uniq) | toYaml -}}
+{{- $text := . | default list | join "," -}}
+{{- dict "items" (regexFindAll `[^\s,"\[\]]+` $text -1 | default list | uniq) | toYaml -}}
+{{- end }}
+
+{{/* For an entry of config.clusters, by every spelling of false that the bot reads. */}}
+{{- define "svcat.readsNoLogs" -}}
+{{- if regexMatch `^\s*(?i:false|no|off|[fn0])\s*$` (toString .read_logs) }}true{{ end -}}
 {{- end }}

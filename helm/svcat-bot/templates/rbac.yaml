@@ -32,7 +32,7 @@
   {{- $read = append $read (dict "apiGroups" (list "") "resources" (list "configmaps") "verbs" (list "list" "watch")) -}}
 {{- end -}}
 
-{{- if or $logsIn (eq (toString $cluster.read_logs) "false") -}}
+{{- if or $logsIn (include "svcat.readsNoLogs" $cluster) -}}
   {{- $logs := (include "svcat.sifted" (dict "rules" $read "only" (list "pods/log")) | fromYaml).rules -}}
   {{- $read = (include "svcat.sifted" (dict "rules" $read "without" (list "pods/log")) | fromYaml).rules -}}
   {{- range $logsIn -}}
