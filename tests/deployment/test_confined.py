@@ -10,6 +10,7 @@ from bot.sandbox.admin import manifest, path_of
 from bot.sandbox.processes import until
 from bot.sandbox.slack.workspace import APPROVER
 from bot.sandbox.stage import container
+from tests.deployment.conftest import CHART
 from tests.support.proxy import faulty_proxy
 from tests.support.scenarios import main_container, unique
 
@@ -62,14 +63,22 @@ async def bad_release(stage, namespace):
     return deployment, good
 
 
+async def make_admin(stage, plane, user, namespace):
+    """Real add-ons extend the role `admin`. Those that other tests have left on the plane do not."""
+    served = {each["name"] for each in (await plane.client.get("/apis"))["groups"]}
+    add_ons = served.intersection(yaml.safe_load((CHART / "files/rights.yaml").read_text())["addOnGroups"])
+    rules = [{"apiGroups": [each], "resources": ["*"], "verbs": ["*"]} for each in add_ons]
+    await stage.create(manifest("Role", "add-ons", namespace, rules=rules))
+    subjects = [{"apiGroup": RBAC, "kind": "User", "name": user}]
+    for kind, name in (("ClusterRole", "admin"), ("Role", "add-ons")):
+        role = {"apiGroup": RBAC, "kind": kind, "name": name}
+        await stage.create(manifest("RoleBinding", name, namespace, roleRef=role, subjects=subjects))
+
+
 async def test_a_namespaces_admin_installs_it_and_it_stays_inside(helm, stage, plane, make_bot, channel):
     home, other, name = unique("team"), unique("other"), unique("svcat-bot")
     await stage.namespace(home)
-    admin = {
-        "roleRef": {"apiGroup": RBAC, "kind": "ClusterRole", "name": "admin"},
-        "subjects": [{"apiGroup": RBAC, "kind": "User", "name": "lea"}],
-    }
-    await stage.create(manifest("RoleBinding", "lea", home, **admin))
+    await make_admin(stage, plane, "lea", home)
     config = {
         "clusters": [{"name": "prod-eu", "namespaces": [home]}],
         "fixes": ["roll-back-deployment", "request-restart"],
@@ -119,7 +128,8 @@ async def test_a_namespaces_admin_installs_it_and_it_stays_inside(helm, stage, p
         await bot.kill()
 
     paths = {each.partition("?")[0] for each in proxy.requests}
-    assert proxy.forbidden == []
+    # `explain` tries a get, and then lists.
+    assert proxy.forbidden == [f"/api/v1/namespaces/{home}/configmaps/kube-root-ca.crt"]
     assert [
         each for each in paths if f"/namespaces/{home}" not in each and not NAMES_NO_OBJECT.fullmatch(each)
     ] == []
