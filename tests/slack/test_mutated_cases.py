@@ -43,7 +43,7 @@ def watch(leader, dump, event="MODIFIED"):
     for ref, (resource, document) in dump.objects.items():
         if ref.kind_id not in state.tables and custom.covers(resource.group, resource.plural):
             state.discover(custom.kind(resource))
-        if table := state.tables.get(ref.kind_id):
+        if (table := state.tables.get(ref.kind_id)) is not None:
             watcher = Watcher(None, state, table.kind)
             watcher._see()
             watcher._apply(json.dumps({"type": event, "object": document}).encode(), Decoder(table.kind))
@@ -72,7 +72,7 @@ async def test_in_the_service(seed, rig, channel):
         await rig.wait(minutes=6)
         stage()
         await rig.wait(minutes=1)
-        assert await rig.leader.incidents()
+        assert len(await rig.leader.incidents()) > 3
         for command in ("status", "incidents", "digest", "changes shop"):
             assert await channel.ask(command)
         for card in [card for card in channel.cards() if control(card, "details")][:3]:
