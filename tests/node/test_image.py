@@ -89,6 +89,7 @@ async def reader(node, slack, webhook, tmp_path_factory):
     reading = await Reader.at(tmp_path_factory.mktemp("reader"), node.plane.admin_kubeconfig, placeholders)
     async with AsyncExitStack() as stack:
         slack.url = slack.workspace.url = await for_pods(slack.url, stack)
+        slack.socket_url = slack.socket_url.replace(LOOPBACK, NODE_ADDRESS)
         notifier = {
             "type": "webhook",
             "url": await for_pods(webhook.url, stack),
