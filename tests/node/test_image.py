@@ -85,7 +85,11 @@ async def reader(node, slack, webhook, tmp_path_factory):
     loaded = await run(*ctr, "images", "import", ARCHIVE)
     assert loaded.status == 0, loaded.err
     await add_volume(Admin(node.plane.client), tmp_path_factory.mktemp("volume"))
-    placeholders = {"REGISTRY/svcat-bot": REPOSITORY, "--image=busybox": f"--image={IMAGE}"}
+    placeholders = {
+        "REGISTRY/svcat-bot": REPOSITORY,
+        "--image=busybox": f"--image={IMAGE}",
+        "--atomic --timeout 3m": "--atomic --timeout 90s",  # one test waits it out
+    }
     reading = await Reader.at(tmp_path_factory.mktemp("reader"), node.plane.admin_kubeconfig, placeholders)
     async with AsyncExitStack() as stack:
         slack.url = slack.workspace.url = await for_pods(slack.url, stack)
@@ -159,7 +163,8 @@ async def test_a_backup_the_move_to_postgresql_and_uninstalling(reader, slack, p
         url = await for_pods(await postgres.new_database(), stack)
         reader.placeholders["postgresql://USER:PASSWORD@HOST/NAME"] = url
         reader.copy_values("Replicas")
-        await reader.type(*commands("Replicas"), *commands("Changing settings"))
+        *copying, verify = commands("Replicas")
+        await reader.type(*copying, *commands("Changing settings"), verify)
         assert "bump-probe" in await reader.type(f"{IN_POD} svcat-bot audit export")
         await reader.type(uninstall)
 
