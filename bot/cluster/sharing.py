@@ -3,11 +3,13 @@
 from sys import intern
 from weakref import WeakValueDictionary
 
+from bot.model.objects.apis import EndpointConditions, EndpointSlice, Service
 from bot.model.objects.meta import FullMeta, Object
 from bot.model.objects.pods import Container, ContainerState, Pod, PodSpec
 from bot.model.objects.workloads import Workload
 
 _NO_STATE = ContainerState()
+_READY = EndpointConditions(ready=True)
 _TELLING_WHEN_TRUE = ("Ready", "DisruptionTarget")
 _REMEMBERED = 1024
 
@@ -16,17 +18,33 @@ class Sharing:
     def __init__(self) -> None:
         self._containers: WeakValueDictionary[str, Container] = WeakValueDictionary()  # by image
         self._last_of_owner: dict[str, Pod] = {}
+        self._maps: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
 
     def compact(self, obj: Object, previous: Object | None) -> None:
         if isinstance(obj, Pod):
             self._compact_pod(obj, previous if isinstance(previous, Pod) else None)
-        elif isinstance(obj.metadata, FullMeta):
-            for manager in obj.metadata.managed_fields:
+            return
+        meta = obj.metadata
+        meta.labels = self._shared_map(meta.labels)
+        if isinstance(meta, FullMeta):
+            meta.annotations = self._shared_map(meta.annotations)
+            for manager in meta.managed_fields:
                 manager.manager, manager.operation = intern(manager.manager), intern(manager.operation)
-            if isinstance(obj, Workload):
-                self._share_spec(obj.template.spec, None)
-                if obj.template.metadata.labels == obj.metadata.labels:
-                    obj.template.metadata.labels = obj.metadata.labels
+        if isinstance(obj, Workload):
+            selector, template = obj.spec.selector, obj.template
+            self._share_spec(template.spec, None)
+            selector.match_labels = self._shared_map(selector.match_labels)
+            template.metadata.labels = self._shared_map(template.metadata.labels)
+        elif isinstance(obj, Service):
+            obj.spec.selector = self._shared_map(obj.spec.selector)
+        elif isinstance(obj, EndpointSlice):
+            _compact_endpoints(obj)
+
+    def _shared_map(self, pairs: dict[str, str]) -> dict[str, str]:
+        """An application's objects are listed at about the same time, and repeat its labels."""
+        if len(self._maps) > _REMEMBERED:
+            self._maps.clear()
+        return self._maps.setdefault(tuple(pairs.items()), pairs)
 
     def _compact_pod(self, pod: Pod, previous: Pod | None) -> None:
         meta, status = pod.metadata, pod.status
@@ -75,3 +93,11 @@ class Sharing:
             self._last_of_owner.clear()
         first = self._last_of_owner.setdefault(pod.metadata.owner_references[0].uid, pod)
         return None if first is pod else first
+
+
+def _compact_endpoints(endpoint_slice: EndpointSlice) -> None:
+    for endpoint in endpoint_slice.endpoints:
+        if endpoint.conditions.ready:
+            endpoint.conditions = _READY
+        if target := endpoint.target_ref:
+            target.kind, target.namespace = intern(target.kind), intern(target.namespace)

@@ -6,6 +6,7 @@ from typing import Generic, Literal
 
 from bot.model.kinds import Index, Kind, T
 from bot.model.refs import Ref
+from bot.multimap import MultiMap
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class _Entries(Generic[T]):
 
     def __init__(self, index: Index[T]) -> None:
         self.index = index
-        self.by_key: dict[Hashable, dict[int, T]] = {}
+        self.by_key: MultiMap[T] = MultiMap(id)
         self.failed: dict[Ref, str] = {}  # the objects on which the key function raised, and what
 
     def add(self, obj: T, touched: list[Hashable]) -> None:
@@ -40,7 +41,7 @@ class _Entries(Generic[T]):
             touched.append((self.index.kind.id,))  # any reader of the kind may have wanted it
             return
         for key in keys:
-            self.by_key.setdefault(key, {})[id(obj)] = obj
+            self.by_key.add(key, obj)
             touched.append((self.index, key))
 
     def remove(self, obj: T, touched: list[Hashable]) -> None:
@@ -49,10 +50,7 @@ class _Entries(Generic[T]):
             touched.append((self.index.kind.id,))
             return
         for key in set(self.index.keys(obj)):
-            objects = self.by_key[key]
-            del objects[id(obj)]
-            if not objects:
-                del self.by_key[key]
+            self.by_key.remove(key, obj)
             touched.append((self.index, key))
 
 
@@ -83,7 +81,7 @@ class Table(Generic[T]):
         return objects.get(name) if objects else None
 
     def lookup(self, index: Index[T], key: Hashable) -> Iterable[T]:
-        return self._built(index).by_key.get(key, {}).values()
+        return self._built(index).by_key.get(key)
 
     def unindexed(self, index: Index[T]) -> dict[Ref, str]:
         """The objects on which its key function fails."""

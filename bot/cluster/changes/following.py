@@ -34,7 +34,7 @@ class Follower:
     def __init__(self, history: History) -> None:
         self._history = history
         self._versions: dict[Ref, _Version] = {}
-        self._revisions: Revisions | None = Revisions()  # until the first lists are in
+        self._revisions: Revisions | None = Revisions(self._oldest_kept)  # until the first lists are in
 
     def see(self, old: ManagedObject | None, new: ManagedObject, source: object) -> None:
         """`source` is all of the new object, and is read only if its spec may have changed."""
@@ -94,12 +94,15 @@ class Follower:
             if wanted and ref.namespace != wanted.home:
                 continue
             try:
-                for change in revisions.take(ref, clock.now() - KEPT_FOR if clock else None):
+                for change in revisions.take(ref):
                     self._history.add(change)
             except Exception as error:
                 log.debug("changes cannot be told", object=str(ref), reason=type(error).__name__)
         if wanted is None:
             self._revisions = None
+
+    def _oldest_kept(self) -> datetime | None:
+        return self._history.clock.now() - KEPT_FOR if self._history.clock else None
 
     def _meet(self, obj: ManagedObject, document: Document) -> None:
         ref, history = obj.ref, self._history

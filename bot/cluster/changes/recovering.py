@@ -1,6 +1,6 @@
 """What objects themselves say of changes that nobody watched: ReplicaSets the most, `managedFields` the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -69,7 +69,9 @@ class _Revision:
 class Revisions:
     """Holds each workload's last few templates while the first lists come in."""
 
-    def __init__(self) -> None:
+    def __init__(self, oldest_kept: Callable[[], datetime | None]) -> None:
+        self._oldest_kept = oldest_kept
+        self._without_news: set[Ref] = set()
         self._by_owner: dict[Ref, list[_Revision]] = {}
         self._workloads: dict[Ref, tuple[str, int, str, datetime | None]] = {}
 
@@ -77,6 +79,7 @@ class Revisions:
         writer = document.writer_of(TEMPLATE_KEYS)
         uid, number = workload.metadata.uid, revision_of(workload)
         self._workloads[workload.ref] = uid, number, writer.manager, writer.time
+        self._drop_if_without_news(workload.ref)
 
     def note_replica_set(self, replica_set: ManagedObject, source: object) -> None:
         self._note(replica_set, revision_of(replica_set), source)
@@ -90,7 +93,7 @@ class Revisions:
 
     def _note(self, revision: ManagedObject, number: int, source: object) -> None:
         meta, owner = revision.metadata, revision.controller
-        if not (owner and number and meta.creation_timestamp):
+        if not (owner and number and meta.creation_timestamp) or owner in self._without_news:
             return
         kept = self._by_owner.setdefault(owner, [])
         if len(kept) == _REVISIONS_READ and number < kept[0].number:
@@ -100,14 +103,28 @@ class Revisions:
         spec = documents.read(source).packed_spec
         kept.append(_Revision(number, uid, meta.creation_timestamp, reused, noted_cause(revision), spec))
         kept[:] = sorted(kept, key=lambda each: each.number)[-_REVISIONS_READ:]
+        self._drop_if_without_news(owner)
+
+    def _drop_if_without_news(self, workload: Ref) -> None:
+        """Most Deployments are at their first template, or at one that is older than the history."""
+        if workload.kind != "Deployment" or workload not in self._workloads:
+            return
+        current, after = self._workloads[workload][1], self._oldest_kept()
+        newest = self._by_owner.get(workload, [])[-1:]
+        is_old = any(after and r.number == current and not r.reused and r.made < after for r in newest)
+        if is_old or (current == 1 and all(r.number == 1 for r in newest)):
+            self._without_news.add(workload)
+            self._by_owner.pop(workload, None)
+            del self._workloads[workload]
 
     def workloads(self) -> list[Ref]:
         return list(self._workloads)
 
-    def take(self, workload: Ref, after: datetime | None) -> Iterator[Change]:
-        """Its changes, once. `after` spares the work on those that would not be kept."""
+    def take(self, workload: Ref) -> Iterator[Change]:
+        """Its changes, once, but for those too old to be kept."""
         if workload not in self._workloads:
             return
+        after = self._oldest_kept()
         uid, current, manager, written = self._workloads.pop(workload)
         revisions = [each for each in self._by_owner.pop(workload, ()) if each.owner_uid in ("", uid)]
         if current > 1 and written and len(revisions) < 2:
