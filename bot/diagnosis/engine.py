@@ -24,6 +24,7 @@ from bot.model.objects.meta import Object, earliest
 from bot.model.refs import Ref
 from bot.model.tuning import Tuning
 from bot.model.words import listing
+from bot.multimap import MultiMap
 from bot.subscribers import Subscribers
 
 log = structlog.get_logger()
@@ -58,7 +59,7 @@ class Engine:
         self._selected = self._triggering.selected
         self._slow: dict[str, set[Ref]] = {}  # by playbook
         self._evaluations: dict[Origin, Evaluation] = {}
-        self._readers: dict[Hashable, set[Origin]] = {}
+        self._readers: MultiMap[Origin] = MultiMap(lambda origin: origin)
         self._dirty = Backlog()
         self._pending: set[Origin] = set()
         self._postponed: dict[Origin, datetime] = {}
@@ -182,8 +183,8 @@ class Engine:
             if (origin in self._selected) != (origin in self._evaluations):
                 self._dirty.add(origin)
         for key in touched:
-            if readers := self._readers.get(key):
-                self._dirty.update(readers)
+            if key in self._readers:
+                self._dirty.update(self._readers.get(key))
         sight_changed = bool(kind_id) and old is None and new is None
         if sight_changed:
             self._blind_kinds = self._kinds_out_of_sight()
@@ -256,11 +257,9 @@ class Engine:
         old_keys = old.reading.keys if old else set()
         new_keys = new.reading.keys if new else set()
         for key in old_keys - new_keys:
-            self._readers[key].discard(origin)
-            if not self._readers[key]:
-                del self._readers[key]
+            self._readers.remove(key, origin)
         for key in new_keys - old_keys:
-            self._readers.setdefault(key, set()).add(origin)
+            self._readers.add(key, origin)
 
         before = {finding.key: finding for finding in old.findings} if old else {}
         after = {finding.key: finding for finding in new.findings} if new else {}

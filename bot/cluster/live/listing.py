@@ -18,6 +18,7 @@ from bot.model.refs import Resource, api_path
 
 NOT_INSTALLED = Sight("not-installed")
 ALWAYS_SERVED = ("", "apps")
+_PAGE_BYTES = 1_500_000
 _OBJECTS_PER_TURN = 40  # a click must not wait behind a page
 
 
@@ -40,11 +41,14 @@ async def _pages(
 ) -> AsyncIterator[Page[Item]]:
     query: dict[str, str | int] = {"limit": size}
     while True:
-        page = decode(await client.read(path, query=query, accept=accept, seconds=seconds))
+        data = await client.read(path, query=query, accept=accept, seconds=seconds)
+        page = decode(data)
         yield page
         if not page.metadata.next_page:
             return
-        query["continue"] = page.metadata.next_page
+        # Each request has a cost of its own, so pages of small objects grow, within bounds.
+        fitting = len(page.items or ()) * _PAGE_BYTES // len(data)
+        query = {"limit": min(max(fitting, size), size * 4), "continue": page.metadata.next_page}
 
 
 def raw_page(data: bytes) -> Page[msgspec.Raw]:
