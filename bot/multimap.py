@@ -1,6 +1,6 @@
 """Values by key, for very many keys that mostly have few values."""
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from typing import Generic, TypeVar
 
 V = TypeVar("V")
@@ -15,6 +15,10 @@ class MultiMap(Generic[V]):
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self._by_key
+
+    def among(self, keys: Iterable[Hashable]) -> Iterator[Hashable]:
+        """Those of the keys that have values."""
+        return filter(self._by_key.__contains__, keys)
 
     def get(self, key: Hashable) -> Collection[V]:
         values = self._by_key.get(key, ())

@@ -1,6 +1,7 @@
 """`svcat-bot run` and `svcat-bot demo`"""
 
 import gc
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,7 @@ def run(config: Config) -> None:
     import asyncio
 
     gc.disable()  # until the service has started: imports make many objects and little garbage
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it reads every package's entry points
     with as_if_missing("rich"):  # structlog would load it for coloured tracebacks, and the logs are JSON
         from bot.logs import configure_logs
     from bot.settings.loading import load_settings, load_tokens

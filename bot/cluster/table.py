@@ -62,12 +62,20 @@ def passes(only: Callable[[T], bool] | None, obj: T) -> bool:
         return True
 
 
+class _Selection(Generic[T]):
+    """The indexes that share one `only`, and the objects that pass it."""
+
+    def __init__(self, only: Callable[[T], bool] | None, objects: Iterable[T]) -> None:
+        self.indexes: dict[Index[T], _Entries[T]] = {}
+        self.passing = {id(obj): obj for obj in objects if passes(only, obj)} if only else {}
+
+
 class Table(Generic[T]):
     def __init__(self, kind: Kind[T]) -> None:
         self.kind = kind
         self.sight = NOT_LISTED_YET
         self.by_namespace: dict[str, dict[str, T]] = {}
-        self._indexes: dict[Callable[[T], bool] | None, dict[Index[T], _Entries[T]]] = {}  # by their `only`
+        self._selections: dict[Callable[[T], bool] | None, _Selection[T]] = {}  # by `only`
 
     def __iter__(self) -> Iterator[T]:
         for objects in self.by_namespace.values():
@@ -88,13 +96,14 @@ class Table(Generic[T]):
         return self._built(index).failed
 
     def _built(self, index: Index[T]) -> _Entries[T]:
-        alike = self._indexes.setdefault(index.only, {})
-        if index not in alike:
-            alike[index] = entries = _Entries(index)
-            for obj in self:
-                if passes(index.only, obj):
-                    entries.add(obj, [])
-        return alike[index]
+        if index.only not in self._selections:
+            self._selections[index.only] = _Selection(index.only, self)
+        selection = self._selections[index.only]
+        if index not in selection.indexes:
+            selection.indexes[index] = entries = _Entries(index)
+            for obj in selection.passing.values() if index.only else self:
+                entries.add(obj, [])
+        return selection.indexes[index]
 
     def replace(self, namespace: str, name: str, old: T | None, new: T | None) -> list[Hashable]:
         """Returns the keys under which a reader could have noticed."""
@@ -106,11 +115,13 @@ class Table(Generic[T]):
                 del self.by_namespace[namespace]
         kind = self.kind.id
         touched: list[Hashable] = [(kind, namespace, name), (kind, namespace), (kind, None)]
-        for only, alike in self._indexes.items():
-            if old is not None and passes(only, old):
-                for entries in alike.values():
+        for only, selection in self._selections.items():
+            if old is not None and (not only or selection.passing.pop(id(old), None) is not None):
+                for entries in selection.indexes.values():
                     entries.remove(old, touched)
             if new is not None and passes(only, new):
-                for entries in alike.values():
+                if only:
+                    selection.passing[id(new)] = new
+                for entries in selection.indexes.values():
                     entries.add(new, touched)
         return touched

@@ -182,9 +182,8 @@ class Engine:
         for origin in self._triggering.notice(kind_id, old, new):
             if (origin in self._selected) != (origin in self._evaluations):
                 self._dirty.add(origin)
-        for key in touched:
-            if key in self._readers:
-                self._dirty.update(self._readers.get(key))
+        for key in self._readers.among(touched):
+            self._dirty.update(self._readers.get(key))
         sight_changed = bool(kind_id) and old is None and new is None
         if sight_changed:
             self._blind_kinds = self._kinds_out_of_sight()

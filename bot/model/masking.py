@@ -66,7 +66,8 @@ _LABELS = [
     re.compile(rf"{_SECRET_WORD}(?:{_QUOTE})?\s{{0,3}}(?:=>|[:=])\s{{0,3}}", re.I),
     re.compile(rf"--[\w-]{{0,40}}{_SECRET_WORD}\s+(?!-)", re.I),
 ]
-# Every label holds one of these, and looking for them costs far less than its pattern.
+# Every quoted spec, and every label, holds one of its stems. Looking for those costs far less than the patterns.
+_SPEC_STEMS = ("command", "exec", "stat ", "args", "cmd=", "value")
 _LABEL_STEMS = ("author", "pass", "pwd", "secret", "token", "credent", "key")
 _LABELLED = re.compile(_VALUE)
 
@@ -104,9 +105,10 @@ _ENDS_A_NAME = re.compile(
 def mask(text: str) -> str:
     if not text:
         return text
-    for pattern in (*_QUOTED_SPECS, *_CREDENTIALS):
-        text = pattern.sub(_masked_match, text)
     folded = text.casefold()
+    specs = _QUOTED_SPECS if any(stem in folded for stem in _SPEC_STEMS) else ()
+    for pattern in (*specs, *_CREDENTIALS):
+        text = pattern.sub(_masked_match, text)
     if any(stem in folded for stem in _LABEL_STEMS):
         for label in _LABELS:
             text = _masked_after(label, text)

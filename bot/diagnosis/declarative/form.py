@@ -67,7 +67,7 @@ Value = Annotated[Any, PlainValidator(_templated)]
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", arbitrary_types_allowed=True)
+    model_config = ConfigDict(extra="forbid", arbitrary_types_allowed=True, defer_build=True)
 
 
 class Typed(Part):

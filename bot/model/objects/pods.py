@@ -175,7 +175,7 @@ def not_all_running(pod: Pod) -> bool:
 
 def troubled(pod: Pod) -> bool:
     """Anything but a ready pod whose containers all run and have never restarted."""
-    return not pod.ready or not_all_running(pod) or pod.restarts > 0
+    return not pod.ready or pod.restarts > 0 or not_all_running(pod)
 
 
 class TemplateMeta(Shape):
