@@ -46,7 +46,7 @@ def demo(
     from bot.yaml_files import read_documents
 
     try:
-        from bot.sandbox.demo import run_demo
+        from bot.sandbox.demo import run_demo, with_absolute_paths
     except ModuleNotFoundError as error:
         raise UserError(
             "The demo needs the sandbox extra, which the image leaves out. "
@@ -55,4 +55,6 @@ def demo(
     overrides = (
         {key: value for each in read_documents(config) for key, value in each.data.items()} if config else {}
     )
+    if config:
+        overrides = with_absolute_paths(overrides, config.absolute().parent)
     asyncio.run(run_demo(port, storm, overrides))

@@ -1,8 +1,10 @@
 """`svcat-bot demo`: the real service, a real control plane, and staged faults."""
 
 import asyncio
+import shlex
 import signal
 from contextlib import AsyncExitStack, suppress
+from pathlib import Path
 from typing import Any
 
 from bot.errors import UserError
@@ -38,6 +40,17 @@ _SETTINGS = {
 }
 
 
+def with_absolute_paths(value: Any, folder: Path, key: str = "") -> Any:
+    """The user's settings are copied to the sandbox's folder, where their relative paths would lead nowhere."""
+    if isinstance(value, dict):
+        return {name: with_absolute_paths(item, folder, str(name)) for name, item in value.items()}
+    if isinstance(value, list):
+        return [with_absolute_paths(item, folder, key) for item in value]
+    if isinstance(value, str) and (key == "playbooks" or key.endswith("_file")):
+        return str(folder / Path(value).expanduser())
+    return value
+
+
 async def run_demo(port: int, storm: bool, overrides: dict[str, Any]) -> None:
     task = asyncio.current_task()
     assert task
@@ -69,10 +82,12 @@ async def _demo(port: int, storm: bool, overrides: dict[str, Any]) -> None:
         bot = BotProcess(plane.folder, plane.bot_kubeconfig, slack.api_url, **settings, slack=tokens)
         stack.push_async_callback(bot.kill)
         process = await bot.start()
+        # `make demo` puts no svcat-bot on the PATH.
+        audit = shlex.join([*bot.command, "audit", "export", "--config", str(bot.config)])
         print(
             f"\n    Open {slack.url}\n\n"
             f"Look at the cluster:  kubectl --kubeconfig {plane.admin_kubeconfig} get pods -A\n"
-            f"Read the audit log:   svcat-bot audit export --config {bot.config}\n"
+            f"Read the audit log:   {audit}\n"
             "Ctrl-C stops everything.\n",
             flush=True,
         )

@@ -4,8 +4,10 @@ import asyncio
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
+import subprocess
 import sys
 from contextlib import aclosing
 from dataclasses import replace
@@ -22,6 +24,7 @@ from bot.diagnosis.live import read_live
 from bot.diagnosis.report import plans_of, report
 from bot.model.tuning import Tuning
 from bot.sandbox.processes import spawn, until
+from bot.settings.loading import load_settings
 from tests.support.command_line import in_process
 from tests.support.diagnosing import library
 
@@ -41,6 +44,10 @@ FOUNDING = (
     "is denied",
     "placeholder version",
 )
+OWN_SETTINGS = """
+playbooks: [my-playbooks]
+repositories: [{url: "https://127.0.0.1/acme/deploy", forge: gitea, token_file: ./token}]
+"""
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")]
 
@@ -48,13 +55,17 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="no Chro
 async def test_the_demo_stages_the_founding_incidents_and_a_click_fixes_one(tmp_path):
     log, scratch = tmp_path / "demo.log", tmp_path / "scratch"
     scratch.mkdir()
-    demo = await spawn(
-        sys.executable, "-m", "bot", "demo", log=log, env={**os.environ, "TMPDIR": str(scratch)}
-    )
+    (tmp_path / "my-playbooks").mkdir()
+    (tmp_path / "mine.yaml").write_text(OWN_SETTINGS)
+    command = (sys.executable, "-m", "bot", "demo", "--config", tmp_path / "mine.yaml")
+    demo = await spawn(*command, log=log, env={**os.environ, "TMPDIR": str(scratch)})
     try:
         address = await until(
             lambda: re.search(r"Open (http://127\S+)", log.read_text()), "the page's address", 200
         )
+        settings = load_settings(Path(re.search(r"--config (\S+)", log.read_text())[1]))
+        assert settings.playbooks == [tmp_path / "my-playbooks"]
+        assert settings.repositories[0].token_file == tmp_path / "token"
         async with async_playwright() as playwright:
             browser = await playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
             page = await browser.new_page(viewport={"width": 1280, "height": 1060})
@@ -67,6 +78,10 @@ async def test_the_demo_stages_the_founding_incidents_and_a_click_fixes_one(tmp_
             await use_the_page(page, Path(os.environ.get("SCREENSHOTS", tmp_path)))
             await browser.close()
         assert errors == []
+        audit = re.search(r"Read the audit log: +(.*)", log.read_text())[1]
+        assert b"verified" in await asyncio.to_thread(
+            subprocess.check_output, shlex.split(audit), env={**os.environ, "PATH": os.defpath}
+        )
     finally:
         demo.send_signal(signal.SIGINT)
         status = await asyncio.wait_for(demo.wait(), 30)
