@@ -9,6 +9,7 @@ from bot.model.objects.pods import Container, ContainerState, Pod, PodSpec
 from bot.model.objects.workloads import Workload
 
 _NO_STATE = ContainerState()
+_NO_PAIRS: dict[str, str] = {}
 _READY = EndpointConditions(ready=True)
 _TELLING_WHEN_TRUE = ("Ready", "DisruptionTarget")
 _REMEMBERED = 1024
@@ -42,6 +43,8 @@ class Sharing:
 
     def _shared_map(self, pairs: dict[str, str]) -> dict[str, str]:
         """An application's objects are listed at about the same time, and repeat its labels."""
+        if not pairs:
+            return _NO_PAIRS
         if len(self._maps) > _REMEMBERED:
             self._maps.clear()
         return self._maps.setdefault(tuple(pairs.items()), pairs)

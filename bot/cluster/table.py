@@ -1,16 +1,16 @@
 """The cached objects of one kind, their indexes, and how well the kind is seen."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import Generic, Literal
+
+from msgspec import Struct
 
 from bot.model.kinds import Index, Kind, T
 from bot.model.refs import Ref
 from bot.multimap import MultiMap
 
 
-@dataclass(frozen=True)
-class Sight:
+class Sight(Struct, frozen=True):
     """How well a kind is seen. One that is not installed is known to have no objects."""
 
     state: Literal["seen", "not-installed", "blind"]

@@ -1,9 +1,9 @@
 """Which evaluations wait for live checks: how urgent that makes each check, and whose fix is not known yet."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.cluster.state import PENDING, ClusterState
@@ -18,8 +18,7 @@ from bot.model.tuning import Tuning
 from bot.subscribers import Subscribers
 
 
-@dataclass(frozen=True)
-class _Wait:
+class _Wait(Struct, frozen=True):
     checks: Sequence[Check]
     subjects: frozenset[Ref]
     shown: frozenset[str]  # the topics that findings about these subjects name
@@ -44,6 +43,10 @@ class Awaited:
         published: Sequence[Finding],
     ) -> bool:
         """After an evaluation, with what it found even if half informed. Returns whether `marked` changes."""
+        if not (
+            found or reading.pending or reading.blind or origin in self._waits or origin in self._critical
+        ):
+            return False  # as for nearly all that is well
         known = (*found, *published) if reading.pending else found
         self._note_critical(origin, frozenset(f.subject for f in known if f.severity == "critical"))
         checks = self._unanswered(reading) if reading.pending or reading.blind or found else []

@@ -4,8 +4,9 @@ import json
 import re
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from bot.diagnosis.kubectl_patches import NoCommand, Withheld, patch_for, shown
 from bot.model.plans import Plan, Step
@@ -19,8 +20,7 @@ _LEAVES_A_MANAGER = (
 )
 
 
-@dataclass(frozen=True)
-class ByHand:
+class ByHand(Struct, frozen=True):
     commands: tuple[str, ...]  # for every step, or for none
     remarks: tuple[str, ...]
 

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+
+from msgspec import Struct
 
 from bot.cluster.decoding import Decoder
 from bot.cluster.live.asking import Asker
@@ -26,15 +27,13 @@ _MOST_ASKED_SINGLY = 8
 _MOST_KINDS = 4
 
 
-@dataclass(frozen=True)
-class LivePod:
+class LivePod(Struct, frozen=True):
     pod: Pod
     default_container: str
     secrets: tuple[str, ...]  # the values of its variables that are named like credentials
 
 
-@dataclass(frozen=True)
-class MaskedLog:
+class MaskedLog(Struct, frozen=True):
     lines: list[str]
     last_at: datetime | None
 

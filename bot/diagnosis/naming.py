@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from bot.cluster.state import ClusterState, Table
 from bot.diagnosis.matching import KIND_ALIASES
@@ -29,8 +30,7 @@ class BadName(UserError):
     """The message says what to write instead."""
 
 
-@dataclass(frozen=True)
-class Name:
+class Name(Struct, frozen=True):
     """What is left empty was not said. The kind is as it was written: `deploy`, `deployments.apps`."""
 
     name: str
@@ -38,8 +38,7 @@ class Name:
     namespace: str = ""
 
 
-@dataclass(frozen=True)
-class Written:
+class Written(Struct, frozen=True):
     readings: tuple[Name, ...]  # `jobs/mail` is a Job, or something in a namespace called jobs
     cluster: str = ""
 

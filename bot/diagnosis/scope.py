@@ -1,9 +1,9 @@
 """The part of a cluster that a diagnosis is about, and cause trees cut down to it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.cluster.view import Reading, View
@@ -17,8 +17,7 @@ from bot.model.refs import Ref
 from bot.model.words import listing
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(Struct, frozen=True):
     """With neither namespaces nor objects, it is all that can be seen."""
 
     namespaces: frozenset[str] = frozenset()

@@ -3,9 +3,10 @@
 import secrets
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar
+
+from msgspec import Struct
 
 from bot.diagnosis.alerts.board import AlertBoard
 from bot.diagnosis.alerts.joining import Joining
@@ -23,8 +24,7 @@ V = TypeVar("V")
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that is misread on a phone
 
 
-@dataclass(frozen=True)
-class Transition:
+class Transition(Struct, frozen=True):
     incident: str
     tree: CauseTree | None  # None when the incident has ended
     merged_into: str = ""

@@ -30,7 +30,7 @@ class _Unjudged:
 class Triggering:
     def __init__(self, state: ClusterState, library: Library, on_failure: Callable[[], None]) -> None:
         """`on_failure` is called when a trigger begins or ceases to fail on an object."""
-        self.selected: Counter[Origin] = Counter()
+        self.selected: dict[Origin, int] = {}  # by how many objects
         self._state = state
         self._library = library
         self._on_failure = on_failure
@@ -43,7 +43,7 @@ class Triggering:
                 by_only.setdefault(trigger.only, []).append((playbook, trigger))
 
     def notice(self, kind_id: str, old: Object | None, new: Object | None) -> list[Origin]:
-        """Returns what one object more, or one fewer, now selects."""
+        """Returns what is selected only now, or no longer."""
         moved = []
         for only, triggers in self._triggers_of(kind_id).items():
             was = old if old is not None and passes(only, old) else None
@@ -58,12 +58,16 @@ class Triggering:
                     before, after = self._select_despite_failure(playbook, trigger, was, now)
                 if before == after:
                     continue
-                for ref, change in ((before, -1), (after, 1)):
-                    if ref is not None:
-                        origin = Origin(playbook.name, ref)
-                        self.selected[origin] += change
-                        if self.selected[origin] <= 0:
-                            del self.selected[origin]
+                if before is not None:
+                    origin = Origin(playbook.name, before)
+                    if (count := self.selected.pop(origin, 0)) > 1:
+                        self.selected[origin] = count - 1
+                    else:
+                        moved.append(origin)
+                if after is not None:
+                    origin = Origin(playbook.name, after)
+                    self.selected[origin] = count = self.selected.get(origin, 0) + 1
+                    if count == 1:
                         moved.append(origin)
         return moved
 

@@ -1,8 +1,9 @@
 """A digest in words, for Slack and the terminal alike."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
+
+from msgspec import Struct
 
 from bot.model.digests import Digest, Ending
 from bot.model.words import count, listing, shorten, span
@@ -34,14 +35,12 @@ _MOST_APPROVALS = 8
 _MOST_CONFINED = 8
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(Struct, frozen=True):
     text: str
     people: tuple[str, ...] = ()  # named before the text
 
 
-@dataclass(frozen=True)
-class Outline:
+class Outline(Struct, frozen=True):
     title: str
     lead: list[str]
     sections: dict[str, list[Item]]

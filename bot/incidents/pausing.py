@@ -1,6 +1,6 @@
 """The switch that stops all fixes."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from bot.model.events import Paused, Resumed
 from bot.settings.schema import Settings
@@ -8,8 +8,7 @@ from bot.store import facts
 from bot.store.database import Tx
 
 
-@dataclass(frozen=True)
-class Pause:
+class Pause(Struct, frozen=True):
     by: str = ""  # nobody, when it is the settings
     reason: str = ""
 

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import msgspec
+from msgspec import Struct
 
 from bot.incidents.tracing import changes_during
 from bot.model.changes import Change, distinct
@@ -18,8 +18,7 @@ from bot.store.database import Tx
 from bot.store.incidents import Incident
 
 
-@dataclass(frozen=True)
-class PostMortem:
+class PostMortem(Struct, frozen=True):
     id: str
     ids: list[str]  # with those folded into it, and the requests that were run on its objects meanwhile
     incident: Incident | None  # unset once retention has removed it

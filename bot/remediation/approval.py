@@ -1,7 +1,8 @@
 """Claims an offer for one run, if this person may and nothing stands in the way."""
 
-from dataclasses import dataclass
 from datetime import timedelta
+
+from msgspec import Struct
 
 from bot.model import requests
 from bot.model.offers import OBSERVING, Offer
@@ -15,8 +16,7 @@ from bot.store.database import Tx
 NOT_AN_APPROVER = "You are not an approver for this, so nothing was changed. The attempt is in the audit log."
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(Struct, frozen=True):
     offer: Offer | None = None  # set when it is now this caller's to run
     reply: str = ""
 

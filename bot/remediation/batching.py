@@ -1,8 +1,9 @@
 """Sorts one fix's plans into those that get a button, as one batch, and those that are only advice."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from bot.clock import Clock
 from bot.cluster.live.client import ApiError
@@ -25,8 +26,7 @@ _MOST_FAILURES = 20  # dry runs at one review; when all fail for one reason, mor
 Batch = tuple[Proposal, ...]
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(Struct, frozen=True):
     batch: Batch
     objection: str = ""  # why it has no button
     look_again: datetime | None = None  # when that may change by itself

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 import structlog
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.clock import Clock
@@ -31,8 +32,7 @@ _FIRST_RETRY, _SOONEST_RETRY, _LATEST_RETRY = (
 _LONGEST_DIFF = 3000  # a card must have room for all of it
 
 
-@dataclass(frozen=True)
-class Wanted:
+class Wanted(Struct, frozen=True):
     proposal: Proposal  # of the patch
     patch: SourcePatch
 

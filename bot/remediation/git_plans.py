@@ -4,9 +4,9 @@ import difflib
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import datetime
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.cluster.view import Reading, View
@@ -34,8 +34,7 @@ class NoPullRequest(Exception):
     """Says why, in whole sentences."""
 
 
-@dataclass(frozen=True)
-class SourcePatch:
+class SourcePatch(Struct, frozen=True):
     """A plan of patches, and where its objects are written down."""
 
     plan: Plan
@@ -43,8 +42,7 @@ class SourcePatch:
     reverted: bool  # so the patch itself is not on offer
 
 
-@dataclass(frozen=True)
-class Prepared:
+class Prepared(Struct, frozen=True):
     plan: Plan
     parent: str  # the commit that the edit was made on
     edit: Edit

@@ -1,7 +1,8 @@
 """Who may approve what."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.model.offers import Offer
 from bot.model.refs import Ref
@@ -10,16 +11,14 @@ from bot.model.tuning import matches_any
 from bot.settings.schema import Approver, Settings
 
 
-@dataclass(frozen=True)
-class SlackUser:
+class SlackUser(Struct, frozen=True):
     id: str
     team: str
     is_colleague: bool  # of a workspace that the bot serves
     groups: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True)
-class KubernetesUser:
+class KubernetesUser(Struct, frozen=True):
     id: str
     groups: frozenset[str] = frozenset()
 

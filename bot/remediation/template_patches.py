@@ -1,6 +1,6 @@
 """What a plan's patches to pod templates concern, read from their paths, so that it holds for every fix."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from bot.model.plans import Plan, Step
 from bot.model.pointers import segments
@@ -8,8 +8,7 @@ from bot.model.pointers import segments
 _PROBES = ("livenessProbe", "startupProbe", "readinessProbe")
 
 
-@dataclass(frozen=True)
-class TemplatePatch:
+class TemplatePatch(Struct, frozen=True):
     position: int  # of the step in its plan
     step: Step
     containers: frozenset[str]  # empty when it concerns the whole pod

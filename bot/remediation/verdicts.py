@@ -1,9 +1,9 @@
 """From one plan's observations over time to its verdict. Pure: time and observations are passed in."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.diagnosis.interface import Fix
@@ -24,8 +24,7 @@ _LEAK_WATCH = (timedelta(hours=1), timedelta(hours=12))
 _RESTARTS_TO_ALERT = 3
 
 
-@dataclass(frozen=True)
-class Observation:
+class Observation(Struct, frozen=True):
     state: Literal[
         "calm",  # what failed works now
         "failing",  # the symptom is there, or the rollout is stuck on it
@@ -40,8 +39,7 @@ class Observation:
     proven_at: datetime | None = None  # if calm: not proof before this, for the reason in `detail`
 
 
-@dataclass(frozen=True)
-class Times:
+class Times(Struct, frozen=True):
     patience: timedelta  # for the symptom to leave
     settle: timedelta  # of calm, before the card says anything
     watch: timedelta  # of calm, before it says "Fixed"

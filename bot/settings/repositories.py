@@ -1,11 +1,11 @@
 """The repositories that may get pull requests."""
 
 import re
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
+from msgspec import Struct
 from pydantic import field_validator
 
 from bot.settings.sections import Section
@@ -20,8 +20,7 @@ _SSH_HOSTS = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}
 _API_PATHS = {"github": "/api/v3", "gitlab": "/api/v4", "gitea": "/api/v1"}
 
 
-@dataclass(frozen=True)
-class _Address:
+class _Address(Struct, frozen=True):
     scheme: str  # empty unless it is http or https
     host: str
     port: str  # empty for the scheme's own, and for ssh, whose port says nothing of the web's

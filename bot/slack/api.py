@@ -1,9 +1,9 @@
 """The one Slack Web API client, with errors sorted by what to do about them."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import aiohttp
+from msgspec import Struct
 from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web.async_client import AsyncWebClient
 
@@ -38,8 +38,7 @@ class SlackError(Exception):
         self.is_about_token = code in (*_TOKEN_REFUSED, "missing_scope")
 
 
-@dataclass(frozen=True)
-class Identity:
+class Identity(Struct, frozen=True):
     team: str = ""
     user: str = ""
     bot: str = ""

@@ -1,7 +1,8 @@
 """How much a card may say: what fits a phone's screen, and Slack's limits. Details has the rest."""
 
-from dataclasses import dataclass
 from itertools import takewhile
+
+from msgspec import Struct
 
 from bot.slack.blocks import Block
 
@@ -11,8 +12,7 @@ _COLUMNS = {"header": 32, "context": 50, "rich_text_list": 39, "rich_text_prefor
 _TEXT_COLUMNS = 42
 
 
-@dataclass(frozen=True)
-class Room:
+class Room(Struct, frozen=True):
     effects: int
     evidence: int  # lines, and as many log lines
     characters: int  # of each part but the cause

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.diagnosis.object_state import ObjectState
@@ -25,8 +25,7 @@ _ROOM_FOR_STATE = 6000  # characters; the rest is for what is wrong
 _ROOM_FOR_NOTES = 300
 
 
-@dataclass(frozen=True)
-class Trouble:
+class Trouble(Struct, frozen=True):
     cluster: str
     tree: CauseTree
     incident: str  # empty until it is recorded

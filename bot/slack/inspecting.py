@@ -1,8 +1,9 @@
 """`/svcat logs` and `events`, and their buttons. Each read is audited before it is made."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
+
+from msgspec import Struct
 
 from bot.diagnosis.event_summaries import summarize
 from bot.diagnosis.inspection import LivePod, live_events, live_pod, masked_log
@@ -34,8 +35,7 @@ _MOST_SUBJECTS = 20
 _MOST_SUBJECTS_FOR_EVENTS = 3
 
 
-@dataclass(frozen=True)
-class _Target:
+class _Target(Struct, frozen=True):
     monitor: Monitor
     subjects: Sequence[Ref]  # one object, or an incident's, causes first
     incident: str = ""

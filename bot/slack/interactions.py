@@ -1,8 +1,9 @@
 """What people send from Slack, and the form in which a module offers its commands and buttons."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Protocol
+
+from msgspec import Struct
 
 from bot.slack.blocks import Message
 from bot.slack.people import Person
@@ -15,8 +16,7 @@ NOT_ON_RECORD = (
 ALREADY_OVER = "This incident is already over."
 
 
-@dataclass(frozen=True)
-class Typed:
+class Typed(Struct, frozen=True):
     """A slash command, with the text that follows its name."""
 
     person: Person
@@ -24,8 +24,7 @@ class Typed:
     channel: str = ""
 
 
-@dataclass(frozen=True)
-class Click:
+class Click(Struct, frozen=True):
     person: Person
     action: str
     value: str
@@ -39,8 +38,7 @@ def view_metadata(channel: str, value: str) -> str:
     return f"{channel}:{value}"
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(Struct, frozen=True):
     usage: str  # its name first
     about: str
     answer: Callable[[Typed], Awaitable[Message]]

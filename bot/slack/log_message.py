@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.diagnosis.inspection import MaskedLog
 from bot.diagnosis.naming import BadName, split_options
@@ -24,8 +25,7 @@ _OPTIONS = {
 }  # fmt: skip
 
 
-@dataclass(frozen=True)
-class LogWish:
+class LogWish(Struct, frozen=True):
     """What is left unset is for the bot to choose."""
 
     container: str = ""
@@ -33,8 +33,7 @@ class LogWish:
     lines: int = _USUAL_LINES
 
 
-@dataclass(frozen=True)
-class ShownLog:
+class ShownLog(Struct, frozen=True):
     cluster: str
     pod: Pod
     container: ContainerStatus

@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import structlog
+from msgspec import Struct
 
 from bot.remediation import policy
 from bot.settings.schema import Settings
@@ -16,14 +16,12 @@ _MEMBERSHIP_SECONDS = 30  # Slack allows 20 look-ups a minute
 _HOME_SECONDS = 300
 
 
-@dataclass(frozen=True)
-class Person:
+class Person(Struct, frozen=True):
     id: str
     team: str
 
 
-@dataclass(frozen=True)
-class _Home:
+class _Home(Struct, frozen=True):
     team: str
     organisation: str
 

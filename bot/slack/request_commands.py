@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+from msgspec import Struct
 
 from bot.diagnosis.monitor import Monitor
 from bot.diagnosis.remedies import NoFix
@@ -35,8 +36,7 @@ _NUMBER = re.compile(r"(?<=\s)(?:to\s+|--replicas[=\s])?([0-9]{1,9})(?=\s|$)")
 _WORKLOADS = (DEPLOYMENT, STATEFUL_SET, DAEMON_SET)
 
 
-@dataclass(frozen=True)
-class _Action:
+class _Action(Struct, frozen=True):
     usage: str
     about: str
     kinds: tuple[Kind[Any], ...]

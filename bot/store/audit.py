@@ -1,9 +1,9 @@
 """Reads and verifies the audit log."""
 
 from collections.abc import AsyncIterator, Collection
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from msgspec import Struct
 from sqlalchemy import func, select
 
 from bot.store.chain import GENESIS, Entry, entry_time
@@ -15,8 +15,7 @@ _PAGE = 2000
 _CLOCK_SKEW = timedelta(days=1)  # how far an entry's time may lag behind those before it
 
 
-@dataclass(frozen=True)
-class ChainCheck:
+class ChainCheck(Struct, frozen=True):
     entries: int
     head: str
     problem: str = ""

@@ -1,8 +1,9 @@
 """An add-on's own controller, and whether it runs."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
+
+from msgspec import Struct
 
 from bot.playbook import DEPLOYMENT, STATEFUL_SET, Index, Kind, View, Workload
 
@@ -34,8 +35,7 @@ def _names_of(workload: Workload) -> list[str]:
 _INDEXES = (Index(DEPLOYMENT, _names_of), Index(STATEFUL_SET, _names_of))
 
 
-@dataclass(frozen=True)
-class Down:
+class Down(Struct, frozen=True):
     workload: Workload
 
     @property

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.playbook import APIService, Plan, Remedy, View
 from playbooks.apiservices import correct_reference, delete_leftover, restart_backends
@@ -12,8 +13,7 @@ from playbooks.common.backends_calls import how_it_failed
 _STATUS = re.compile(r"bad status from \S+ (\d{3})")
 
 
-@dataclass(frozen=True)
-class ApiFault:
+class ApiFault(Struct, frozen=True):
     headline: str  # to fit "{headline} blocks 3 namespaces"
     what: str  # to fit "APIService x {what}."
     advice: str

@@ -1,8 +1,9 @@
 """Installers that are at work on a product, or still want it. Its workloads are then missing, not gone."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from bot.playbook import JOB, Index, Job, Kind, ManagedObject, Object, Ref, View, define
 from playbooks.common.olm import SERVICE_VERSION, SUBSCRIPTION, ServiceVersion, Subscription
@@ -23,8 +24,7 @@ _PACKAGE_LABEL = "operators.coreos.com/"  # followed by `package.namespace`
 _EXTENSION_LABEL = "olm.operatorframework.io/owner-name"
 
 
-@dataclass(frozen=True)
-class Installer:
+class Installer(Struct, frozen=True):
     fact: str
     blames: tuple[Ref, ...] = ()
 

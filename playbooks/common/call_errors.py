@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
 from itertools import pairwise, takewhile
+
+from msgspec import Struct
 
 from playbooks.common.failed_calls import (
     LOOPBACK,
@@ -84,8 +85,7 @@ _PORTS_BY_WORDS = {
 _NEAR_THE_END = 20  # lines, stack frames aside
 
 
-@dataclass(frozen=True)
-class CallError:
+class CallError(Struct, frozen=True):
     trouble: Trouble
     lines: tuple[str, ...]
     addresses: tuple[Address, ...]  # the latest first

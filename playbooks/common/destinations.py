@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.playbook import NAMESPACE, SERVICE, Ref, Service, View, external
 from playbooks.common.call_errors import CallError, Trouble
@@ -15,8 +16,7 @@ _API_CALL = r"https://\S+/(?:api/v1|apis/[\w.-]+\.k8s\.io|apis/apps|(?:api|versi
 _SCHEME_PORTS = {"https": 443, "http": 80}
 
 
-@dataclass(frozen=True)
-class Destination:
+class Destination(Struct, frozen=True):
     ref: Ref  # a Service, which may not exist; a workload; or an outside host
     host: str  # as the caller names it
     port: int = 0

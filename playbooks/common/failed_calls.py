@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
+
+from msgspec import Struct
 
 LOOPBACK = r"(?:127\.0\.0\.1|localhost|\[::1\]|(?<![\w:])::1\b)"
 # Programs go on working without these.
@@ -110,14 +111,12 @@ _SOURCE_FILE = re.compile(
 _MOST_ADDRESSES = 8
 
 
-@dataclass(frozen=True)
-class Address:
+class Address(Struct, frozen=True):
     host: str
     port: int = 0
 
 
-@dataclass(frozen=True)
-class FailedCalls:
+class FailedCalls(Struct, frozen=True):
     """False when there are none. Some drivers never say which address they tried."""
 
     lines: tuple[str, ...]

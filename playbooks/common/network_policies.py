@@ -2,9 +2,8 @@
 
 import ipaddress
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from msgspec import field
+from msgspec import Struct, field
 
 from bot.playbook import NAMESPACE, ManagedObject, Pod, Selector, Service, Shape, View, define
 
@@ -54,8 +53,7 @@ class NetworkPolicy(ManagedObject):
 NETWORK_POLICY = define("networking.k8s.io/v1", "NetworkPolicy", NetworkPolicy)
 
 
-@dataclass(frozen=True)
-class End:
+class End(Struct, frozen=True):
     """One end of a connection as policies see it: after a Service's address and port have been translated."""
 
     pod: Pod | None = None
@@ -65,8 +63,7 @@ class End:
     protocol: str = "TCP"
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(Struct, frozen=True):
     direction: str  # "Egress" or "Ingress"
     policies: tuple[NetworkPolicy, ...]  # all that select the pod, the likeliest to need the rule first
     end: End

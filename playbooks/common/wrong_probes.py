@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.playbook import Container, Pod, Probe
 from playbooks.common.listeners import listens_elsewhere
@@ -14,8 +15,7 @@ _GRPC_NAME = re.compile(r"grpc(?!-?web)|h2c")
 _HTTP_NAME = re.compile(r"http(?!2)|web|metrics|admin")
 
 
-@dataclass(frozen=True)
-class FailingProbe:
+class FailingProbe(Struct, frozen=True):
     """Any of a container's three probes."""
 
     pod: Pod

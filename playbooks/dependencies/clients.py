@@ -1,8 +1,9 @@
 """The workloads that fail now, and whose logs say that a call is the reason."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from bot.playbook import (
     NODE,
@@ -41,8 +42,7 @@ _FIRST_START = timedelta(minutes=5)
 _JOB_MATTERS = timedelta(hours=1)
 
 
-@dataclass(frozen=True)
-class Client:
+class Client(Struct, frozen=True):
     subject: Ref
     pod: Pod
     container: str
@@ -159,8 +159,7 @@ def _created(pod: Pod) -> float:
     return created.timestamp() if created else 0
 
 
-@dataclass(frozen=True)
-class Clients:
+class Clients(Struct, frozen=True):
     """Those that fail on one thing."""
 
     view: View

@@ -1,12 +1,11 @@
 """One reason why a namespace does not finish deleting."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from bot.playbook import Ref
 
 
-@dataclass(frozen=True)
-class Blocker:
+class Blocker(Struct, frozen=True):
     headline: str  # to fit "Namespace x is stuck on {headline}"
     what: str  # a sentence
     advice: str

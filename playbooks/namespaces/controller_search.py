@@ -1,7 +1,8 @@
 """What there is to go by in looking for a finalizer's controller, and the workloads that it points to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.playbook import CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ManagedObject, Ref, View
 from playbooks.common.backends_absence import pod_sources_in
@@ -10,8 +11,7 @@ from playbooks.namespaces import product_names as names
 from playbooks.namespaces.grants import Account
 
 
-@dataclass(frozen=True)
-class ControllerSearch:
+class ControllerSearch(Struct, frozen=True):
     finalizer: str
     holders: Sequence[ManagedObject]
     types: list[str]  # of the holders, as `plural.group`

@@ -1,8 +1,9 @@
 """Looks for the controller that would remove a finalizer. Any trace of one means that it is not gone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from bot.playbook import CRD, LEASE, ManagedObject, Ref, Unknown, View, listing
 from playbooks.common.backends_absence import sees_workloads, state_of
@@ -18,8 +19,7 @@ from playbooks.namespaces.controller_search import (
 )
 
 
-@dataclass(frozen=True)
-class Controller:
+class Controller(Struct, frozen=True):
     state: Literal["present", "gone", "unknown"]
     evidence: tuple[str, ...]
     blames: tuple[Ref, ...] = ()

@@ -1,7 +1,8 @@
 """Finalizers that hold a namespace's content, or the namespace itself."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.playbook import POD, ManagedObject, Namespace, View, count, listing
 from playbooks.namespaces import clean_up, conditions, protected
@@ -11,8 +12,7 @@ from playbooks.namespaces.controllers import Controller, controller_of
 _CLAIM_PROTECTION = "kubernetes.io/pvc-protection"
 
 
-@dataclass(frozen=True)
-class Hold:
+class Hold(Struct, frozen=True):
     """One finalizer, with everything that carries it."""
 
     finalizer: str

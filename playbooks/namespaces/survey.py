@@ -1,7 +1,8 @@
 """Gathers a namespace's blockers in the order in which to mend them, and the one fix that is due."""
 
-from dataclasses import dataclass
 from datetime import timedelta
+
+from msgspec import Struct
 
 from bot.playbook import CRD, Contents, ManagedObject, Namespace, Remedy, Unknown, View, remedy_from
 from playbooks.namespaces import (
@@ -21,8 +22,7 @@ _FIRST_PASS = timedelta(seconds=30)
 _NONE_DUE = Remedy()  # the blockers say why
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(Struct, frozen=True):
     blockers: list[Blocker]
     objects: list[ManagedObject]
     remedy: Remedy = _NONE_DUE

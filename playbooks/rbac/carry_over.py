@@ -3,8 +3,9 @@
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from bot.playbook import (
     CLUSTER_ROLE,
@@ -42,8 +43,7 @@ NO_WILDCARDS = "The old rule allows every verb, and the bot never grants wildcar
 _RBAC = "rbac.authorization.k8s.io"
 
 
-@dataclass(frozen=True)
-class StaleRole:
+class StaleRole(Struct, frozen=True):
     role: Role
     renames: Sequence[Rename]
     bindings: Sequence[Binding]

@@ -2,7 +2,8 @@
 
 import zlib
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.playbook import (
     CLUSTER_ROLE,
@@ -25,8 +26,7 @@ RBAC_KINDS = (ROLE, ROLE_BINDING, CLUSTER_ROLE, CLUSTER_ROLE_BINDING)
 _ACCOUNT = "system:serviceaccount:"
 
 
-@dataclass(frozen=True)
-class Grant:
+class Grant(Struct, frozen=True):
     binding: Binding
     role: Role | None
 

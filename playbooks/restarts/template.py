@@ -1,7 +1,8 @@
 """Patches to a workload's pod template, offered only where they would roll out."""
 
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from bot.playbook import (
     DAEMON_SET,
@@ -48,8 +49,7 @@ def list_name(member: Restarting) -> str:
     return "initContainers" if member.is_init else "containers"
 
 
-@dataclass(frozen=True)
-class Template:
+class Template(Struct, frozen=True):
     loop: Loop
     workload: Workload
     notes: tuple[str, ...]

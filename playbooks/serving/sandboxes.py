@@ -1,8 +1,9 @@
 """Pods that get no sandbox, judged node by node, since one node's fault has many victims."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from bot.playbook import (
     EVENT,
@@ -56,8 +57,7 @@ _RETRIED = 3
 _FRESH = timedelta(minutes=5)
 
 
-@dataclass(frozen=True)
-class Victim:
+class Victim(Struct, frozen=True):
     pod: Pod
     workload: Ref
     cause: SandboxCause

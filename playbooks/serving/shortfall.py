@@ -1,8 +1,9 @@
 """Whether a workload is short of ready pods."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import timedelta
+
+from msgspec import Struct
 
 from bot.playbook import (
     NODE,
@@ -26,8 +27,7 @@ _AFTER_CREATION = timedelta(seconds=30)
 _OTHER_MOMENT = timedelta(days=7)
 
 
-@dataclass(frozen=True)
-class Shortfall:
+class Shortfall(Struct, frozen=True):
     subject: Ref
     workload: Workload | None  # None for a bare pod, another kind of owner, or one that a dump lacks
     wanted: int

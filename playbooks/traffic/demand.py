@@ -1,7 +1,8 @@
 """What shows that a Service is needed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.playbook import Excerpt, Link, Need, Ref, Service, ServicePort, View, listing
 from playbooks.traffic.listening import is_side_port
@@ -9,8 +10,7 @@ from playbooks.traffic.objects import Ingress
 from playbooks.traffic.targets import Target, published_at, targets_at
 
 
-@dataclass(frozen=True)
-class Caller:
+class Caller(Struct, frozen=True):
     """A workload that fails to reach the Service."""
 
     workload: Ref
@@ -19,8 +19,7 @@ class Caller:
     excerpts: tuple[Excerpt, ...] = ()
 
 
-@dataclass(frozen=True)
-class Demand:
+class Demand(Struct, frozen=True):
     """False when nothing needs the Service."""
 
     service: Service

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.playbook import CRON_JOB, JOB, POD, SERVICE, STATEFUL_SET, Pod, Ref, Service, View, workload_of
 from playbooks.traffic.demand import is_auxiliary
@@ -15,8 +16,7 @@ _NAME_KEYS = ("app", "name", "k8s-app", "run", "service")
 _SPARE = re.compile(r"(?:^|-)(?:canary|preview|standby|replicas?|repl|ro|read|blue|green)(?:-|$)")
 
 
-@dataclass(frozen=True)
-class NearMiss:
+class NearMiss(Struct, frozen=True):
     workload: Ref
     pod: Pod
     wanted: dict[str, str]  # the part of the selector that the pod does not meet

@@ -1,8 +1,9 @@
 """A Deployment whose rollout finished, and whose new pods then began to crash or went unready."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from bot.playbook import (
     DEPLOYMENT,
@@ -47,8 +48,7 @@ _RECENT = timedelta(hours=6)
 _A_START = timedelta(seconds=2)
 
 
-@dataclass(frozen=True)
-class _Failure:
+class _Failure(Struct, frozen=True):
     pod: Pod
     since: datetime
     lasted: timedelta  # how long it worked first

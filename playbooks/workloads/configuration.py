@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import timedelta
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.playbook import Code, Finding, Link, Pod, Ref, View, commands, earliest, listing, working
@@ -38,8 +38,7 @@ _ADVICE = {
 }
 
 
-@dataclass(frozen=True)
-class Missing:
+class Missing(Struct, frozen=True):
     kind: str
     name: str  # empty where the kubelet names only the key
     key: str
@@ -49,8 +48,7 @@ class Missing:
         return f"key {self.key} of {holder}" if self.key else holder if self.name else f"a key of {holder}"
 
 
-@dataclass(frozen=True)
-class Obstacle:
+class Obstacle(Struct, frozen=True):
     pod: Pod
     message: str
     missing: Missing | None

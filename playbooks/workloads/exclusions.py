@@ -5,7 +5,8 @@ The scheduler names only the first filter that each node fails, and some version
 
 import difflib
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.playbook import NODE, Node, Pod, View, count, listing
 from playbooks.common.nodes import is_down, shortages
@@ -29,8 +30,7 @@ _CORRECT_IT = (
 )
 
 
-@dataclass(frozen=True)
-class Exclusion:
+class Exclusion(Struct, frozen=True):
     troubled: Sequence[Node]  # they would take the pod if they were well
     topic: str = ""  # as in the scheduler's reasons; empty where some node is open to the pod
     why: str = ""

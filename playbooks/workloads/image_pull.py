@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.playbook import (
     DEPLOYMENT,
@@ -41,8 +42,7 @@ _OPENSHIFT_REGISTRY = "image-registry.openshift-image-registry.svc"
 _BARE_BACK_OFF = re.compile(r'(Back-off pulling image "[^"]*")?')
 
 
-@dataclass(frozen=True)
-class FailedPull:
+class FailedPull(Struct, frozen=True):
     pod: Pod
     container: str
     image: str

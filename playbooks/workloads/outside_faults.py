@@ -1,7 +1,8 @@
 """Whether a revision's pods fail only because something that they call is down, or turns them away."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.playbook import Pod, Ref, View, listing
 from playbooks.common.dependencies import (
@@ -22,8 +23,7 @@ _LAST_LINES = 30
 _OWN_ENDS = ("OOMKilled", "StartError", "ContainerCannotRun")
 
 
-@dataclass(frozen=True)
-class OutsideFault:
+class OutsideFault(Struct, frozen=True):
     words: str  # to follow "The new pods"
     blames: tuple[Ref, ...] = ()
 

@@ -1,8 +1,9 @@
 """What a pod's spec asks of a node. The cache does not keep it, so it is read for a pod that fits none."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from bot.playbook import Node, Pod, Unknown, View
 
@@ -10,8 +11,7 @@ Json = dict[str, Any]
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
 
-@dataclass(frozen=True)
-class Demand:
+class Demand(Struct, frozen=True):
     """One line of a nodeSelector, or one expression of a node affinity."""
 
     source: str
@@ -39,8 +39,7 @@ class Demand:
         return f"{self.source} {self.key} {self.operator} {', '.join(self.values)}".rstrip()
 
 
-@dataclass(frozen=True)
-class Placement:
+class Placement(Struct, frozen=True):
     choices: list[list[Demand]]  # a node must meet every demand of one of these
     tolerations: list[Json]
 

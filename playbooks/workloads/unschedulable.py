@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from bot.playbook import (
     NODE,
@@ -49,8 +50,7 @@ _CORDONED_NODES = Index(NODE, lambda node: [True] if node.spec.unschedulable els
 _CONTROL_PLANE_ROLE = re.compile(r"node-role\.kubernetes\.io/(?:control-?plane|master|etcd)")
 
 
-@dataclass(frozen=True)
-class Unplaced:
+class Unplaced(Struct, frozen=True):
     pod: Pod
     message: str
     since: datetime | None

@@ -1,10 +1,10 @@
 """What objects themselves say of changes that nobody watched: ReplicaSets the most, `managedFields` the rest."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.cluster.changes import describing, documents
@@ -23,6 +23,9 @@ _SPEC_KEYS = ("selector", "ports", "type", "externalName", "podSelector", "ingre
 
 def from_managed_fields(obj: ManagedObject, document: Document) -> Iterator[Change]:
     ref, created = obj.ref, obj.metadata.creation_timestamp
+    edited = obj.metadata.generation != 1
+    if not edited and ref.kind not in ("NetworkPolicy", "Node"):
+        return
 
     def written(keys: tuple[str, ...], aspect: Aspect, summary: str) -> Iterator[Change]:
         writer = document.writer_of(keys)
@@ -42,7 +45,6 @@ def from_managed_fields(obj: ManagedObject, document: Document) -> Iterator[Chan
             recovered=True,
         )
 
-    edited = obj.metadata.generation != 1
     if ref.kind == "NetworkPolicy" and created:
         yield told(created, Writer() if edited else document.writer_of(_SPEC_KEYS), "existence", "created")
     if ref.kind == "Node":
@@ -56,8 +58,7 @@ def from_managed_fields(obj: ManagedObject, document: Document) -> Iterator[Chan
             yield from written(TEMPLATE_KEYS, "template", UNSEEN)
 
 
-@dataclass(frozen=True, slots=True)
-class _Revision:
+class _Revision(Struct, frozen=True):
     number: int
     owner_uid: str
     made: datetime

@@ -1,8 +1,9 @@
 """Which custom kinds the CRDs define, and whether each can and should be listed."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from bot.cluster.live.client import METADATA_LIST, ApiError, Client
 from bot.cluster.live.confined_client import reach_of
@@ -19,8 +20,7 @@ MOST_OBJECTS = 5000
 TOO_MANY = f"a kind has over {MOST_OBJECTS:,} objects"
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(Struct, frozen=True):
     objects: int = 0
     obstacle: str = ""
     passing: bool = False  # the obstacle may be gone at the next try

@@ -1,8 +1,9 @@
 """Whether a quota has room at every stage of replacing a workload's pods."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
+
+from msgspec import Struct
 
 from bot.diagnosis.consequences.demand import Demand, amounts, demand_of
 from bot.diagnosis.consequences.replacement import Replacement
@@ -15,8 +16,7 @@ _COMPUTE = ("requests.cpu", "requests.memory", "limits.cpu", "limits.memory")
 _REPLICA_SETS = "count/replicasets.apps"
 
 
-@dataclass(frozen=True)
-class Quota:
+class Quota(Struct, frozen=True):
     name: str  # with its kind
     spec: QuotaSpec
     status: QuotaStatus

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from bot.diagnosis.consequences.demand import Demand, demand_of
 from bot.diagnosis.consequences.placement import reach_of_volume, rivalry, takes_back, welcomes
@@ -17,8 +18,7 @@ _SCHEDULED = ("cpu", "memory")
 _ROOM = "the room on the nodes"
 
 
-@dataclass(frozen=True)
-class _Need:
+class _Need(Struct, frozen=True):
     """Pods that must find a place at the same time."""
 
     pods: int

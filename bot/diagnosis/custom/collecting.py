@@ -3,13 +3,14 @@
 import re
 import traceback
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+from msgspec import Struct
 
 from bot.diagnosis.custom.checking import Unfit, checked, contained
 from bot.diagnosis.custom.importing import FolderImporter
@@ -25,8 +26,7 @@ _USES_ITS_PACKAGE = re.compile(r"^from\s+\.", re.MULTILINE)
 _NO_PLAYBOOK = "it defines no playbook: import bot.playbook, and set PLAYBOOKS = (Playbook(…),)"
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Struct, frozen=True):
     where: str
     reason: str
     stray: bool = False  # the file shows no sign of being meant as a playbook

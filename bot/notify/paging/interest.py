@@ -1,8 +1,8 @@
 """Whether a receiver asks for an incident."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.diagnosis.matching import Labels, matches
@@ -14,8 +14,7 @@ from bot.settings.schema import Match
 from bot.store.incidents import Incident
 
 
-@dataclass(frozen=True)
-class Interest:
+class Interest(Struct, frozen=True):
     severity: Severity
     labels: dict[str, dict[str, str]]  # by subject, those that the match rests on
     is_fading: bool  # all that matches has gone, and only waits out its clear time

@@ -1,9 +1,9 @@
 """Brings a receiver's pages in line with the incidents as they stand. Events only say where to look."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import timedelta
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.diagnosis.monitor import Monitor
@@ -28,8 +28,7 @@ _UNTIL_SYNCED = timedelta(seconds=2)
 _CHECKING = " checking"  # its end is worth an update, and wakes nobody
 
 
-@dataclass(frozen=True)
-class _Ready:
+class _Ready(Struct, frozen=True):
     """A page that only a storm can still hold back."""
 
     page: Page
