@@ -3,6 +3,7 @@
 import dataclasses
 import importlib
 import importlib.util
+import os
 import pkgutil
 import sys
 from collections.abc import Iterable, Sequence
@@ -59,10 +60,11 @@ def playbook_files(folder: Path, suffixes: tuple[str, ...] = (".yaml", ".yml")) 
     """Hidden folders are skipped, since a mounted ConfigMap holds each file a second time in one."""
     if folder.is_file():
         return [folder] if (folder.suffix == ".py") == (".py" in suffixes) else []
-    found = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in suffixes and path.is_file())
-    return [
-        p for p in found if not any(part == "cases" or part[0] == "." for part in p.relative_to(folder).parts)
-    ]
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name != "cases" and name[0] != "."]
+        found += [Path(parent, name) for name in names if name[0] != "." and name.lower().endswith(suffixes)]
+    return sorted(path for path in found if path.is_file())
 
 
 def _combined(coded: list[Playbook], declared: list[Playbook], own: list[Playbook]) -> _Loaded:

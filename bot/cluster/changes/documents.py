@@ -14,6 +14,9 @@ from bot.model.oddities import plausible
 Json = dict[str, Any]
 Malformed = msgspec.MsgspecError
 
+_SMALL = 400  # bytes; compressing these would cost much and save little
+_ZLIB_HEADER = b"x"  # no JSON begins so
+
 
 class _Owned(Shape):
     spec: dict[str, Raw] = field(default={}, name="f:spec")
@@ -40,7 +43,7 @@ class Document(Shape):
 
     @property
     def packed_spec(self) -> bytes:
-        return isal_zlib.compress(self.spec, level=1)
+        return isal_zlib.compress(self.spec, level=1) if len(self.spec) > _SMALL else bytes(self.spec)
 
     @property
     def last_written(self) -> datetime | None:
@@ -65,7 +68,8 @@ def read(source: Any) -> Document:
 
 
 def unpacked(spec: bytes) -> Json:
-    return msgspec.json.decode(isal_zlib.decompress(spec), type=Json | None) or {}
+    text = isal_zlib.decompress(spec) if spec.startswith(_ZLIB_HEADER) else spec
+    return msgspec.json.decode(text, type=Json | None) or {}
 
 
 def template_in(spec: Json) -> Json:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from bot.cluster.changes import describing, documents
@@ -17,6 +17,7 @@ from bot.model.refs import Ref
 UNSEEN = "edited (no diff is known)"
 AT_CREATION = timedelta(seconds=2)
 _REVISIONS_READ = 4
+_HELD_UNREAD = 300  # workloads
 _SAME_WRITE = timedelta(seconds=10)
 _SPEC_KEYS = ("selector", "ports", "type", "externalName", "podSelector", "ingress", "egress", "policyTypes")
 
@@ -64,7 +65,12 @@ class _Revision(Struct, frozen=True):
     made: datetime
     reused: bool  # by a rollback, which keeps the ReplicaSet's age
     cause: str
-    spec: bytes
+    spec: bytes | Raw  # packed, or the whole object as it came
+
+    @property
+    def unpacked(self) -> Json:
+        packed = documents.read(self.spec).packed_spec if isinstance(self.spec, Raw) else self.spec
+        return documents.unpacked(packed)
 
 
 class Revisions:
@@ -101,7 +107,10 @@ class Revisions:
             return
         uid = next(each.uid for each in meta.owner_references if each.controller)
         reused = "deployment.kubernetes.io/revision-history" in meta.annotations
-        spec = documents.read(source).packed_spec
+        if isinstance(source, Raw) and len(self._by_owner) < _HELD_UNREAD:
+            spec: bytes | Raw = source.copy()  # most are dropped as soon as their owner is listed
+        else:
+            spec = documents.read(source).packed_spec
         kept.append(_Revision(number, uid, meta.creation_timestamp, reused, noted_cause(revision), spec))
         kept[:] = sorted(kept, key=lambda each: each.number)[-_REVISIONS_READ:]
         self._drop_if_without_news(owner)
@@ -136,7 +145,7 @@ class Revisions:
             at = new.made if not reused else written if newest else None
             if at is None or (after and at < after):
                 continue
-            before, spec = documents.unpacked(old.spec), documents.unpacked(new.spec)
+            before, spec = old.unpacked, new.unpacked
             if change := describing.template_change(workload, before, spec, at):
                 # A number is missing where a rollback took that ReplicaSet, and its template, away.
                 compared = "" if old.number == new.number - 1 else f" (against revision {old.number})"
