@@ -26,31 +26,37 @@ from tests.support.bot import run, svcat_bot
 SMALL = 10_000
 
 
-async def start_up(kubeconfig, contender, runs):
-    """The medians of CPU seconds and peak MiB."""
-    samples = []
-    for _ in range(runs):
-        if contender == "svcat-bot":
-            async with service(kubeconfig) as (bot, _):
-                samples.append((cpu(bot.process), memory(bot.process)))
-        else:
-            async with rival(kubeconfig, contender) as (process, prints):
-                await prints(f"seen {SMALL}" if contender == "kopf" else "done")
-                samples.append((cpu(process), memory(process)))
-    return [median(column) for column in zip(*samples, strict=True)]
+async def start_up(kubeconfig, contender):
+    """CPU seconds and peak MiB."""
+    if contender == "svcat-bot":
+        async with service(kubeconfig) as (bot, _):
+            return cpu(bot.process), memory(bot.process)
+    async with rival(kubeconfig, contender) as (process, prints):
+        await prints(f"seen {SMALL}" if contender == "kopf" else "done")
+        return cpu(process), memory(process)
+
+
+async def compare_start_ups(kubeconfig, runs):
+    samples, medians = {"bytes": [], "kopf": [], "svcat-bot": []}, {}
+    for _ in range(runs):  # in turns, since a shared machine's speed drifts
+        for contender, taken in samples.items():
+            taken.append(await start_up(kubeconfig, contender))
+    for contender, taken in samples.items():
+        seconds, peaks = zip(*taken, strict=True)
+        medians[contender] = median(seconds), median(peaks)
+        say(
+            f"  {contender}, start-up",
+            f"{median(seconds):.2f} s CPU ({min(seconds):.2f} to {max(seconds):.2f}), {median(peaks):.0f} MiB",
+        )
+    shares = [ours / theirs for ours, theirs in zip(medians["svcat-bot"], medians["kopf"], strict=True)]
+    say("  its share of kopf's", "{:.1%} of the CPU, {:.1%} of the memory".format(*shares))
 
 
 async def real(options):
     async with real_cluster(SMALL) as plane:
         page = await plane.client.read("/api/v1/pods", query={"limit": 500})
         say("Real API server: size of a pod", f"{len(page) / 500 / 1000:.1f} KB")
-        for contender in ("bytes", "kopf", "svcat-bot"):
-            say(
-                f"  {contender}, start-up",
-                "{:.1f} s CPU, {:.0f} MiB".format(
-                    *await start_up(plane.bot_kubeconfig, contender, options.runs)
-                ),
-            )
+        await compare_start_ups(plane.bot_kubeconfig, options.runs)
         async with service(plane.bot_kubeconfig) as (bot, _):
             await asyncio.sleep(45)  # the first cards go out
             lists, before = await metric(bot, "lists"), cpu(bot.process)
@@ -231,7 +237,7 @@ PARTS = {
 }
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-parser.add_argument("--runs", type=int, default=3)
+parser.add_argument("--runs", type=int, default=7)
 parser.add_argument("--large", type=int, default=150_000, help="pods in the large cluster")
 parser.add_argument("--quiet-seconds", type=int, default=120)
 parser.add_argument("--storm-seconds", type=int, default=45)

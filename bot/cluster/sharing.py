@@ -1,5 +1,6 @@
 """Lets objects share what they have in common: most of a pod is its template, which its owners hold too."""
 
+from operator import attrgetter
 from sys import intern
 from weakref import WeakValueDictionary
 
@@ -13,6 +14,7 @@ _NO_PAIRS: dict[str, str] = {}
 _READY = EndpointConditions(ready=True)
 _TELLING_WHEN_TRUE = ("Ready", "DisruptionTarget")
 _REMEMBERED = 1024
+_claim_of = attrgetter("persistent_volume_claim")
 
 
 class Sharing:
@@ -74,7 +76,7 @@ class Sharing:
         spec.service_account_name = intern(spec.service_account_name)
         spec.priority_class_name = intern(spec.priority_class_name)
         spec.scheduler_name = intern(spec.scheduler_name)
-        spec.volumes = tuple([volume for volume in spec.volumes if volume.persistent_volume_claim])
+        spec.volumes = tuple(filter(_claim_of, spec.volumes))
         if like and (spec.containers, spec.init_containers) == (like.containers, like.init_containers):
             spec.containers, spec.init_containers = like.containers, like.init_containers
         else:

@@ -74,6 +74,10 @@ class Awaited:
         self._asked_before.pop(origin, None)
         return bool(_said(self._end_wait(origin)))
 
+    def lacks_answers(self, origin: Origin) -> bool:
+        wait = self._waits.get(origin)
+        return wait is not None and any(check not in self._state.answers for check in wait.checks)
+
     def topics(self) -> list[str]:
         """All that fixes wait for."""
         return sorted({topic for wait in self._waits.values() for topic in wait.shown})

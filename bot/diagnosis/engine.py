@@ -35,6 +35,7 @@ _MOST_SLOW = 10  # objects of one playbook at a time; more than that are the pla
 _WIDE = 200  # keys read; about what a look at all the pods of a dozen workloads takes
 _PAUSE_PER_KEY = timedelta(milliseconds=1)  # some fifty times what reading one costs
 _LONGEST_PAUSE = timedelta(seconds=2)
+_BETWEEN_ANSWERS = timedelta(seconds=1)  # or one that has asked fifty questions would run fifty times
 
 
 @dataclass(slots=True)
@@ -179,16 +180,19 @@ class Engine:
     def _on_change(
         self, kind_id: str, old: Object | None, new: Object | None, touched: list[Hashable]
     ) -> None:
+        has_work = False
         for origin in self._triggering.notice(kind_id, old, new):
             if (origin in self._selected) != (origin in self._evaluations):
                 self._dirty.add(origin)
+                has_work = True
         for key in self._readers.among(touched):
             self._dirty.update(self._readers.get(key))
-        sight_changed = bool(kind_id) and old is None and new is None
+            has_work = True
+        sight_changed = old is None and new is None and bool(kind_id)
         if sight_changed:
             self._blind_kinds = self._kinds_out_of_sight()
             self.revision += 1
-        if self._dirty or sight_changed:
+        if has_work or sight_changed:
             self.work.tell()
 
     def _kinds_out_of_sight(self) -> frozenset[str]:
@@ -197,13 +201,16 @@ class Engine:
     def _paused_until(self, origin: Origin, now: datetime) -> datetime | None:
         """Otherwise, in a storm, each failing pod's change would repeat a look at all of them."""
         last = self._evaluations.get(origin)
-        if last is None or len(last.reading.keys) < _WIDE or origin not in self._selected:
+        if last is None or origin not in self._selected:
             return None
         if self.library.playbooks[origin.playbook].fixes or origin.playbook in self.set_aside:
             return None  # what offers a fix, and tells whether it worked, is never behind
-        pause = min(_PAUSE_PER_KEY * len(last.reading.keys), _LONGEST_PAUSE)
+        keys = len(last.reading.keys)
+        pause = min(_PAUSE_PER_KEY * keys, _LONGEST_PAUSE) if keys >= _WIDE else timedelta(0)
         if last.reading.pending:
             pause /= 4  # it has to get its answers before further changes raise new questions
+            if self.awaited.lacks_answers(origin):
+                pause = max(pause, _BETWEEN_ANSWERS)
         return last.at + pause if last.at <= now < last.at + pause else None
 
     def _evaluate(self, origin: Origin, now: datetime) -> None:

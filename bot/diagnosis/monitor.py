@@ -38,7 +38,6 @@ from bot.supervision import keep_running
 
 _SLICE = 0.01  # seconds of evaluation between turns of the event loop, which also has clicks to answer
 _GATHER = 0.05  # a burst of events is evaluated once
-_GATHER_AT_FIRST = 0.25  # the first answers come in a stream
 _API_KINDS = (API_SERVICE.id, CRD.id)
 _REFUSED_OR_MISSING = "it does not exist yet, or the bot has no Role there (403)"
 
@@ -185,4 +184,4 @@ class Monitor:
             self.evaluated.tell()
             if not self.engine.busy:
                 await self._clock.wait(self._work, self.engine.next_timer)
-                await asyncio.sleep(_GATHER if self.diagnosed else _GATHER_AT_FIRST)
+                await asyncio.sleep(_GATHER)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from enum import Enum
+from functools import lru_cache
 
 from bot.playbook import Event, Pod, View
 
@@ -58,9 +59,14 @@ _REPEATED = 3
 
 
 def outcome_of(event: Event) -> Outcome:
-    if _COMMAND_TIMED_OUT.search(event.message):
+    return _outcome_in(event.message)
+
+
+@lru_cache(maxsize=256)  # each look at a pod reads its events again
+def _outcome_in(message: str) -> Outcome:
+    if _COMMAND_TIMED_OUT.search(message):
         return Outcome.SLOW
-    found = (each for each, words in _OUTCOMES.items() if re.search(words, event.message, re.IGNORECASE))
+    found = (each for each, words in _OUTCOMES.items() if re.search(words, message, re.IGNORECASE))
     return next(found, Outcome.UNHEALTHY)
 
 

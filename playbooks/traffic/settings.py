@@ -41,8 +41,9 @@ def addresses_in(pod_spec: dict[str, Any]) -> list[Setting]:
     for container in (*pod_spec.get("initContainers", ()), *pod_spec.get("containers", ())):
         values = dict(_values(container))
         for name, value in values.items():
-            if not _NOT_CALLED.search(name) and not TELEMETRY.search(f"{name} {value}"):
-                found += _parsed(name, value, values)
+            parsed = list(_parsed(name, value, values))
+            if parsed and not _NOT_CALLED.search(name) and not TELEMETRY.search(f"{name} {value}"):
+                found += parsed
     aliases = {host for each in pod_spec.get("hostAliases", ()) for host in each.get("hostnames", ())}
     return [each for each in dict.fromkeys(found) if each.host not in (*aliases, "localhost")]
 

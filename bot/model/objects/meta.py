@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Struct, field
 
-from bot.model.refs import Ref, Resource, split_api_version
+from bot.model.refs import Ref, Resource
 
 Time = Annotated[datetime, msgspec.Meta(tz=True)]
 
@@ -51,7 +51,7 @@ class OwnerReference(Shape):
     controller: bool = False
 
     def ref(self, namespace: str) -> Ref:
-        group, _ = split_api_version(self.api_version)
+        group = self.api_version.rpartition("/")[0]
         return Ref(self.kind, "" if self.kind == "Node" else namespace, self.name, group)
 
 
