@@ -1,7 +1,9 @@
 import json
+import re
 
 import pytest
 
+from bot.model import masking
 from bot.model.diffs import step_details
 from bot.model.kinds import DEPLOYMENT
 from bot.model.masking import mask
@@ -227,3 +229,32 @@ def test_a_message_keeps_the_names_of_the_object_and_its_fields():
     said = '"cart-api" is invalid: spec.containers[0]: {} is over the memory limit'
 
     assert without_withheld(said.format("hunter2"), obj) == said.format("[masked]")
+
+
+def spellings(parsed):
+    """What every match of a parsed pattern spells out, in lower case, with a dot for what can vary."""
+    found = {""}
+    for operation, argument in parsed:
+        if operation.name == "LITERAL":
+            parts = {chr(argument).lower()}
+        elif operation.name == "IN" and all(kind.name == "LITERAL" for kind, _ in argument):
+            parts = {chr(code).lower() for _, code in argument}
+        elif operation.name == "SUBPATTERN":
+            parts = spellings(argument[-1])
+        elif operation.name == "BRANCH":
+            parts = {each for branch in argument[1] for each in spellings(branch)}
+        else:
+            parts = {"."}
+        found = {start + part for start in found for part in parts}
+    return found
+
+
+@pytest.mark.parametrize(
+    ("patterns", "stems"),
+    [(masking._QUOTED_SPECS, masking._SPEC_STEMS), (masking._LABELS, masking._LABEL_STEMS)],
+    ids=["quoted specs", "labels"],
+)
+def test_no_pattern_can_match_text_that_is_passed_over_for_lack_of_a_stem(patterns, stems):
+    for pattern in patterns:
+        for spelling in spellings(re._parser.parse(pattern.pattern)):
+            assert any(stem in spelling for stem in stems), pattern.pattern
