@@ -64,8 +64,9 @@ def export(
     ] = Format.jsonl,
 ) -> None:
     """Write the audit log to standard output, or with -o markdown an incident's post-mortem."""
-    from dataclasses import replace
     from functools import partial
+
+    from msgspec.structs import replace
 
     from bot.cli import exporting
     from bot.incidents import post_mortem

@@ -1,8 +1,9 @@
 """Diagnoses a live cluster once or until it is well, with whatever rights the caller has."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import datetime, timedelta
+
+from msgspec.structs import replace
 
 from bot.clock import Clock
 from bot.cluster.live.client import Client, advice_for

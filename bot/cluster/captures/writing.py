@@ -1,6 +1,5 @@
 """Turns a settled read of a cluster into a capture's text."""
 
-import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -45,6 +44,6 @@ def capture_text(
 def _captured(state: ClusterState, table: Table[Any], extent: Extent) -> CapturedKind:
     served, sight, only = served_as(table), table.sight, extent.of(table.kind.id)
     if only is not None and not extent.rest_is_empty and served.namespaced and sight.state == "seen":
-        sight = dataclasses.replace(sight, namespaces=frozenset(filter(sight.covers, only)))
+        sight = replace(sight, namespaces=frozenset(filter(sight.covers, only)))
     usual = served == table.kind.resource and table.kind.id not in state.discovered
     return CapturedKind(sight, None if usual else served)
