@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Callable
-
-from msgspec import Struct
+from dataclasses import dataclass
 
 from bot.playbook import APIService, Plan, Remedy, View
 from playbooks.apiservices import correct_reference, delete_leftover, restart_backends
@@ -13,7 +12,8 @@ from playbooks.common.backends_calls import how_it_failed
 _STATUS = re.compile(r"bad status from \S+ (\d{3})")
 
 
-class ApiFault(Struct, frozen=True):
+@dataclass(frozen=True)
+class ApiFault:
     headline: str  # to fit "{headline} blocks 3 namespaces"
     what: str  # to fit "APIService x {what}."
     advice: str

@@ -1,9 +1,8 @@
 """What it takes to say that a workload is gone, and that what it left behind would stay deleted."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
-
-from msgspec import Struct
 
 from bot.playbook import (
     POD,
@@ -27,7 +26,8 @@ POD_SOURCE_KINDS: tuple[Kind[Any], ...] = (*WORKLOAD_KINDS, _REPLICATION_CONTROL
 OWED_ABSENCE = "no workload of any kind matches, for the whole hold time"
 
 
-class PodSource(Struct, frozen=True):
+@dataclass(frozen=True)
+class PodSource:
     """Something that runs pods or could: a pod, or a workload even when scaled to zero."""
 
     owner: Ref

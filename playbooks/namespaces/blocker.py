@@ -1,11 +1,12 @@
 """One reason why a namespace does not finish deleting."""
 
-from msgspec import Struct
+from dataclasses import dataclass
 
 from bot.playbook import Ref
 
 
-class Blocker(Struct, frozen=True):
+@dataclass(frozen=True)
+class Blocker:
     headline: str  # to fit "Namespace x is stuck on {headline}"
     what: str  # a sentence
     advice: str

@@ -1,9 +1,8 @@
 """Looks for the controller that would remove a finalizer. Any trace of one means that it is not gone."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal
-
-from msgspec import Struct
 
 from bot.playbook import CRD, LEASE, ManagedObject, Ref, Unknown, View, listing
 from playbooks.common.backends_absence import sees_workloads, state_of
@@ -19,7 +18,8 @@ from playbooks.namespaces.controller_search import (
 )
 
 
-class Controller(Struct, frozen=True):
+@dataclass(frozen=True)
+class Controller:
     state: Literal["present", "gone", "unknown"]
     evidence: tuple[str, ...]
     blames: tuple[Ref, ...] = ()

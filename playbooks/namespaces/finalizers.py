@@ -1,8 +1,7 @@
 """Finalizers that hold a namespace's content, or the namespace itself."""
 
 from collections.abc import Sequence
-
-from msgspec import Struct
+from dataclasses import dataclass
 
 from bot.playbook import POD, ManagedObject, Namespace, View, count, listing
 from playbooks.namespaces import clean_up, conditions, protected
@@ -12,7 +11,8 @@ from playbooks.namespaces.controllers import Controller, controller_of
 _CLAIM_PROTECTION = "kubernetes.io/pvc-protection"
 
 
-class Hold(Struct, frozen=True):
+@dataclass(frozen=True)
+class Hold:
     """One finalizer, with everything that carries it."""
 
     finalizer: str

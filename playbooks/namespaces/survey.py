@@ -1,8 +1,7 @@
 """Gathers a namespace's blockers in the order in which to mend them, and the one fix that is due."""
 
+from dataclasses import dataclass
 from datetime import timedelta
-
-from msgspec import Struct
 
 from bot.playbook import CRD, Contents, ManagedObject, Namespace, Remedy, Unknown, View, remedy_from
 from playbooks.namespaces import (
@@ -22,7 +21,8 @@ _FIRST_PASS = timedelta(seconds=30)
 _NONE_DUE = Remedy()  # the blockers say why
 
 
-class Survey(Struct, frozen=True):
+@dataclass(frozen=True)
+class Survey:
     blockers: list[Blocker]
     objects: list[ManagedObject]
     remedy: Remedy = _NONE_DUE

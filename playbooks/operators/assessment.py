@@ -1,9 +1,8 @@
 """Holds what an operator says against the cluster."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
-
-from msgspec import Struct
 
 from bot.playbook import POD, ClusterOperator, Condition, View, earliest, latest
 from playbooks.operators.claims import Claim, read
@@ -11,7 +10,8 @@ from playbooks.operators.components import find_workload, main_operand, namespac
 from playbooks.operators.verdicts import ObservedHealth, api_verdict, node_verdict, workload_verdict
 
 
-class Assessment(Struct, frozen=True):
+@dataclass(frozen=True)
+class Assessment:
     operator: ClusterOperator
     conditions: Sequence[Condition]
     verdicts: dict[Claim, ObservedHealth]

@@ -3,9 +3,8 @@
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
-
-from msgspec import Struct
 
 from bot.playbook import (
     CLUSTER_ROLE,
@@ -43,7 +42,8 @@ NO_WILDCARDS = "The old rule allows every verb, and the bot never grants wildcar
 _RBAC = "rbac.authorization.k8s.io"
 
 
-class StaleRole(Struct, frozen=True):
+@dataclass(frozen=True)
+class StaleRole:
     role: Role
     renames: Sequence[Rename]
     bindings: Sequence[Binding]

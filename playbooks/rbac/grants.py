@@ -2,8 +2,7 @@
 
 import zlib
 from collections.abc import Hashable, Iterable, Sequence
-
-from msgspec import Struct
+from dataclasses import dataclass
 
 from bot.playbook import (
     CLUSTER_ROLE,
@@ -26,7 +25,8 @@ RBAC_KINDS = (ROLE, ROLE_BINDING, CLUSTER_ROLE, CLUSTER_ROLE_BINDING)
 _ACCOUNT = "system:serviceaccount:"
 
 
-class Grant(Struct, frozen=True):
+@dataclass(frozen=True)
+class Grant:
     binding: Binding
     role: Role | None
 

@@ -1,10 +1,9 @@
 """Pairs the names in a role's rules with the names under which the API serves those resources."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
-
-from msgspec import Struct
 
 from bot.playbook import CRD, Discovery, Index, PolicyRule, Role, Unknown, View
 from playbooks.rbac.catalogue import HOME_GROUPS, Name, catalogued, is_built_in
@@ -15,7 +14,8 @@ Basis = Literal["a known move", "the only match by suffix", "a likely slip"]
 _DEFINITIONS = Index(CRD, lambda definition: [definition.spec.group])
 
 
-class Rename(Struct, frozen=True):
+@dataclass(frozen=True)
+class Rename:
     rule: PolicyRule
     old: Name  # with the subresource, if the rule has one
     new: Name

@@ -1,9 +1,8 @@
 """Sifts a workload's logs down to the denials that still stand."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import timedelta
-
-from msgspec import Struct
 
 from bot.playbook import Pod, View
 from playbooks.rbac.grants import Grant, grants_to, still_denied
@@ -16,7 +15,8 @@ _RETRY = timedelta(minutes=5)
 _WORTH_A_FRESH_READ = timedelta(hours=1)
 
 
-class Standing(Struct, frozen=True):
+@dataclass(frozen=True)
+class Standing:
     sighting: Sighting
     grants: Sequence[Grant]
     confirmed: bool  # by an access review or the roles, and not by the log alone

@@ -1,10 +1,9 @@
 """What the findings about a workload's restarting containers have in common."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
-
-from msgspec import Struct
 
 from bot.playbook import (
     CLUSTER_VERSION,
@@ -26,7 +25,8 @@ from playbooks.restarts.onset import onset
 from playbooks.restarts.restarting import LOOP_RESTARTS, Restarting
 
 
-class Loop(Struct, frozen=True):
+@dataclass(frozen=True)
+class Loop:
     """The containers of one workload that restart for one cause."""
 
     view: View

@@ -1,9 +1,8 @@
 """Which containers are restarting now, as opposed to having restarted once upon a time."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-
-from msgspec import Struct
 
 from bot.playbook import NODE, Container, ContainerStatus, Pod, Terminated, View
 from playbooks.common.recovery import LOOP_RESTARTS as LOOP_RESTARTS
@@ -14,7 +13,8 @@ _REBOOT = timedelta(minutes=10)
 _BETWEEN_RUNS = ("CrashLoopBackOff", "RunContainerError")
 
 
-class Restarting(Struct, frozen=True):
+@dataclass(frozen=True)
+class Restarting:
     """One container of one pod, and how its last run ended."""
 
     pod: Pod

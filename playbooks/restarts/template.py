@@ -1,8 +1,7 @@
 """Patches to a workload's pod template, offered only where they would roll out."""
 
+from dataclasses import dataclass
 from typing import Any
-
-from msgspec import Struct
 
 from bot.playbook import (
     DAEMON_SET,
@@ -49,7 +48,8 @@ def list_name(member: Restarting) -> str:
     return "initContainers" if member.is_init else "containers"
 
 
-class Template(Struct, frozen=True):
+@dataclass(frozen=True)
+class Template:
     loop: Loop
     workload: Workload
     notes: tuple[str, ...]

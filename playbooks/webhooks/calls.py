@@ -1,9 +1,8 @@
 """Judges one webhook: whether the API server can call it, and if not, why."""
 
 import re
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-
-from msgspec import Struct
 
 from bot.playbook import ClientConfig, ManagedObject, View, earliest, shorten
 from playbooks.common.backends import AWAIT_INSTALLER, BRING_BACK, Backend, Reported, backend_of
@@ -46,7 +45,8 @@ _OTHERWISE = (
 _URL = re.compile(r"https://([^/?]+)")
 
 
-class Outage(Struct, frozen=True):
+@dataclass(frozen=True)
+class Outage:
     name: str
     what: str  # to fit "Webhook x {what}"
     advice: str

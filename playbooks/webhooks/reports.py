@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
-
-from msgspec import Struct
 
 from bot.playbook import DEPLOYMENT, EVENT, NAMESPACE, REPLICA_SET, Condition, Event, Index, Kind, Ref, View
 from playbooks.common.backends_calls import Failure, failed_webhooks, how_it_failed
@@ -15,7 +14,8 @@ _JUST_NOW = timedelta(minutes=2)
 _LASTING = timedelta(minutes=5)
 
 
-class ReportedFailure(Struct, frozen=True):
+@dataclass(frozen=True)
+class ReportedFailure:
     caller: Ref
     message: str
     first: datetime | None

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.playbook import Code, Finding, Link, Pod, Ref, View, commands, earliest, listing, working
@@ -38,7 +38,8 @@ _ADVICE = {
 }
 
 
-class Missing(Struct, frozen=True):
+@dataclass(frozen=True)
+class Missing:
     kind: str
     name: str  # empty where the kubelet names only the key
     key: str
@@ -48,7 +49,8 @@ class Missing(Struct, frozen=True):
         return f"key {self.key} of {holder}" if self.key else holder if self.name else f"a key of {holder}"
 
 
-class Obstacle(Struct, frozen=True):
+@dataclass(frozen=True)
+class Obstacle:
     pod: Pod
     message: str
     missing: Missing | None

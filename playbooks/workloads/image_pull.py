@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Sequence
-
-from msgspec import Struct
+from dataclasses import dataclass
 
 from bot.playbook import (
     DEPLOYMENT,
@@ -42,7 +41,8 @@ _OPENSHIFT_REGISTRY = "image-registry.openshift-image-registry.svc"
 _BARE_BACK_OFF = re.compile(r'(Back-off pulling image "[^"]*")?')
 
 
-class FailedPull(Struct, frozen=True):
+@dataclass(frozen=True)
+class FailedPull:
     pod: Pod
     container: str
     image: str

@@ -1,11 +1,11 @@
 """Why a pull failed, from the words of containerd, CRI-O and Docker."""
 
 import re
+from dataclasses import dataclass
 
-from msgspec import Struct
 
-
-class PullFailure(Struct, frozen=True):
+@dataclass(frozen=True)
+class PullFailure:
     pattern: str
     words: str  # to follow "cannot pull IMAGE:"
     advice: str

@@ -1,8 +1,7 @@
 """A Deployment's ReplicaSets, and how the pods of each are doing."""
 
+from dataclasses import dataclass
 from datetime import timedelta
-
-from msgspec import Struct
 
 from bot.playbook import REPLICA_SETS_BY_OWNER, Pod, View, Workload, pods_of
 from playbooks.common.unready import why_unready
@@ -14,7 +13,8 @@ LOOP_RESTARTS = 3
 _RECOVERED = timedelta(minutes=2)
 
 
-class Revision(Struct, frozen=True):
+@dataclass(frozen=True)
+class Revision:
     number: int
     replica_set: Workload
     pods: list[Pod]  # without those that are finished or on their way out

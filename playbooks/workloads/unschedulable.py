@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-
-from msgspec import Struct
 
 from bot.playbook import (
     NODE,
@@ -50,7 +49,8 @@ _CORDONED_NODES = Index(NODE, lambda node: [True] if node.spec.unschedulable els
 _CONTROL_PLANE_ROLE = re.compile(r"node-role\.kubernetes\.io/(?:control-?plane|master|etcd)")
 
 
-class Unplaced(Struct, frozen=True):
+@dataclass(frozen=True)
+class Unplaced:
     pod: Pod
     message: str
     since: datetime | None

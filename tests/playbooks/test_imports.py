@@ -1,5 +1,6 @@
 """What playbooks import: the public module, and the paths of earlier releases."""
 
+from dataclasses import is_dataclass
 from importlib import import_module
 from pathlib import Path
 
@@ -28,3 +29,10 @@ def test_an_earlier_path_gives_the_same_object_as_the_public_module():
 
 def test_the_public_module_declares_all_that_it_holds():
     assert {name for name in vars(bot.playbook) if name[0] != "_"} == set(bot.playbook.__all__)
+
+
+def test_a_released_dataclass_is_still_one():
+    """A playbook may call `dataclasses.replace` or `asdict` on it."""
+    for line in Path(__file__).with_name("released_dataclasses.txt").read_text().splitlines():
+        module, *names = line.split()
+        assert [name for name in names if not is_dataclass(getattr(import_module(module), name))] == []
