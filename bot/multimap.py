@@ -34,6 +34,15 @@ class MultiMap(Generic[V]):
         else:
             self._by_key[key] = {self._identity(each): each for each in (*values, value)}
 
+    def exchange(self, key: Hashable, old: V, new: V) -> None:
+        values, identity = self._by_key[key], self._identity
+        unwanted = identity(old)
+        if isinstance(values, dict):
+            del values[unwanted]
+            values[identity(new)] = new
+        else:
+            self._by_key[key] = tuple([new if identity(each) == unwanted else each for each in values])
+
     def remove(self, key: Hashable, value: V) -> None:
         values, identity = self._by_key[key], self._identity
         unwanted = identity(value)

@@ -44,6 +44,21 @@ class _Entries(Generic[T]):
             self.by_key.add(key, obj)
             touched.append((self.index, key))
 
+    def update(self, old: T, new: T, touched: list[Hashable]) -> None:
+        """Most updates leave an object's keys as they are."""
+        try:
+            keys = set(self.index.keys(new))
+            same = keys == set(self.index.keys(old))
+        except Exception:
+            same = False
+        if not same:
+            self.remove(old, touched)
+            self.add(new, touched)
+            return
+        for key in keys:
+            self.by_key.exchange(key, old, new)
+            touched.append((self.index, key))
+
     def remove(self, obj: T, touched: list[Hashable]) -> None:
         if self.failed and obj.ref in self.failed:
             del self.failed[obj.ref]
@@ -95,6 +110,10 @@ class Table(Generic[T]):
         """The objects on which its key function fails."""
         return self._built(index).failed
 
+    def prepare(self, index: Index[T]) -> None:
+        """Keeps it current from now on. Building one over a large cluster at its first use stalls everything."""
+        self._built(index)
+
     def _built(self, index: Index[T]) -> _Entries[T]:
         if index.only not in self._selections:
             self._selections[index.only] = _Selection(index.only, self)
@@ -116,12 +135,15 @@ class Table(Generic[T]):
         kind = self.kind.id
         touched: list[Hashable] = [(kind, namespace, name), (kind, namespace), (kind, None)]
         for only, selection in self._selections.items():
-            if old is not None and (not only or selection.passing.pop(id(old), None) is not None):
-                for entries in selection.indexes.values():
-                    entries.remove(old, touched)
-            if new is not None and passes(only, new):
-                if only:
-                    selection.passing[id(new)] = new
-                for entries in selection.indexes.values():
-                    entries.add(new, touched)
+            was = selection.passing.pop(id(old), None) if only else old
+            now = new if new is not None and passes(only, new) else None
+            if only and now is not None:
+                selection.passing[id(now)] = now
+            for entries in selection.indexes.values():
+                if was is not None and now is not None:
+                    entries.update(was, now, touched)
+                elif was is not None:
+                    entries.remove(was, touched)
+                elif now is not None:
+                    entries.add(now, touched)
         return touched

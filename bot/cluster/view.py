@@ -29,12 +29,13 @@ _EVENTS_BY_OBJECT = Index(
 class Reading:
     """The trace of one evaluation."""
 
-    __slots__ = ("blind", "keys", "pending", "wake_at")
+    __slots__ = ("blind", "keys", "pending", "questions", "wake_at")
 
     def __init__(self) -> None:
         self.keys: set[Hashable] = set()
         self.blind: dict[str, str] = {}  # topic -> why it cannot be seen
         self.pending = False
+        self.questions = 0  # how often a check's answer was read
         self.wake_at: datetime | None = None
 
 
@@ -222,6 +223,7 @@ class View:
 
     def _ask(self, check: checks.Check, awaited: bool = True) -> Any:
         self._reading.keys.add(check)
+        self._reading.questions += 1
         answer = self._state.answer(check)
         if answer is PENDING:
             self._reading.pending |= awaited

@@ -13,6 +13,9 @@ class Backlog:
     def __bool__(self) -> bool:
         return bool(self._by_playbook)
 
+    def __len__(self) -> int:
+        return sum(map(len, self._by_playbook.values()))
+
     def __contains__(self, origin: Origin) -> bool:
         return origin in self._by_playbook.get(origin.playbook, ())
 

@@ -33,6 +33,7 @@ LONGEST_USER_EVALUATION = 0.25  # CPU seconds
 _SLOW_ONE_WAITS = timedelta(minutes=5)
 _MOST_SLOW = 10  # objects of one playbook at a time; more than that are the playbook's own fault
 _WIDE = 200  # keys read; about what a look at all the pods of a dozen workloads takes
+_KEYS_PER_CHECK = 10  # going through a log costs that much more than a look at an object
 _PAUSE_PER_KEY = timedelta(milliseconds=1)  # some fifty times what reading one costs
 _LONGEST_PAUSE = timedelta(seconds=2)
 _BETWEEN_ANSWERS = timedelta(seconds=1)  # or one that has asked fifty questions would run fifty times
@@ -55,11 +56,13 @@ class Engine:
         self.work: Subscribers[[]] = Subscribers()  # told when there is reason to `run`
         self.awaited = Awaited(state)
         self.evaluations_run = 0
+        self.turns = 0  # taken from the backlog, whether or not they were then run
         self.revision = 0  # grows whenever a finding, or what can be seen, may have changed
         self._triggering = Triggering(state, library, self.notice_news)
         self._selected = self._triggering.selected
         self._slow: dict[str, set[Ref]] = {}  # by playbook
         self._evaluations: dict[Origin, Evaluation] = {}
+        self._with_gaps: dict[Origin, Evaluation] = {}
         self._readers: MultiMap[Origin] = MultiMap(lambda origin: origin)
         self._dirty = Backlog()
         self._pending: set[Origin] = set()
@@ -77,6 +80,10 @@ class Engine:
     @property
     def busy(self) -> bool:
         return bool(self._dirty)
+
+    @property
+    def backlog(self) -> int:
+        return len(self._dirty)
 
     @property
     def settled(self) -> bool:
@@ -109,6 +116,7 @@ class Engine:
         deadline = None if seconds is None else time.perf_counter() + seconds
         while self._dirty:
             origin = self._dirty.pop()
+            self.turns += 1
             if deadline is not None and (until := self._paused_until(origin, now)):
                 self._postponed[origin] = until
                 continue
@@ -158,7 +166,7 @@ class Engine:
     def unanswered(self) -> dict[str, tuple[str, set[str]]]:
         """By topic: why a check has no answer or an object no verdict, and the playbooks that wanted one."""
         topics: dict[str, tuple[str, set[str]]] = {}
-        for origin, evaluation in self._evaluations.items():
+        for origin, evaluation in self._with_gaps.items():
             for topic, reason in evaluation.reading.blind.items():
                 if not reason.startswith(FAILED):
                     topics.setdefault(topic, (reason, set()))[1].add(origin.playbook)
@@ -171,7 +179,7 @@ class Engine:
         failed: dict[str, dict[str, str]] = {}
         for playbook, ref, reason in self._triggering.failures():
             failed.setdefault(playbook, {})[str(ref)] = reason
-        for origin, evaluation in self._evaluations.items():
+        for origin, evaluation in self._with_gaps.items():
             for topic, reason in evaluation.reading.blind.items():
                 if reason.startswith(FAILED):
                     failed.setdefault(origin.playbook, {})[topic] = reason
@@ -205,8 +213,8 @@ class Engine:
             return None
         if self.library.playbooks[origin.playbook].fixes or origin.playbook in self.set_aside:
             return None  # what offers a fix, and tells whether it worked, is never behind
-        keys = len(last.reading.keys)
-        pause = min(_PAUSE_PER_KEY * keys, _LONGEST_PAUSE) if keys >= _WIDE else timedelta(0)
+        width = len(last.reading.keys) + _KEYS_PER_CHECK * last.reading.questions
+        pause = min(_PAUSE_PER_KEY * width, _LONGEST_PAUSE) if width >= _WIDE else timedelta(0)
         if last.reading.pending:
             pause /= 4  # it has to get its answers before further changes raise new questions
             if self.awaited.lacks_answers(origin):
@@ -280,12 +288,15 @@ class Engine:
             self.revision += 1
 
         self._pending.discard(origin)
+        self._with_gaps.pop(origin, None)
         if new is None:
             self._evaluations.pop(origin, None)
             if self.awaited.forget(origin):
                 self.revision += 1
             return
         self._evaluations[origin] = new
+        if new.reading.blind:
+            self._with_gaps[origin] = new
         if new.reading.pending:
             self._pending.add(origin)
         wake_at = new.reading.wake_at

@@ -27,6 +27,7 @@ from bot.diagnosis.confined_engine import ConfinedEngine
 from bot.diagnosis.engine import Engine
 from bot.diagnosis.library import CLUSTER_UNREACHABLE, Library
 from bot.diagnosis.symptoms import Symptoms
+from bot.diagnosis.workloads import ALWAYS_NEEDED
 from bot.model.findings import Finding, FindingKey, Origin
 from bot.model.kinds import API_SERVICE, CRD, NAMESPACE, POD
 from bot.model.objects.meta import Object
@@ -36,8 +37,9 @@ from bot.settings.alertmanager import Alertmanager
 from bot.subscribers import Subscribers
 from bot.supervision import keep_running
 
-_SLICE = 0.01  # seconds of evaluation between turns of the event loop, which also has clicks to answer
+_SLICE = 0.004  # seconds of evaluation between turns of the event loop, which also has clicks to answer
 _GATHER = 0.05  # a burst of events is evaluated once
+_REST_PER_WORK, _LONGEST_GATHER = 4, 0.25
 _API_KINDS = (API_SERVICE.id, CRD.id)
 _REFUSED_OR_MISSING = "it does not exist yet, or the bot has no Role there (403)"
 
@@ -59,6 +61,9 @@ class Monitor:
         self.tuning = tuning = replace(tuning, reach=self.reach)
         self.state = ClusterState(library.kinds.values())
         self.state.history.clock = clock
+        for index in ALWAYS_NEEDED:
+            if index.kind.id in self.state.tables:
+                self.state.tables[index.kind.id].prepare(index)
         self.engine = (ConfinedEngine if self.reach.namespaces else Engine)(self.state, library, tuning)
         watches = Watches(client, self.state, watch_seconds)
         self._watchers = watches.by_kind
@@ -174,14 +179,25 @@ class Monitor:
         self.state.follower.recover()
         # In a storm some check is always pending, and that must not keep the bot from ever being ready.
         ready_by = time.monotonic() + LONGEST_WAIT
+        loop = asyncio.get_running_loop()
         while True:
-            self.engine.run(self._clock.now(), _SLICE)
-            started = time.monotonic()
-            while self.engine.busy and (not self.diagnosed or time.monotonic() - started < 1):
-                await asyncio.sleep(0)
-                self.engine.run(self._clock.now(), _SLICE)
+            started = loop.time()
+            await self._work_off_backlog()
             self.diagnosed |= self.engine.settled or time.monotonic() > ready_by
             self.evaluated.tell()
+            # Under a flood of events, more of them are gathered for each evaluation.
+            pause = min(_GATHER + (loop.time() - started) * _REST_PER_WORK, _LONGEST_GATHER)
             if not self.engine.busy:
                 await self._clock.wait(self._work, self.engine.next_timer)
-                await asyncio.sleep(_GATHER)
+            await asyncio.sleep(pause)
+
+    async def _work_off_backlog(self) -> None:
+        """What comes up meanwhile waits for the next round, or a flood would never let this one end."""
+        started, engine = time.monotonic(), self.engine
+        engine.run(self._clock.now(), _SLICE)
+        last = engine.turns + engine.backlog
+        while engine.busy and (
+            not self.diagnosed or (engine.turns < last and time.monotonic() - started < 1)
+        ):
+            await asyncio.sleep(0)
+            engine.run(self._clock.now(), _SLICE)

@@ -6,7 +6,7 @@ from typing import Any
 from bot.diagnosis.interface import View
 from bot.model.kinds import CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, POD, REPLICA_SET, STATEFUL_SET, Index, Kind
 from bot.model.objects.meta import Object
-from bot.model.objects.pods import Pod
+from bot.model.objects.pods import Pod, troubled
 from bot.model.refs import Ref
 
 WORKLOAD_KINDS: tuple[Kind[Any], ...] = (
@@ -52,6 +52,12 @@ _PODS = Index(POD, _parent_keys)
 REPLICA_SETS_BY_OWNER = Index(REPLICA_SET, _controller_key)
 JOBS_BY_OWNER = Index(JOB, _controller_key)
 PODS_BY_NODE = Index(POD, lambda pod: [pod.spec.node_name])
+# What the first failing pod needs. The last has no keys: it finds the troubled pods for all indexes of those.
+ALWAYS_NEEDED: tuple[Index[Any], ...] = (
+    _PODS,
+    REPLICA_SETS_BY_OWNER,
+    Index(POD, lambda pod: (), only=troubled),
+)
 
 
 def top_owner(view: View, ref: Ref) -> Ref:

@@ -14,7 +14,8 @@ def last_lines(view: View, pod: Pod, status: ContainerStatus) -> list[str]:
     running = status.state.running
     ended = (end.finished_at if end else None) or (running.started_at if running else None)
     log = ended_run(view, pod, status)
-    lines = [line.text for line in log if not (line.time and ended and line.time < ended - _BEFORE_THE_END)]
+    earliest = ended - _BEFORE_THE_END if ended else None
+    lines = [line.text for line in log if not (earliest and line.time and line.time < earliest)]
     return [*lines, *(end.message.splitlines() if end else ())]
 
 

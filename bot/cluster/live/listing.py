@@ -1,6 +1,7 @@
 """Paged lists, so that no more than a page of JSON is held for each kind."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 from typing import Any
@@ -18,8 +19,8 @@ from bot.model.refs import Resource, api_path
 
 NOT_INSTALLED = Sight("not-installed")
 ALWAYS_SERVED = ("", "apps")
-_PAGE_BYTES = 1_500_000
-_OBJECTS_PER_TURN = 40  # a click must not wait behind a page
+_PAGE_BYTES = 1_000_000
+_TURN = 0.001  # seconds; a click takes several turns of the event loop, each behind every list
 
 
 _PAGE = msgspec.json.Decoder(Page[msgspec.Raw])
@@ -123,12 +124,14 @@ async def list_into(
     unseen = {ns: set(names) for ns, names in table.by_namespace.items() if namespace in ("", ns)}
     async for page in _pages(client, resource.path(namespace), kind.page_size, decode):
         version = page.metadata.version
-        for number, obj in enumerate(page.items or (), 1):
+        turn_ends = 0.0
+        for obj in page.items or ():
+            if time.perf_counter() > turn_ends:
+                await asyncio.sleep(0)
+                turn_ends = time.perf_counter() + _TURN
             if names := unseen.get(obj.metadata.namespace):
                 names.discard(obj.metadata.name)
             state.put(kind.id, obj)
-            if number % _OBJECTS_PER_TURN == 0:
-                await asyncio.sleep(0)
         on_page()
     for ns, names in unseen.items():
         for name in names:

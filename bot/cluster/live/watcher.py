@@ -26,7 +26,7 @@ log = structlog.get_logger()
 WATCH_SECONDS = 60.0
 # A restarting API server answers 404 for kinds it has not loaded yet; that is no uninstall.
 UNINSTALL_SECONDS = 45.0
-_READ_SIZE = 256 * 1024
+_READ_SIZE = 128 * 1024
 
 
 class _Event(msgspec.Struct, gc=False):
