@@ -1,6 +1,7 @@
 """Starting, checking and using the service from outside."""
 
 import asyncio
+import copy
 import csv
 import io
 import json
@@ -189,8 +190,9 @@ async def test_pause_and_a_second_approver(stage, channel, make_bot):
     card = await channel.card(configuration["metadata"]["name"], button="approve")
     assert control(card, "approve")["confirm"]
 
+    stale = copy.deepcopy(card)  # the pause takes the button off the card
     await channel.ask("pause")
-    assert "paused" in await channel.click_for_reply(card, "approve")
+    assert "paused" in await channel.click_for_reply(stale, "approve")
     await channel.ask("resume")
     assert "second person" in await channel.click_for_reply(card, "approve")
     assert "another person" in await channel.click_for_reply(card, "approve")
