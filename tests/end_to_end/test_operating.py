@@ -1,7 +1,6 @@
 """Starting, checking and using the service from outside."""
 
 import asyncio
-import copy
 import csv
 import io
 import json
@@ -13,7 +12,7 @@ from bot.sandbox import faults
 from bot.sandbox.control_plane import BOT_USER
 from bot.sandbox.processes import free_port, listen, until
 from bot.sandbox.slack.workspace import APPROVER, SECOND_APPROVER
-from tests.support.channel import control, incident_of, text_of
+from tests.support.channel import as_it_is_now, control, incident_of, text_of
 from tests.support.forked import forked
 from tests.support.scenarios import dead_webhook, gone, hungry, main_container, unique
 from tests.support.versions import needs_terminal_fix
@@ -190,7 +189,7 @@ async def test_pause_and_a_second_approver(stage, channel, make_bot):
     card = await channel.card(configuration["metadata"]["name"], button="approve")
     assert control(card, "approve")["confirm"]
 
-    stale = copy.deepcopy(card)  # the pause takes the button off the card
+    stale = as_it_is_now(card)  # the pause takes the button off the card
     await channel.ask("pause")
     assert "paused" in await channel.click_for_reply(stale, "approve")
     await channel.ask("resume")
