@@ -158,11 +158,13 @@ async def latency(options):
             due[f"app-{workload:05}"] = time.time() + 1
             await order(crash=[workload])
             await asyncio.sleep(0.3)
+
+        def posted_at(name):
+            return next((float(m["ts"]) for m in slack.workspace.messages if name in m["text"]), None)
+
         await asyncio.sleep(5)
-        delays = [
-            next(float(m["ts"]) for m in slack.workspace.messages if name in m["text"]) - at
-            for name, at in due.items()
-        ]
+        await until(lambda: all(map(posted_at, due)), "every card", 120)
+        delays = [posted_at(name) - at for name, at in due.items()]
         say(
             "Due to posted, under 1,000 updates a second",
             f"median {median(delays) * 1000:.0f} ms, p99 {p99(delays) * 1000:.0f} ms",
