@@ -46,6 +46,10 @@ class Document(Shape):
         return isal_zlib.compress(self.spec, level=1) if len(self.spec) > _SMALL else bytes(self.spec)
 
     @property
+    def decoded_spec(self) -> Json:
+        return unpacked(bytes(self.spec))
+
+    @property
     def last_written(self) -> datetime | None:
         times = (each.time for each in self.metadata.managed_fields if each.time and each.fields_v1.spec)
         return max(times, default=None)

@@ -35,7 +35,7 @@ def from_managed_fields(obj: ManagedObject, document: Document) -> Iterator[Chan
 
     def told(at: datetime, writer: Writer, aspect: Aspect, summary: str) -> Change:
         selects = ref.kind in ("Service", "NetworkPolicy")
-        selectors = describing.selectors_in(ref, documents.unpacked(document.packed_spec)) if selects else ()
+        selectors = describing.selectors_in(ref, document.decoded_spec) if selects else ()
         return Change(
             subject=ref,
             at=at,
@@ -69,8 +69,9 @@ class _Revision(Struct, frozen=True):
 
     @property
     def unpacked(self) -> Json:
-        packed = documents.read(self.spec).packed_spec if isinstance(self.spec, Raw) else self.spec
-        return documents.unpacked(packed)
+        if isinstance(self.spec, Raw):
+            return documents.read(self.spec).decoded_spec
+        return documents.unpacked(self.spec)
 
 
 class Revisions:
@@ -119,10 +120,13 @@ class Revisions:
         """Most Deployments are at their first template, or at one that is older than the history."""
         if workload.kind != "Deployment" or workload not in self._workloads:
             return
-        current, after = self._workloads[workload][1], self._oldest_kept()
-        newest = self._by_owner.get(workload, [])[-1:]
-        is_old = any(after and r.number == current and not r.reused and r.made < after for r in newest)
-        if is_old or (current == 1 and all(r.number == 1 for r in newest)):
+        _, current, _, _ = self._workloads[workload]
+        kept = self._by_owner.get(workload)
+        newest = kept[-1] if kept else None
+        if newest and newest.number != current:
+            return
+        after = self._oldest_kept()
+        if current == 1 or (newest and after and not newest.reused and newest.made < after):
             self._without_news.add(workload)
             self._by_owner.pop(workload, None)
             del self._workloads[workload]
