@@ -19,7 +19,7 @@ from bot.backoff import backoff
 from bot.clock import Clock
 from bot.errors import UserError
 from bot.model.events import BOT, AnyEvent
-from bot.store import tables
+from bot.store import sqlite_connection, tables
 from bot.store.chain import GENESIS, Entry, canonical, entry_time
 from bot.store.frozen_sessions import FrozenSessions
 from bot.store.migrate import bring_up_to_date, is_up_to_date, load_alembic_if_needed
@@ -102,7 +102,8 @@ class Database:
         if self.is_sqlite:
             url = _sqlite_url(address)
             self.name = str(url.database)
-            self.engine = create_async_engine(url, connect_args={"timeout": 10}, hide_parameters=True)
+            connecting = {"timeout": 10, "async_creator_fn": sqlite_connection.Connection}
+            self.engine = create_async_engine(url, connect_args=connecting, hide_parameters=True)
             event.listen(self.engine.sync_engine, "connect", _prepare_sqlite)
         else:
             from bot.store import postgres  # asyncpg takes memory that SQLite has no use for
