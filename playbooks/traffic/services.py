@@ -76,7 +76,8 @@ def fault_of(view: View, service: Service, caller: Caller | None = None) -> Find
 def _looks_well(view: View, service: Service, slices: Sequence[EndpointSlice], caller: Caller | None) -> bool:
     """Judged by one pod, so that a healthy Service does not run again for every pod of its namespace."""
     refs = (end.target_ref for each in slices for end in each.endpoints if end.target_ref)
-    pod = next((view.get(POD, ref.name, service.namespace) for ref in refs), None)
+    # A slice lags behind its pods, so the first that it names may have gone.
+    pod = next(filter(None, (view.get(POD, ref.name, service.namespace) for ref in refs)), None)
     if pod is None:
         return False
     missing = ports.undeclared(service, pod)
