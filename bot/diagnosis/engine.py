@@ -2,7 +2,8 @@
 
 import heapq
 import time
-from collections.abc import Hashable
+from collections import Counter
+from collections.abc import Container, Hashable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -57,6 +58,7 @@ class Engine:
         self.awaited = Awaited(state)
         self.evaluations_run = 0
         self.turns = 0  # taken from the backlog, whether or not they were then run
+        self.without_news: Counter[str] = Counter()  # evaluations that changed nothing, by playbook
         self.revision = 0  # grows whenever a finding, or what can be seen, may have changed
         self._triggering = Triggering(state, library, self.notice_news)
         self._selected = self._triggering.selected
@@ -82,10 +84,6 @@ class Engine:
         return bool(self._dirty)
 
     @property
-    def backlog(self) -> int:
-        return len(self._dirty)
-
-    @property
     def settled(self) -> bool:
         """Everything has been evaluated, with the answers to its checks."""
         return not self._dirty and not self._pending
@@ -93,6 +91,9 @@ class Engine:
     @property
     def next_timer(self) -> datetime | None:
         return earliest([self._timers[0][0] if self._timers else None, *self._postponed.values()])
+
+    def backlog(self, resting: Container[str]) -> int:
+        return self._dirty.count(resting)
 
     def notice_news(self) -> None:
         """For findings that come from no playbook, which are followed together with these."""
@@ -102,8 +103,8 @@ class Engine:
     def is_read(self, key: Hashable) -> bool:
         return key in self._readers
 
-    def run(self, now: datetime, seconds: float | None = None) -> None:
-        """Evaluate what is due, or as much of it as fits into that many seconds.
+    def run(self, now: datetime, seconds: float | None = None, resting: Container[str] = ()) -> None:
+        """Evaluate what is due, or as much of it as fits into that many seconds, but for the playbooks that rest.
 
         With a limit, a wide evaluation that has only just run is left until `next_timer`.
         """
@@ -114,13 +115,15 @@ class Engine:
             if (evaluation := self._evaluations.get(origin)) and evaluation.reading.wake_at == moment:
                 self._dirty.add(origin)
         deadline = None if seconds is None else time.perf_counter() + seconds
-        while self._dirty:
-            origin = self._dirty.pop()
+        while origin := self._dirty.pop(resting):
             self.turns += 1
             if deadline is not None and (until := self._paused_until(origin, now)):
                 self._postponed[origin] = until
                 continue
+            revision = self.revision
             self._evaluate(origin, now)
+            if self.revision == revision:
+                self.without_news[origin.playbook] += 1
             if deadline is not None and time.perf_counter() > deadline:
                 return
 

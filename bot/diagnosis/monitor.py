@@ -26,6 +26,7 @@ from bot.diagnosis.alerts.board import AlertBoard
 from bot.diagnosis.confined_engine import ConfinedEngine
 from bot.diagnosis.engine import Engine
 from bot.diagnosis.library import CLUSTER_UNREACHABLE, Library
+from bot.diagnosis.rests import Rests
 from bot.diagnosis.symptoms import Symptoms
 from bot.diagnosis.workloads import ALWAYS_NEEDED
 from bot.model.findings import Finding, FindingKey, Origin
@@ -39,7 +40,6 @@ from bot.supervision import keep_running
 
 _SLICE = 0.004  # seconds of evaluation between turns of the event loop, which also has clicks to answer
 _GATHER = 0.05  # a burst of events is evaluated once
-_REST_PER_WORK, _LONGEST_GATHER = 4, 0.25
 _API_KINDS = (API_SERVICE.id, CRD.id)
 _REFUSED_OR_MISSING = "it does not exist yet, or the bot has no Role there (403)"
 
@@ -179,25 +179,25 @@ class Monitor:
         self.state.follower.recover()
         # In a storm some check is always pending, and that must not keep the bot from ever being ready.
         ready_by = time.monotonic() + LONGEST_WAIT
-        loop = asyncio.get_running_loop()
+        loop, rests = asyncio.get_running_loop(), Rests()
         while True:
-            started = loop.time()
-            await self._work_off_backlog()
+            self.engine.without_news.clear()
+            await self._work_off_backlog(rests.resting(loop.time()))
+            if self.diagnosed:
+                rests.begin(self.engine.without_news, loop.time())
             self.diagnosed |= self.engine.settled or time.monotonic() > ready_by
             self.evaluated.tell()
-            # Under a flood of events, more of them are gathered for each evaluation.
-            pause = min(_GATHER + (loop.time() - started) * _REST_PER_WORK, _LONGEST_GATHER)
             if not self.engine.busy:
                 await self._clock.wait(self._work, self.engine.next_timer)
-            await asyncio.sleep(pause)
+            await asyncio.sleep(_GATHER)
 
-    async def _work_off_backlog(self) -> None:
+    async def _work_off_backlog(self, resting: set[str]) -> None:
         """What comes up meanwhile waits for the next round, or a flood would never let this one end."""
         started, engine = time.monotonic(), self.engine
-        engine.run(self._clock.now(), _SLICE)
-        last = engine.turns + engine.backlog
-        while engine.busy and (
+        engine.run(self._clock.now(), _SLICE, resting)
+        last = engine.turns + engine.backlog(resting)
+        while engine.backlog(resting) and (
             not self.diagnosed or (engine.turns < last and time.monotonic() - started < 1)
         ):
             await asyncio.sleep(0)
-            engine.run(self._clock.now(), _SLICE)
+            engine.run(self._clock.now(), _SLICE, resting)

@@ -17,7 +17,7 @@ from bot.slack.message_sender import MessageSender
 from bot.slack.pacer import Pacer
 from bot.store import outbox
 from bot.store.database import Database, Tx, Unavailable
-from bot.store.outbox import Queued
+from bot.store.outbox import Outlook, Queued
 from bot.store.storms import any_waiting
 
 log = structlog.get_logger()
@@ -52,37 +52,41 @@ class Delivery:
     async def step(self) -> datetime:
         """Do the most urgent thing that may be done now. Returns when there may be more."""
         async with self._database.read() as tx:
-            if not await outbox.owes_anything(tx):  # the usual case, since every commit wakes this
-                return tx.now + _IDLE
-            waiting = await any_waiting(tx)
-            jobs = [] if waiting else await self._jobs(tx)
-            next_card = await outbox.next_card_due(tx)
+            outlook = await outbox.outlook(tx)
+            waiting = outlook.posts_due and await any_waiting(tx)
+            jobs = [] if waiting else await self._jobs(tx, outlook)
         if waiting:
             async with self._database.write() as tx:
                 await storms.triage(tx, self._settings, self._muting)
             return tx.now
-        soonest = min(tx.now + _IDLE, next_card or tx.now + _IDLE)
+        soonest = min(tx.now + _IDLE, outlook.next_card_due or tx.now + _IDLE)
+        if outlook.edits_due and _ready_at(self.pacer.edits) > tx.now:
+            soonest = min(soonest, _ready_at(self.pacer.edits))
         for due_at, bucket, send in jobs:
-            ready_at = max(due_at, datetime.fromtimestamp(max(bucket.ready_at, 0), UTC))
+            ready_at = max(due_at, _ready_at(bucket))
             if ready_at <= self._clock.now():
                 await send()
                 return tx.now
             soonest = min(soonest, ready_at)
         return soonest
 
-    async def _jobs(self, tx: Tx) -> list[Job]:
-        jobs: list[Job] = [
-            (tx.now, self.pacer.posts[card.channel], partial(self._cards.send, card))
-            for card in await outbox.due_cards(tx, posted=False, most=200)
-        ]
-        jobs += [
-            (self._cards.next_edit(card), self.pacer.edits, partial(self._cards.send, card))
-            for card in await outbox.due_cards(tx, posted=True, most=50)
-        ]
+    async def _jobs(self, tx: Tx, outlook: Outlook) -> list[Job]:
+        jobs: list[Job] = []
+        if outlook.posts_due:
+            for card in await outbox.due_cards(tx, posted=False, most=200):
+                jobs.append((tx.now, self.pacer.posts[card.channel], partial(self._cards.send, card)))
+        if outlook.edits_due and _ready_at(self.pacer.edits) <= tx.now:
+            for card in await outbox.due_cards(tx, posted=True, most=50):
+                jobs.append((self._cards.next_edit(card), self.pacer.edits, partial(self._cards.send, card)))
         threads: dict[tuple[str | int, str], list[Queued]] = {}
-        for each in await outbox.queued(tx, 500):
-            threads.setdefault((each.topic or each.id, each.channel), []).append(each)
+        if outlook.anything_queued:
+            for each in await outbox.queued(tx, 500):
+                threads.setdefault((each.topic or each.id, each.channel), []).append(each)
         return jobs + [
             (messages[0].due_at, self.pacer.posts[channel], partial(self._messages.send, messages))
             for (_, channel), messages in threads.items()
         ]
+
+
+def _ready_at(bucket: Bucket) -> datetime:
+    return datetime.fromtimestamp(max(bucket.ready_at, 0), UTC)

@@ -31,6 +31,7 @@ log = structlog.get_logger()
 
 R = TypeVar("R")
 _NO_PRIVILEGE = "42501"  # an administrator can mend it, and the events should wait for that
+_LOCKED_EPOCH = select(tables.leader.c.epoch).with_for_update()
 
 
 class Unavailable(Exception):
@@ -160,7 +161,7 @@ class Database:
     async def write(self, *, fenced: bool = True) -> AsyncIterator[Tx]:
         """Writers take turns across all processes, so a read made in here holds until the commit."""
         async with self._writing, self._transaction(write=True) as connection:
-            epoch = await connection.scalar(select(tables.leader.c.epoch).with_for_update())
+            epoch = await connection.scalar(_LOCKED_EPOCH)
             if fenced and self.epoch not in (None, epoch):
                 raise Deposed
             tx = Tx(connection, self.clock.now())

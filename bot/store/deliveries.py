@@ -1,10 +1,11 @@
 """The notices that each receiver is owed. Those of one page go in order; other pages do not wait for them."""
 
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import delete, exists, func, insert, select, update
+from sqlalchemy import Executable, bindparam, delete, exists, func, insert, select, update
 
 from bot.model.notices import Action, Notice
 from bot.store.database import Tx
@@ -28,14 +29,18 @@ async def add(tx: Tx, receiver: str, notice: Notice, due_at: datetime, after: st
     await tx.execute(insert(deliveries), {**row, "notice": notice, "due_at": due_at})
 
 
-async def first(tx: Tx, receiver: str) -> Owed | None:
-    """Of those that wait for no other, the one that is due soonest."""
-    this, earlier = deliveries.c, deliveries.alias().c
+@cache  # building it costs more than running it
+def _first_query() -> Executable:
+    this, earlier, receiver = deliveries.c, deliveries.alias().c, bindparam("receiver")
     waits = exists().where(
         earlier.receiver == receiver, earlier.key.in_([this.key, this.after]), earlier.id < this.id
     )
-    query = select(deliveries).where(this.receiver == receiver, ~waits).order_by(this.due_at, this.id)
-    row = (await tx.execute(query.limit(1))).mappings().first()
+    return select(deliveries).where(this.receiver == receiver, ~waits).order_by(this.due_at, this.id).limit(1)
+
+
+async def first(tx: Tx, receiver: str) -> Owed | None:
+    """Of those that wait for no other, the one that is due soonest."""
+    row = (await tx.execute(_first_query(), {"receiver": receiver})).mappings().first()
     return Owed(**row) if row else None
 
 

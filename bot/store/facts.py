@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import bindparam, delete, insert, select
 
 from bot.store.database import Tx
 from bot.store.tables import facts
@@ -11,6 +11,7 @@ PAUSED_BY = "paused-by"
 PAUSE_REASON = "pause-reason"
 PAUSED_IN_SETTINGS = "paused-in-settings"  # as they were when a leader last started
 AUDIENCE = "audience/"  # with an incident's id
+_VALUE = select(facts.c.value).where(facts.c.name == bindparam("name"))
 
 
 def hygiene(cluster: str) -> str:
@@ -22,7 +23,7 @@ def reached(cluster: str) -> str:
 
 
 async def get(tx: Tx, name: str) -> Any:
-    return await tx.scalar(select(facts.c.value).where(facts.c.name == name))
+    return await tx.scalar(_VALUE, {"name": name})
 
 
 async def under(tx: Tx, prefix: str) -> dict[str, Any]:

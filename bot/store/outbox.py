@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, delete, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, select, update
 
 from bot.store import events
 from bot.store.database import Tx
@@ -70,11 +70,25 @@ async def want_card(
     await tx.execute(insert(cards), {**row, "revision": 1, **more})
 
 
-_ANYTHING_OWED = select(exists().where(IS_OWED) | exists(outbox.c.id))
+class Outlook(NamedTuple):
+    posts_due: bool
+    edits_due: bool
+    anything_queued: bool
+    next_card_due: datetime | None  # of those that are not due yet
 
 
-async def owes_anything(tx: Tx) -> bool:
-    return bool(await tx.scalar(_ANYTHING_OWED))
+_IS_DUE = cards.c.due_at <= bindparam("now")
+_OUTLOOK = select(
+    exists().where(IS_OWED, _IS_DUE, ~IS_POSTED),
+    exists().where(IS_OWED, _IS_DUE, IS_POSTED),
+    exists(outbox.c.id),
+    select(func.min(cards.c.due_at)).where(IS_OWED, ~_IS_DUE).scalar_subquery(),
+)
+
+
+async def outlook(tx: Tx) -> Outlook:
+    """In one statement, since it is asked after every commit."""
+    return Outlook(*(await tx.execute(_OUTLOOK, {"now": tx.now})).one())
 
 
 async def find_cards(tx: Tx, *conditions: ColumnElement[bool], most: int | None = None) -> list[Card]:
@@ -92,13 +106,6 @@ async def due_cards(tx: Tx, *, posted: bool, most: int) -> list[Card]:
     return await find_cards(
         tx, IS_OWED, cards.c.due_at <= tx.now, IS_POSTED if posted else ~IS_POSTED, most=most
     )
-
-
-async def next_card_due(tx: Tx) -> datetime | None:
-    moment: datetime | None = await tx.scalar(
-        select(func.min(cards.c.due_at)).where(IS_OWED, cards.c.due_at > tx.now)
-    )
-    return moment
 
 
 async def look_again_at_cards_due_from(tx: Tx, moment: datetime) -> None:
