@@ -2,8 +2,7 @@
 
 import heapq
 import time
-from collections import Counter
-from collections.abc import Container, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -19,6 +18,7 @@ from bot.diagnosis.inherited_links import with_inherited_links
 from bot.diagnosis.interface import Playbook
 from bot.diagnosis.library import Library
 from bot.diagnosis.recent_changes import with_changes
+from bot.diagnosis.rests import Rests
 from bot.diagnosis.triggering import Triggering
 from bot.model.findings import SEVERITY_ORDER, Finding, FindingKey, Origin
 from bot.model.objects.meta import Object, earliest
@@ -58,7 +58,7 @@ class Engine:
         self.awaited = Awaited(state)
         self.evaluations_run = 0
         self.turns = 0  # taken from the backlog, whether or not they were then run
-        self.without_news: Counter[str] = Counter()  # evaluations that changed nothing, by playbook
+        self.rests = Rests()  # none, unless the caller works in rounds
         self.revision = 0  # grows whenever a finding, or what can be seen, may have changed
         self._triggering = Triggering(state, library, self.notice_news)
         self._selected = self._triggering.selected
@@ -84,6 +84,11 @@ class Engine:
         return bool(self._dirty)
 
     @property
+    def backlog(self) -> int:
+        """Of the playbooks that do not rest."""
+        return self._dirty.count(self.rests.resting)
+
+    @property
     def settled(self) -> bool:
         """Everything has been evaluated, with the answers to its checks."""
         return not self._dirty and not self._pending
@@ -91,9 +96,6 @@ class Engine:
     @property
     def next_timer(self) -> datetime | None:
         return earliest([self._timers[0][0] if self._timers else None, *self._postponed.values()])
-
-    def backlog(self, resting: Container[str]) -> int:
-        return self._dirty.count(resting)
 
     def notice_news(self) -> None:
         """For findings that come from no playbook, which are followed together with these."""
@@ -103,8 +105,8 @@ class Engine:
     def is_read(self, key: Hashable) -> bool:
         return key in self._readers
 
-    def run(self, now: datetime, seconds: float | None = None, resting: Container[str] = ()) -> None:
-        """Evaluate what is due, or as much of it as fits into that many seconds, but for the playbooks that rest.
+    def run(self, now: datetime, seconds: float | None = None) -> None:
+        """Evaluate what is due, or as much of it as fits into that many seconds.
 
         With a limit, a wide evaluation that has only just run is left until `next_timer`.
         """
@@ -114,8 +116,9 @@ class Engine:
             moment, origin = heapq.heappop(self._timers)
             if (evaluation := self._evaluations.get(origin)) and evaluation.reading.wake_at == moment:
                 self._dirty.add(origin)
+                self.rests.interrupt(origin.playbook)  # a hold has ended, and a card may be due
         deadline = None if seconds is None else time.perf_counter() + seconds
-        while origin := self._dirty.pop(resting):
+        while origin := self._dirty.pop(self.rests.resting):
             self.turns += 1
             if deadline is not None and (until := self._paused_until(origin, now)):
                 self._postponed[origin] = until
@@ -123,7 +126,7 @@ class Engine:
             revision = self.revision
             self._evaluate(origin, now)
             if self.revision == revision:
-                self.without_news[origin.playbook] += 1
+                self.rests.without_news[origin.playbook] += 1
             if deadline is not None and time.perf_counter() > deadline:
                 return
 

@@ -26,7 +26,6 @@ from bot.diagnosis.alerts.board import AlertBoard
 from bot.diagnosis.confined_engine import ConfinedEngine
 from bot.diagnosis.engine import Engine
 from bot.diagnosis.library import CLUSTER_UNREACHABLE, Library
-from bot.diagnosis.rests import Rests
 from bot.diagnosis.symptoms import Symptoms
 from bot.diagnosis.workloads import ALWAYS_NEEDED
 from bot.model.findings import Finding, FindingKey, Origin
@@ -179,25 +178,25 @@ class Monitor:
         self.state.follower.recover()
         # In a storm some check is always pending, and that must not keep the bot from ever being ready.
         ready_by = time.monotonic() + LONGEST_WAIT
-        loop, rests = asyncio.get_running_loop(), Rests()
+        loop, rests = asyncio.get_running_loop(), self.engine.rests
         while True:
-            self.engine.without_news.clear()
-            await self._work_off_backlog(rests.resting(loop.time()))
+            rests.begin_round(loop.time())
+            await self._work_off_backlog()
             if self.diagnosed:
-                rests.begin(self.engine.without_news, loop.time())
+                rests.end_round(loop.time())
             self.diagnosed |= self.engine.settled or time.monotonic() > ready_by
             self.evaluated.tell()
             if not self.engine.busy:
                 await self._clock.wait(self._work, self.engine.next_timer)
             await asyncio.sleep(_GATHER)
 
-    async def _work_off_backlog(self, resting: set[str]) -> None:
+    async def _work_off_backlog(self) -> None:
         """What comes up meanwhile waits for the next round, or a flood would never let this one end."""
         started, engine = time.monotonic(), self.engine
-        engine.run(self._clock.now(), _SLICE, resting)
-        last = engine.turns + engine.backlog(resting)
-        while engine.backlog(resting) and (
+        engine.run(self._clock.now(), _SLICE)
+        last = engine.turns + engine.backlog
+        while engine.backlog and (
             not self.diagnosed or (engine.turns < last and time.monotonic() - started < 1)
         ):
             await asyncio.sleep(0)
-            engine.run(self._clock.now(), _SLICE, resting)
+            engine.run(self._clock.now(), _SLICE)
