@@ -4,11 +4,13 @@ import re
 import sys
 from collections.abc import Iterable
 from functools import cache
+from itertools import zip_longest
 from typing import Any, Generic, TypeVar, cast
 
 import msgspec
 
 from bot.cluster import odd_json
+from bot.cluster.changes.documents import Document
 from bot.cluster.odd_times import clear_odd_times
 from bot.model.changes import TELL_OF_CHANGES
 from bot.model.kinds import Kind, T
@@ -61,16 +63,17 @@ class Decoder(Generic[T]):
         return self._finish(obj, raw)
 
     def from_page(self, data: bytes) -> Page[T] | None:
-        """In one pass. None where each object must be read by itself: for its source, or since one is odd."""
-        if self._projection or self._followed:
+        """All at once. None where each object must be read by itself: for its fields, or since one is odd."""
+        if self._projection:
             return None
         try:
             page: Page[T] = _page_decoder(self._kind.model).decode(data)
+            sources = _page_decoder(Document).decode(data).items if self._followed else None
         except Exception:
             return None
         clear_odd_times(page)
-        for obj in page.items or ():
-            self._tidy(obj, None)
+        for obj, source in zip_longest(page.items or (), sources or ()):
+            self._tidy(obj, source)
         return page
 
     def from_dict(self, document: dict[str, Any]) -> T:

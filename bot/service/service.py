@@ -26,6 +26,8 @@ from bot.web.routes import serving
 
 log = structlog.get_logger()
 
+_LONGEST_WITHOUT_COLLECTING = 15  # seconds
+
 
 class Service:
     def __init__(self, settings: Settings, tokens: Tokens, clock: Clock) -> None:
@@ -50,20 +52,27 @@ class Service:
             await self._check_clusters()
             await stack.enter_async_context(serving(settings.http, self._metrics))
             log.info("started", clusters=list(self._monitors), database=self._database.name)
-            # What was imported lives for ever, and the cache holds no cycles: full collections would only stall clicks.
-            gc.freeze()
-            gc.set_threshold(20_000, 20, 50)
-            gc.enable()
             async with asyncio.TaskGroup() as tasks:
                 for monitor in self._monitors.values():
                     tasks.create_task(monitor.run())
                     remember = partial(self._remember_reaching, monitor)
                     tasks.create_task(keep_running("noting first contact", remember, self._clock))
+                tasks.create_task(self._start_collecting_garbage())
                 tasks.create_task(self._metrics.measure_lag())
                 tasks.create_task(self._campaign())
                 if settings.heartbeat:
                     heartbeat = partial(beat, settings.heartbeat, self._metrics)
                     tasks.create_task(keep_running("the heartbeat", heartbeat, self._clock))
+
+    async def _start_collecting_garbage(self) -> None:
+        """What was imported lives for ever, and the cache holds no cycles: going through them only stalls clicks."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LONGEST_WITHOUT_COLLECTING):
+                for monitor in self._monitors.values():
+                    await monitor.listed.wait()
+        gc.freeze()
+        gc.set_threshold(20_000, 20, 50)
+        gc.enable()
 
     async def _check_slack(self) -> None:
         try:

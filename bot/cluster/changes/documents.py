@@ -30,7 +30,7 @@ class Writer(Shape):
     fields_v1: _Owned = field(default_factory=_Owned)
 
     def owns(self, keys: Iterable[str]) -> bool:
-        return any(f"f:{key}" in self.fields_v1.spec for key in keys)
+        return not self.fields_v1.spec.keys().isdisjoint(map("f:".__add__, keys))
 
 
 class _Metadata(Shape):
@@ -64,8 +64,10 @@ _DECODER = msgspec.json.Decoder(Document)
 
 
 def read(source: Any) -> Document:
-    """From the API's JSON, or from a dump's dictionary."""
-    document = _DECODER.decode(msgspec.json.encode(source) if isinstance(source, dict) else source)
+    """From the API's JSON, from a dump's dictionary, or as it was decoded with its page."""
+    if isinstance(source, dict):
+        source = msgspec.json.encode(source)
+    document = source if isinstance(source, Document) else _DECODER.decode(source)
     for writer in document.metadata.managed_fields:
         writer.time = plausible(writer.time)
     return document

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from msgspec import Raw, Struct
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.cluster.changes import describing, documents
@@ -17,7 +17,7 @@ from bot.model.refs import Ref
 UNSEEN = "edited (no diff is known)"
 AT_CREATION = timedelta(seconds=2)
 _REVISIONS_READ = 4
-_HELD_UNREAD = 300  # workloads
+_HELD_UNPACKED = 400  # workloads
 _SAME_WRITE = timedelta(seconds=10)
 _SPEC_KEYS = ("selector", "ports", "type", "externalName", "podSelector", "ingress", "egress", "policyTypes")
 
@@ -26,6 +26,9 @@ def from_managed_fields(obj: ManagedObject, document: Document) -> Iterator[Chan
     ref, created = obj.ref, obj.metadata.creation_timestamp
     edited = obj.metadata.generation != 1
     if not edited and ref.kind not in ("NetworkPolicy", "Node"):
+        return
+    last = document.last_written
+    if ref.kind != "NetworkPolicy" and not (last and created and last > created + AT_CREATION):
         return
 
     def written(keys: tuple[str, ...], aspect: Aspect, summary: str) -> Iterator[Change]:
@@ -65,13 +68,7 @@ class _Revision(Struct, frozen=True):
     made: datetime
     reused: bool  # by a rollback, which keeps the ReplicaSet's age
     cause: str
-    spec: bytes | Raw  # packed, or the whole object as it came
-
-    @property
-    def unpacked(self) -> Json:
-        if isinstance(self.spec, Raw):
-            return documents.read(self.spec).decoded_spec
-        return documents.unpacked(self.spec)
+    spec: bytes  # packed or not
 
 
 class Revisions:
@@ -84,10 +81,10 @@ class Revisions:
         self._workloads: dict[Ref, tuple[str, int, str, datetime | None]] = {}
 
     def note_workload(self, workload: ManagedObject, document: Document) -> None:
+        ref, uid, number = workload.ref, workload.metadata.uid, revision_of(workload)
         writer = document.writer_of(TEMPLATE_KEYS)
-        uid, number = workload.metadata.uid, revision_of(workload)
-        self._workloads[workload.ref] = uid, number, writer.manager, writer.time
-        self._drop_if_without_news(workload.ref)
+        self._workloads[ref] = uid, number, writer.manager, writer.time
+        self._drop_if_without_news(ref)
 
     def note_replica_set(self, replica_set: ManagedObject, source: object) -> None:
         self._note(replica_set, revision_of(replica_set), source)
@@ -108,10 +105,9 @@ class Revisions:
             return
         uid = next(each.uid for each in meta.owner_references if each.controller)
         reused = "deployment.kubernetes.io/revision-history" in meta.annotations
-        if isinstance(source, Raw) and len(self._by_owner) < _HELD_UNREAD:
-            spec: bytes | Raw = source.copy()  # most are dropped as soon as their owner is listed
-        else:
-            spec = documents.read(source).packed_spec
+        document = documents.read(source)
+        # Most are dropped as soon as their owner is listed, and are not worth packing.
+        spec = bytes(document.spec) if len(self._by_owner) < _HELD_UNPACKED else document.packed_spec
         kept.append(_Revision(number, uid, meta.creation_timestamp, reused, noted_cause(revision), spec))
         kept[:] = sorted(kept, key=lambda each: each.number)[-_REVISIONS_READ:]
         self._drop_if_without_news(owner)
@@ -149,7 +145,7 @@ class Revisions:
             at = new.made if not reused else written if newest else None
             if at is None or (after and at < after):
                 continue
-            before, spec = old.unpacked, new.unpacked
+            before, spec = documents.unpacked(old.spec), documents.unpacked(new.spec)
             if change := describing.template_change(workload, before, spec, at):
                 # A number is missing where a rollback took that ReplicaSet, and its template, away.
                 compared = "" if old.number == new.number - 1 else f" (against revision {old.number})"

@@ -9,6 +9,7 @@ from typing import Any
 
 import aiohttp
 import msgspec
+from isal import isal_zlib
 from multidict import CIMultiDict
 
 from bot.cluster.live.access.renewal import Renewal
@@ -21,6 +22,7 @@ METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
 METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 _RETRY_CREDENTIALS = timedelta(seconds=5)
 _THROTTLED_READS = 3
+_GZIP, _USUAL_RATIO = 31, 16
 
 
 class ApiError(Exception):
@@ -80,6 +82,7 @@ class Client:
         content_type: str = JSON,
         headers: Mapping[str, str] | None = None,
         seconds: float = 15,
+        encoding: str = "identity",
         impersonate: bool = True,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """Without `impersonate`, the caller is whoever logged in, whatever the kubeconfig's `as` says."""
@@ -88,6 +91,7 @@ class Client:
             raise ApiError(401, self._credentials.failure)
         # Impersonation repeats a header, which the transport passes on though it asks for a dict.
         sent: Any = CIMultiDict({"Accept": accept, "Content-Type": content_type, "User-Agent": "svcat-bot"})
+        sent["Accept-Encoding"] = encoding
         sent.update(headers or {})
         if access.authorization:
             sent["Authorization"] = access.authorization
@@ -135,8 +139,17 @@ class Client:
             raise ApiError(0, f"the connection to {self.host} failed: {type(error).__name__}") from error
 
     async def _whole(self, method: str, path: str, **options: Any) -> bytes:
-        async with self.open(method, path, **options) as response:
-            return await response.read()
+        async with self.open(method, path, encoding="gzip", **options) as response:
+            return _unpacked(response, await response.read())
+
+
+def _unpacked(response: aiohttp.ClientResponse, data: bytes) -> bytes:
+    if response.headers.get("Content-Encoding", "").lower() != "gzip":
+        return data
+    try:
+        return isal_zlib.decompress(data, _GZIP, bufsize=len(data) * _USUAL_RATIO)
+    except isal_zlib.error as error:
+        raise ApiError(0, "the answer's gzip is damaged or cut short") from error
 
 
 def _document(data: bytes) -> dict[str, Any]:
@@ -147,7 +160,10 @@ def _document(data: bytes) -> dict[str, Any]:
 
 
 async def _error(response: aiohttp.ClientResponse) -> ApiError:
-    data = await response.content.read(64 * 1024)
+    try:
+        data = _unpacked(response, await response.content.read(64 * 1024))
+    except ApiError:
+        data = b""  # the status still tells
     try:
         message = str(_document(data)["message"])
     except (ApiError, KeyError):

@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
+import aiohttp
+
 from bot.cluster.live.access.unnamed_files import unnamed_file
 from bot.cluster.live.kubernetes import Configuration, RESTClientObject
 from bot.errors import UserError
@@ -70,8 +72,13 @@ def _connections(route: Route) -> RESTClientObject:
         if certificate:
             configuration.cert_file, configuration.key_file = str(certificate), str(key)
         try:
-            return RESTClientObject(configuration)
+            rest = RESTClientObject(configuration)
         except ssl.SSLError as error:
             raise UserError(
                 f"the certificate authority, client certificate or key is unusable ({error.reason or 'not PEM'})"
             ) from None
+    # The API server sends a list in pieces of 2 KB, and unpacking each as it comes costs double.
+    stock, connector = rest.pool_manager, rest.pool_manager.connector
+    stock.detach()
+    rest.pool_manager = aiohttp.ClientSession(connector=connector, auto_decompress=False, read_bufsize=2**21)
+    return rest
