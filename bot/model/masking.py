@@ -66,7 +66,11 @@ _LABELS = [
     re.compile(rf"{_SECRET_WORD}(?:{_QUOTE})?\s{{0,3}}(?:=>|[:=])\s{{0,3}}", re.I),
     re.compile(rf"--[\w-]{{0,40}}{_SECRET_WORD}\s+(?!-)", re.I),
 ]
-# Every quoted spec, and every label, holds one of its stems. Looking for those costs far less than the patterns.
+# Whatever a list's patterns match holds one of its stems. Looking for those costs far less than the patterns.
+_CREDENTIAL_STEMS = (
+    "-----begin", "bearer", "basic", "@", "eyj", "xox", "xapp-", "_", "glpat-", "sha256~", "sk-live", "aiza",
+    "akia", "asia", "hooks.slack",
+)  # fmt: skip
 _SPEC_STEMS = ("command", "exec", "stat ", "args", "cmd=", "value")
 _LABEL_STEMS = ("author", "pass", "pwd", "secret", "token", "credent", "key")
 _LABELLED = re.compile(_VALUE)
@@ -107,7 +111,8 @@ def mask(text: str) -> str:
         return text
     folded = text.casefold()
     specs = _QUOTED_SPECS if any(stem in folded for stem in _SPEC_STEMS) else ()
-    for pattern in (*specs, *_CREDENTIALS):
+    credentials = _CREDENTIALS if any(stem in folded for stem in _CREDENTIAL_STEMS) else ()
+    for pattern in (*specs, *credentials):
         text = pattern.sub(_masked_match, text)
     if any(stem in folded for stem in _LABEL_STEMS):
         for label in _LABELS:

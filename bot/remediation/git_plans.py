@@ -17,7 +17,7 @@ from bot.diagnosis.monitor import Monitor
 from bot.diagnosis.refusal import Refusal
 from bot.forges import choosing
 from bot.forges.forge import Forge
-from bot.gitops.editing import Edit, NoEdit, edit_for, tracked_branch
+from bot.gitops.edits import Edit, NoEdit
 from bot.model.diffs import step_details
 from bot.model.findings import Finding
 from bot.model.managers import GitSource
@@ -110,6 +110,8 @@ async def judged(state: FreshState, monitor: Monitor, plan: Plan, subject: Ref, 
 
 async def prepare(forge: Forge, plan: Plan, source: GitSource, parent: str | None = None) -> Prepared:
     """On `parent`, or else the tracked branch's head. Raises `NoPullRequest` or `ForgeError`."""
+    from bot.gitops.editing import edit_for, tracked_branch  # most clusters never need the editor
+
     with _explained():
         patch = _as_one_patch(plan)
         branch, head = await tracked_branch(forge, source)

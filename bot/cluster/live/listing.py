@@ -19,8 +19,8 @@ from bot.model.refs import Resource, api_path
 
 NOT_INSTALLED = Sight("not-installed")
 ALWAYS_SERVED = ("", "apps")
-_PAGE_BYTES = 1_000_000
-_TURN = 0.001  # seconds; a click takes several turns of the event loop, each behind every list
+_PAGE_BYTES = 2_000_000
+_TURN = 0.002  # seconds; a click takes several turns of the event loop, each behind every list
 
 
 _PAGE = msgspec.json.Decoder(Page[msgspec.Raw])
