@@ -1,6 +1,7 @@
 import gc
 
 import pytest
+import uvloop
 from hypothesis import HealthCheck, settings
 
 from bot.sandbox.cluster import sandbox_cluster
@@ -20,6 +21,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 gc.set_threshold(50_000)  # a worker's heap is large, and the default has it walked again and again
+
+
+def pytest_asyncio_loop_factories():
+    return {"uvloop": uvloop.new_event_loop}  # as in the service
 
 
 def pytest_collection_modifyitems(items):

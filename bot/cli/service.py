@@ -14,9 +14,7 @@ from bot.light_imports import as_if_missing
 
 def run(config: Config) -> None:
     """Watch the clusters, post diagnoses to Slack, and run approved fixes."""
-    import asyncio
-
-    gc.disable()  # until the service has started: imports make many objects and little garbage
+    gc.disable()  # until the clusters are listed: starting makes many objects and little garbage
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it reads every package's entry points
     with as_if_missing("rich"):  # structlog would load it for coloured tracebacks, and the logs are JSON
         from bot.logs import configure_logs
@@ -26,11 +24,11 @@ def run(config: Config) -> None:
     tokens = load_tokens(settings.slack)
     configure_logs(settings.log_level)
 
-    from bot.service.runtime import tune
+    import uvloop
+
     from bot.service.service import serve
 
-    tune()
-    asyncio.run(serve(settings, tokens))
+    uvloop.run(serve(settings, tokens))
 
 
 def demo(
