@@ -113,10 +113,10 @@ class Engine:
         self._dirty.update(self._postponed)
         self._postponed.clear()
         while self._timers and self._timers[0][0] <= now:
-            moment, origin = heapq.heappop(self._timers)
-            if (evaluation := self._evaluations.get(origin)) and evaluation.reading.wake_at == moment:
-                self._dirty.add(origin)
-                self.rests.interrupt(origin.playbook)  # a hold has ended, and a card may be due
+            moment, woken = heapq.heappop(self._timers)
+            if (evaluation := self._evaluations.get(woken)) and evaluation.reading.wake_at == moment:
+                self._dirty.add(woken)
+                self.rests.interrupt(woken.playbook)  # a hold has ended, and a card may be due
         deadline = None if seconds is None else time.perf_counter() + seconds
         while origin := self._dirty.pop(self.rests.resting):
             self.turns += 1

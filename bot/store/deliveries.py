@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Executable, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import Executable, String, bindparam, delete, exists, func, insert, select, update
 
 from bot.model.notices import Action, Notice
 from bot.store.database import Tx
@@ -31,7 +31,7 @@ async def add(tx: Tx, receiver: str, notice: Notice, due_at: datetime, after: st
 
 @cache  # building it costs more than running it
 def _first_query() -> Executable:
-    this, earlier, receiver = deliveries.c, deliveries.alias().c, bindparam("receiver")
+    this, earlier, receiver = deliveries.c, deliveries.alias().c, bindparam("receiver", type_=String)
     waits = exists().where(
         earlier.receiver == receiver, earlier.key.in_([this.key, this.after]), earlier.id < this.id
     )

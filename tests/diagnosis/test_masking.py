@@ -24,6 +24,12 @@ from bot.model.withholding import concealed, without_withheld
         "GET /x?access_token=hunter2secret&y=1",
         "got xoxb-1-hunter2secret",
         "got sha256~hunter2secret",
+        *(
+            f"got {start}hunter2secret"
+            for start in ("xapp-", "ghp_", "glpat-", "sk-live-", "sk_live_", "AIza")
+        ),
+        "posted to https://hooks.slack.com/services/hunter2",
+        "sent Basic Xhunter2secret",
         "eyJhbGciOiJ.eyJhunter2secret.sig",
         "-----BEGIN RSA PRIVATE KEY-----\nhunter2secret\n-----END RSA PRIVATE KEY-----",
         "DB_PASS=hunter2",
@@ -258,3 +264,8 @@ def test_no_pattern_can_match_text_that_is_passed_over_for_lack_of_a_stem(patter
     for pattern in patterns:
         for spelling in spellings(re._parser.parse(pattern.pattern)):
             assert any(stem in spelling for stem in stems), pattern.pattern
+
+
+@pytest.mark.parametrize("start", ["AKIA", "ASIA"])
+def test_an_aws_key_id_is_masked(start):
+    assert mask(f"as {start}{'A1' * 8} there") == "as [masked] there"

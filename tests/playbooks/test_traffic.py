@@ -1,7 +1,12 @@
 import pytest
 
-from tests.support.diagnosing import diagnose
-from tests.support.objects import ago, condition, event, make, namespace, workload
+from bot.cluster.dumps.dump import Dump
+from bot.cluster.view import Reading
+from bot.diagnosis.evaluating import evaluate
+from bot.model.findings import Origin
+from bot.playbook import SERVICE, Tuning
+from tests.support.diagnosing import AsIfLive, diagnose, library
+from tests.support.objects import NOW, ago, condition, event, make, namespace, workload
 from tests.support.traffic import CRASHING, ingress, labelled, service
 
 HTTP = {"ports": [{"name": "http", "containerPort": 8080}]}
@@ -309,6 +314,19 @@ def test_a_service_with_endpoints_is_judged_by_one_of_its_pods():
         objects = web(container=HTTP), service(ports=[{"port": 80, "targetPort": target}]), slices
         assert len(diagnose(*objects, live=True).alerts) == alerts
     assert diagnose(service(), slices, ingress(), workload("other", "shop")).alerts == []
+
+
+def test_a_slice_that_lags_does_not_make_a_service_follow_its_whole_namespace():
+    labels = {"labels": {"kubernetes.io/service-name": "web"}}
+    endpoints = [{"targetRef": {"kind": "Pod", "name": name}} for name in ("gone", "web-5d8f-0")]
+    slices = make(
+        "discovery.k8s.io/v1", "EndpointSlice", "web-x", "shop", metadata=labels, endpoints=endpoints
+    )
+    dump = Dump(library().kinds.values())
+    dump.add([web(container=HTTP), service(ports=[{"port": 80, "targetPort": "http"}]), slices])
+    origin, reading = Origin("services", SERVICE.ref("web", "shop")), Reading()
+    assert not evaluate(library(), origin, AsIfLive(dump, (), None), Tuning(), NOW, reading)
+    assert ("Pod", "shop", "web-5d8f-0") in reading.keys and ("Pod", "shop") not in reading.keys
 
 
 def test_reading_a_scaler_does_not_hide_its_own_failure():

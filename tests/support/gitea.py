@@ -13,7 +13,7 @@ import aiohttp
 
 from bot.sandbox.processes import free_port, spawn, until
 from bot.sandbox.programs import GITEA, install_into, installed
-from tests.support.postgres import NOBODY
+from tests.support.postgres import AS_USER, NOBODY
 
 OWNER, PASSWORD = "platform", "only-for-tests"
 
@@ -140,13 +140,13 @@ class GiteaRepository:
 @asynccontextmanager
 async def gitea_server():
     with tempfile.TemporaryDirectory(prefix="svcat-gitea-", ignore_cleanup_errors=True) as name:
-        folder, port, as_user = Path(name), free_port(), {}
+        folder, port = Path(name), free_port()
         settings, log = folder / "app.ini", folder / "gitea.log"
         settings.write_text(SETTINGS.format(folder=folder, port=port))
         if os.geteuid() == 0:
             # Gitea refuses to run as root, and another user cannot read root's cache.
             await install_into(GITEA, folder / "programs")
-            programs, as_user = folder / "programs" / "bin", {"user": NOBODY, "group": NOBODY}
+            programs = folder / "programs" / "bin"
             for path in (folder, settings):
                 os.chown(path, NOBODY, NOBODY)
         else:
@@ -155,7 +155,7 @@ async def gitea_server():
         async def run(*arguments):
             environment = {"PATH": f"{programs}:{os.defpath}", "HOME": name, "USER": "gitea"}
             command = (programs / "gitea", "--config", settings, *arguments)
-            return await spawn(*command, log=log, cwd=folder, env=environment, **as_user)
+            return await spawn(*AS_USER, *command, log=log, cwd=folder, env=environment)
 
         server, gitea = await run("web"), Gitea(port)
 

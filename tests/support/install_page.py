@@ -73,7 +73,13 @@ class Reader:
     async def attempt(self, *lines):
         self.typed.update(lines)
         script = self._filled_in("\n".join(lines))
-        return await run("bash", "-euo", "pipefail", "-c", script, cwd=self.folder, env=self._environment)
+        bash = (
+            "bash",
+            "--norc",
+            "-euo",
+            "pipefail",
+        )  # it reads bashrc when its input is a socket, as uvloop's is
+        return await run(*bash, "-c", script, cwd=self.folder, env=self._environment)
 
     async def type(self, *lines):
         ran = await self.attempt(*(line for line in lines if line not in CANNOT_RUN))

@@ -8,7 +8,7 @@ from bot.sandbox.certificates import make_certificate
 from bot.sandbox.node.debian import unpack
 from bot.sandbox.processes import free_port, kill, spawn, until
 from bot.sandbox.programs import cached
-from tests.support.postgres import ADMIN, AS_USER, ORDINARY, Postgres
+from tests.support.postgres import ADMIN, AS_USER, NOBODY, ORDINARY, Postgres
 
 PASSWORD = "s3cr@t/#?x=[1]:+ é"
 # The last releases that know nothing of prepared statements, so the hardest to please.
@@ -22,7 +22,7 @@ local all all scram-sha-256
 
 def _hand_over(*paths):
     for path in paths if AS_USER else ():
-        os.chown(path, AS_USER["user"], AS_USER["group"])
+        os.chown(path, NOBODY, NOBODY)
 
 
 @asynccontextmanager
@@ -73,12 +73,12 @@ async def pgbouncer(server, *, secured=False, **settings):
     databases = f"[databases]\n* = host=127.0.0.1 port={server.port}\n"
     (folder / "ini").write_text(databases + "[pgbouncer]\n" + "\n".join(lines) + "\n")
     process = await spawn(
+        *AS_USER,
         folder / "pgbouncer",
         "ini",
         log=folder / "log",
         cwd=folder,
         env={"LD_LIBRARY_PATH": str(folder)},
-        **AS_USER,
     )
     try:
         await until(lambda: "process up" in (folder / "log").read_text(), "PgBouncer", 20, every=0.02)

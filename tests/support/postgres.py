@@ -14,7 +14,14 @@ from bot.sandbox.programs import POSTGRESQL, install_into, installed
 
 NOBODY = 65534
 ADMIN, ORDINARY = "admin", "bot"
-AS_USER = {"user": NOBODY, "group": NOBODY} if os.geteuid() == 0 else {}  # PostgreSQL refuses to run as root
+_AS_NOBODY = (
+    "/usr/bin/setpriv",
+    f"--reuid={NOBODY}",
+    f"--regid={NOBODY}",
+    "--clear-groups",
+    "--pdeathsig=KILL",
+)
+AS_USER = _AS_NOBODY if os.geteuid() == 0 else ()  # PostgreSQL refuses to run as root
 
 
 class Postgres:
@@ -25,7 +32,7 @@ class Postgres:
 
     async def run(self, program, *flags):
         return await spawn(
-            self.programs / program, *flags, log=self.folder / "log", cwd=self.folder, **AS_USER
+            *AS_USER, self.programs / program, *flags, log=self.folder / "log", cwd=self.folder
         )
 
     async def create(self):

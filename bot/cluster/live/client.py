@@ -148,7 +148,7 @@ def _unpacked(response: aiohttp.ClientResponse, data: bytes) -> bytes:
         return data
     try:
         return isal_zlib.decompress(data, _GZIP, bufsize=len(data) * _USUAL_RATIO)
-    except isal_zlib.error as error:
+    except isal_zlib.error as error:  # type: ignore[misc]
         raise ApiError(0, "the answer's gzip is damaged or cut short") from error
 
 

@@ -1,0 +1,67 @@
+"""The connection that runs each statement in one trip to its thread."""
+
+import asyncio
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from bot.store import facts
+from bot.store.sqlite_connection import Connection
+
+
+@pytest.fixture
+async def connection(tmp_path):
+    async with Connection(str(tmp_path / "it.db"), isolation_level=None, check_same_thread=False) as opened:
+        await opened.cursor().execute("CREATE TABLE t (id INTEGER PRIMARY KEY, name TEXT UNIQUE)")
+        yield opened
+
+
+async def test_a_cursor_tells_what_its_statement_did(connection):
+    cursor = connection.cursor()
+    await cursor.executemany("INSERT INTO t (name) VALUES (?)", [("a",), ("b",)])
+    assert (cursor.rowcount, cursor.description) == (2, None)
+    await cursor.execute("INSERT INTO t (name) VALUES (?)", ("c",))
+    assert cursor.lastrowid == 3
+    await cursor.execute("DELETE FROM t WHERE id < 3 RETURNING name")
+    assert (cursor.rowcount, cursor.description[0][0]) == (2, "name")
+    assert sorted(await cursor.fetchall()) == [("a",), ("b",)]
+
+
+async def test_a_failed_statement_is_rolled_back_with_its_transaction(connection):
+    cursor = connection.cursor()
+    await cursor.execute("BEGIN IMMEDIATE")
+    with pytest.raises(sqlite3.IntegrityError):
+        await cursor.executemany("INSERT INTO t (name) VALUES (?)", [("a",), ("a",)])
+    await connection.rollback()
+    await cursor.execute("SELECT count(*) FROM t")
+    assert await cursor.fetchall() == [(0,)]
+
+
+async def test_a_begin_that_is_cancelled_while_it_waits_leaves_no_lock(connection, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "it.db", isolation_level=None, timeout=0)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        beginning = asyncio.create_task(connection.cursor().execute("BEGIN IMMEDIATE"))
+        await asyncio.sleep(0)
+        beginning.cancel()
+        ending = asyncio.create_task(connection.rollback())
+        await asyncio.sleep(0)
+        other.execute("COMMIT")
+        await ending
+        await connection.cursor().execute("SELECT 1")
+        assert not connection.in_transaction
+
+
+async def test_a_read_goes_to_the_thread_once(on_sqlite, connect, monkeypatch):
+    database, trips, in_its_thread = await connect(on_sqlite), [], Connection._execute
+    async with database.write() as tx:
+        await facts.put(tx, "name", "value")
+
+    def counted(connection, *arguments):
+        trips.append(arguments)
+        return in_its_thread(connection, *arguments)
+
+    monkeypatch.setattr(Connection, "_execute", counted)
+    async with database.read() as tx:
+        assert await facts.get(tx, "name") == "value"
+    assert len(trips) == 1
