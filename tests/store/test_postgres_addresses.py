@@ -119,7 +119,7 @@ REFUSED = {
     "{who}@{at}/app?sslrootcert=%00": "%00",
     "{who}@{at}/postgres": "schema public. Make the bot's user the owner",
     "{who}@{at}/absent": 'database "absent" does not exist',
-    "{who}@{closed}/app": "Connect call failed",
+    "{who}@{closed}/app": "Connection refused",
     "{who}@127.0.0.1:port/app": "expected",
     "{who}@127.0.0.1:99999/app": "port",
 }
