@@ -14,6 +14,7 @@ from bot.light_imports import as_if_missing
 
 def run(config: Config) -> None:
     """Watch the clusters, post diagnoses to Slack, and run approved fixes."""
+    _fill_closed_streams()
     gc.disable()  # until the clusters are listed: starting makes many objects and little garbage
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it reads every package's entry points
     with as_if_missing("rich"):  # structlog would load it for coloured tracebacks, and the logs are JSON
@@ -29,6 +30,13 @@ def run(config: Config) -> None:
     from bot.service.service import serve
 
     uvloop.run(serve(settings, tokens))
+
+
+def _fill_closed_streams() -> None:
+    """Or uvloop's own files get their numbers, and it aborts the process when it closes one of those."""
+    while (number := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    os.close(number)
 
 
 def demo(

@@ -49,6 +49,15 @@ async def test_a_bad_start_names_the_cause_and_the_cure(mistake, message, make_b
     assert (ran.status, message in ran.err, "Traceback" in ran.err) == (2, True, False), ran.err
 
 
+async def test_a_service_that_was_started_with_closed_streams_stops_cleanly(make_bot):
+    bot = make_bot()
+    bot.command = ("sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh", *bot.command)
+    process = await bot.start()
+    await bot.ready()
+    process.terminate()
+    assert await process.wait() == 0
+
+
 async def test_an_unreachable_cluster_is_an_incident_and_delays_no_other(
     stage, channel, make_bot, plane, proxy
 ):
