@@ -131,9 +131,10 @@ class Client:
                 0, f"the certificate of {self.host} is not trusted: {error.certificate_error}"
             ) from error
         except aiohttp.ClientConnectorError as error:
-            cause = (
-                "connection refused" if isinstance(error.os_error, ConnectionRefusedError) else error.os_error
-            )
+            refused = isinstance(error.os_error, ConnectionRefusedError)
+            cause = "connection refused" if refused else str(error.os_error)
+            if not cause and isinstance(error.os_error, ConnectionResetError):
+                cause = "the connection was closed during the TLS handshake"
             raise ApiError(0, f"cannot connect to {self.host}: {cause}") from error
         except (aiohttp.ClientError, OSError) as error:
             raise ApiError(0, f"the connection to {self.host} failed: {type(error).__name__}") from error
