@@ -4,7 +4,7 @@ import gzip
 from contextlib import aclosing, asynccontextmanager
 
 import pytest
-from aiohttp import web
+from aiohttp import StreamReader, web
 from aiohttp.test_utils import TestServer
 
 from bot.cluster.live.client import ApiError, Client
@@ -55,3 +55,11 @@ async def test_a_packed_error_keeps_its_status(tmp_path, spoil, said):
         with pytest.raises(ApiError) as raised:
             await client.read("/api")
     assert str(raised.value) == said
+
+
+async def test_a_packed_error_that_comes_in_pieces_keeps_its_words(tmp_path, monkeypatch):
+    read = StreamReader.read
+    monkeypatch.setattr(StreamReader, "read", lambda self, n=-1: read(self, min(n, 10)))
+    async with client_of(tmp_path, b'{"message": "not for you"}', 403) as client:
+        with pytest.raises(ApiError, match="not for you"):
+            await client.read("/api")

@@ -23,6 +23,7 @@ METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 _RETRY_CREDENTIALS = timedelta(seconds=5)
 _THROTTLED_READS = 3
 _GZIP, _USUAL_RATIO = 31, 16
+_LONGEST_ERROR = 64 * 1024  # bytes
 
 
 class ApiError(Exception):
@@ -144,8 +145,12 @@ class Client:
             return _unpacked(response, await response.read())
 
 
+def _is_packed(response: aiohttp.ClientResponse) -> bool:
+    return response.headers.get("Content-Encoding", "").lower() == "gzip"
+
+
 def _unpacked(response: aiohttp.ClientResponse, data: bytes) -> bytes:
-    if response.headers.get("Content-Encoding", "").lower() != "gzip":
+    if not _is_packed(response):
         return data
     try:
         return isal_zlib.decompress(data, _GZIP, bufsize=len(data) * _USUAL_RATIO)
@@ -161,8 +166,11 @@ def _document(data: bytes) -> dict[str, Any]:
 
 
 async def _error(response: aiohttp.ClientResponse) -> ApiError:
+    data = await response.content.read(_LONGEST_ERROR)
+    while _is_packed(response) and (more := await response.content.read(_LONGEST_ERROR - len(data))):
+        data += more  # a part of it cannot be unpacked
     try:
-        data = _unpacked(response, await response.content.read(64 * 1024))
+        data = _unpacked(response, data)
     except ApiError:
         data = b""  # the status still tells
     try:
