@@ -78,8 +78,14 @@ async def real(options):
             say("  peak through a relist", f"{memory(bot.process):.0f} MiB")
 
 
-async def updates_per_cpu_second(bot, order, number=40_000):
+async def is_idle(bot):
+    before = cpu(bot.process)
     await asyncio.sleep(3)
+    return cpu(bot.process) - before < 0.6
+
+
+async def updates_per_cpu_second(bot, order, number=40_000):
+    await until(lambda: is_idle(bot), "what was found at the start to be recorded", 300)
     target, before = await metric(bot, "watch_events", "Pod") + number, cpu(bot.process)
     await order(burst=number)
     while await metric(bot, "watch_events", "Pod") < target:

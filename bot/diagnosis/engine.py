@@ -218,7 +218,7 @@ class Engine:
         if last is None or origin not in self._selected:
             return None
         if self.library.playbooks[origin.playbook].fixes or origin.playbook in self.set_aside:
-            return None  # what offers a fix, and tells whether it worked, is never behind
+            return None  # what offers a fix, and tells whether it worked, must not be seconds behind
         width = len(last.reading.keys) + _KEYS_PER_CHECK * last.reading.questions
         pause = min(_PAUSE_PER_KEY * width, _LONGEST_PAUSE) if width >= _WIDE else timedelta(0)
         if last.reading.pending:

@@ -28,6 +28,7 @@ from bot.diagnosis.engine import Engine
 from bot.diagnosis.library import CLUSTER_UNREACHABLE, Library
 from bot.diagnosis.symptoms import Symptoms
 from bot.diagnosis.workloads import ALWAYS_NEEDED
+from bot.giving_way import give_way
 from bot.model.findings import Finding, FindingKey, Origin
 from bot.model.kinds import API_SERVICE, CRD, NAMESPACE, POD
 from bot.model.objects.meta import Object
@@ -198,5 +199,5 @@ class Monitor:
         while engine.backlog and (
             not self.diagnosed or (engine.turns < last and time.monotonic() - started < 1)
         ):
-            await asyncio.sleep(0)
+            await give_way()
             engine.run(self._clock.now(), _SLICE)

@@ -26,7 +26,7 @@ from bot.web.routes import serving
 
 log = structlog.get_logger()
 
-_LONGEST_WITHOUT_COLLECTING = 15  # seconds
+_LONGEST_WITHOUT_COLLECTING = 60  # seconds
 
 
 class Service:

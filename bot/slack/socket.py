@@ -12,6 +12,7 @@ from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
+from bot.giving_way import note_click
 from bot.slack import blocks as b
 from bot.slack.api import SlackApi, SlackError
 from bot.slack.blocks import Message
@@ -71,6 +72,7 @@ class Socket:
         client.issue_new_wss_url = connector.address  # type: ignore[method-assign]
         client.aiohttp_client_session = connector  # type: ignore[assignment]
         client.message_listeners.append(self._on_message)
+        client.on_message_listeners.append(_on_arrival)
 
     async def run(self) -> None:
         try:
@@ -159,6 +161,10 @@ class Socket:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+
+async def _on_arrival(_: object) -> None:
+    note_click()
 
 
 def _person(body: Body) -> Person:

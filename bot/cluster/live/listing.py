@@ -1,6 +1,5 @@
 """Paged lists, so that no more than a page of JSON is held for each kind."""
 
-import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 from functools import partial
@@ -14,13 +13,14 @@ from bot.cluster.discovery import DiscoveryBuilder
 from bot.cluster.live.client import JSON, ApiError, Client
 from bot.cluster.live.coverage import REFUSED
 from bot.cluster.state import SEEN, ClusterState, Sight
+from bot.giving_way import give_way
 from bot.model.kinds import Kind, T
 from bot.model.refs import Resource, api_path
 
 NOT_INSTALLED = Sight("not-installed")
 ALWAYS_SERVED = ("", "apps")
 _PAGE_BYTES = 2_000_000
-_TURN = 0.002  # seconds; a click takes several turns of the event loop, each behind every list
+_TURN = 0.002  # seconds
 
 
 _PAGE = msgspec.json.Decoder(Page[msgspec.Raw])
@@ -43,6 +43,7 @@ async def _pages(
     query: dict[str, str | int] = {"limit": size}
     while True:
         data = await client.read(path, query=query, accept=accept, seconds=seconds)
+        await give_way()
         page = decode(data)
         yield page
         if not page.metadata.next_page:
@@ -127,7 +128,7 @@ async def list_into(
         turn_ends = 0.0
         for obj in page.items or ():
             if time.perf_counter() > turn_ends:
-                await asyncio.sleep(0)
+                await give_way()
                 turn_ends = time.perf_counter() + _TURN
             if names := unseen.get(obj.metadata.namespace):
                 names.discard(obj.metadata.name)

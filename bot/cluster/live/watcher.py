@@ -17,6 +17,7 @@ from bot.cluster.live.coverage import Coverage
 from bot.cluster.live.listing import ALWAYS_SERVED, NOT_INSTALLED, decoded, list_into, locate, sight_after
 from bot.cluster.live.served_groups import ServedGroups
 from bot.cluster.state import SEEN, ClusterState, Sight
+from bot.giving_way import give_way
 from bot.model.kinds import Kind
 from bot.model.refs import Resource
 
@@ -147,7 +148,7 @@ class Watcher:
                         for line in filter(None, lines):
                             self._apply(line, decoder)
                     self._heard()
-                    await asyncio.sleep(0)  # a full buffer never yields by itself
+                    await give_way()  # a full buffer never yields by itself
         except ApiError as error:
             if error.status == 403 and self.relist_seconds:
                 self._see()
