@@ -85,6 +85,7 @@ async def is_idle(bot):
 
 
 async def updates_per_cpu_second(bot, order, number=40_000):
+    await asyncio.sleep(45)  # the first cards go out
     await until(lambda: is_idle(bot), "what was found at the start to be recorded", 300)
     target, before = await metric(bot, "watch_events", "Pod") + number, cpu(bot.process)
     await order(burst=number)

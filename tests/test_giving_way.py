@@ -1,0 +1,31 @@
+import asyncio
+
+import pytest
+
+from bot.giving_way import give_way, note_click
+from tests.support.virtual_time import VirtualTime
+
+
+@pytest.mark.parametrize(("clicks", "most"), [(False, 0.06), (True, 0.02)])
+def test_the_turns_after_a_click_do_not_each_wait_behind_long_work(monkeypatch, clicks, most):
+    clock = VirtualTime()
+    clock.seconds = 1000.0 * (1 + clicks)
+
+    async def work():
+        for _ in range(100):
+            clock.seconds += 0.005
+            await give_way()
+
+    async def acknowledge():
+        working = asyncio.create_task(work())
+        await asyncio.sleep(0.05)
+        started = clock.seconds
+        if clicks:
+            note_click()
+        for _ in range(10):
+            await asyncio.sleep(0)
+        waited = clock.seconds - started
+        await working
+        return waited
+
+    assert most - 0.02 < clock.run(acknowledge(), monkeypatch) < most
