@@ -1,5 +1,6 @@
 """The `svcat-bot` program."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -49,6 +50,7 @@ def about(
 
 
 def main(arguments: list[str] | None = None, program: str = "svcat-bot") -> None:
+    gc.set_threshold(20_000)  # imports and dumps make many objects and little garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal that lacks a character must not end the command
     try:

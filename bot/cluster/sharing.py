@@ -2,7 +2,7 @@
 
 from operator import attrgetter
 from sys import intern
-from weakref import WeakValueDictionary
+from weakref import ref
 
 from bot.model.objects.apis import EndpointConditions, EndpointSlice, Service
 from bot.model.objects.meta import FullMeta, Object
@@ -19,7 +19,9 @@ _claim_of = attrgetter("persistent_volume_claim")
 
 class Sharing:
     def __init__(self) -> None:
-        self._containers: WeakValueDictionary[str, Container] = WeakValueDictionary()  # by image
+        # By image. A WeakValueDictionary is much slower to fill.
+        self._containers: dict[str, ref[Container]] = {}
+        self._sweep_at = _REMEMBERED
         self._last_of_owner: dict[str, Pod] = {}
         self._maps: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
 
@@ -84,10 +86,13 @@ class Sharing:
             spec.init_containers = tuple(map(self._shared, spec.init_containers))
 
     def _shared(self, container: Container) -> Container:
-        known = self._containers.get(container.image)
-        if known == container:
+        held = self._containers.get(container.image)
+        if held and (known := held()) == container:
             return known
-        self._containers[container.image] = container
+        self._containers[container.image] = ref(container)
+        if len(self._containers) > self._sweep_at:
+            self._containers = {image: each for image, each in self._containers.items() if each()}
+            self._sweep_at = _REMEMBERED + 2 * len(self._containers)
         return container
 
     def _sibling(self, pod: Pod) -> Pod | None:

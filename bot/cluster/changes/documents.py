@@ -30,7 +30,7 @@ class Writer(Shape):
     fields_v1: _Owned = field(default_factory=_Owned)
 
     def owns(self, keys: Iterable[str]) -> bool:
-        return not self.fields_v1.spec.keys().isdisjoint(map("f:".__add__, keys))
+        return not self.fields_v1.spec.keys().isdisjoint(f"f:{key}" for key in keys)
 
 
 class _Metadata(Shape):

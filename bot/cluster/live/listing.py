@@ -19,7 +19,7 @@ from bot.model.refs import Resource, api_path
 
 NOT_INSTALLED = Sight("not-installed")
 ALWAYS_SERVED = ("", "apps")
-_PAGE_BYTES = 2_000_000
+_PAGE_BYTES = 3_000_000
 _TURN = 0.002  # seconds
 
 
@@ -44,12 +44,13 @@ async def _pages(
     while True:
         data = await client.read(path, query=query, accept=accept, seconds=seconds)
         await give_way()
-        page = decode(data)
+        page, length = decode(data), len(data)
+        del data  # or each list holds one page while it reads the next
         yield page
         if not page.metadata.next_page:
             return
         # Each request has a cost of its own, so pages of small objects grow, within bounds.
-        fitting = len(page.items or ()) * _PAGE_BYTES // len(data)
+        fitting = len(page.items or ()) * _PAGE_BYTES // length
         query = {"limit": min(max(fitting, size), size * 4), "continue": page.metadata.next_page}
 
 
