@@ -18,7 +18,19 @@ from benchmarks import objects
 from benchmarks.click import click
 from benchmarks.fairness import fairness
 from benchmarks.fault_to_card import fault_to_card
-from benchmarks.rig import cpu, memory, metric, p99, ready, real_cluster, replay_server, rival, say, service
+from benchmarks.rig import (
+    cpu,
+    first_release,
+    memory,
+    metric,
+    p99,
+    ready,
+    real_cluster,
+    replay_server,
+    rival,
+    say,
+    service,
+)
 from bot.sandbox.processes import until
 from bot.sandbox.slack.workspace import APPROVER
 from tests.support.bot import run, svcat_bot
@@ -31,13 +43,16 @@ async def start_up(kubeconfig, contender):
     if contender == "svcat-bot":
         async with service(kubeconfig) as (bot, _):
             return cpu(bot.process), memory(bot.process)
+    if contender == "release 0.1.0":
+        async with first_release(kubeconfig) as bot:
+            return cpu(bot.process), memory(bot.process)
     async with rival(kubeconfig, contender) as (process, prints):
         await prints(f"seen {SMALL}" if contender == "kopf" else "done")
         return cpu(process), memory(process)
 
 
 async def compare_start_ups(kubeconfig, runs):
-    samples, medians = {"bytes": [], "kopf": [], "svcat-bot": []}, {}
+    samples, medians = {"bytes": [], "kopf": [], "release 0.1.0": [], "svcat-bot": []}, {}
     for _ in range(runs):  # in turns, since a shared machine's speed drifts
         for contender, taken in samples.items():
             taken.append(await start_up(kubeconfig, contender))
@@ -48,8 +63,9 @@ async def compare_start_ups(kubeconfig, runs):
             f"  {contender}, start-up",
             f"{median(seconds):.2f} s CPU ({min(seconds):.2f} to {max(seconds):.2f}), {median(peaks):.0f} MiB",
         )
-    shares = [ours / theirs for ours, theirs in zip(medians["svcat-bot"], medians["kopf"], strict=True)]
-    say("  its share of kopf's", "{:.1%} of the CPU, {:.1%} of the memory".format(*shares))
+    for contender in ("release 0.1.0", "svcat-bot"):
+        shares = [ours / theirs for ours, theirs in zip(medians[contender], medians["kopf"], strict=True)]
+        say(f"  {contender}, share of kopf's", "{:.1%} of the CPU, {:.1%} of the memory".format(*shares))
 
 
 async def real(options):
@@ -246,7 +262,7 @@ PARTS = {
 }
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-parser.add_argument("--runs", type=int, default=7)
+parser.add_argument("--runs", type=int, default=11)
 parser.add_argument("--large", type=int, default=150_000, help="pods in the large cluster")
 parser.add_argument("--quiet-seconds", type=int, default=120)
 parser.add_argument("--storm-seconds", type=int, default=45)

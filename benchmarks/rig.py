@@ -1,9 +1,11 @@
 """Starts the servers and the contenders, and reads what the kernel says each has used."""
 
 import asyncio
+import compileall
 import json
 import os
 import re
+import shutil
 import sys
 import tempfile
 from contextlib import asynccontextmanager
@@ -17,9 +19,10 @@ from bot.sandbox.admin import Admin, manifest
 from bot.sandbox.cluster import sandbox_cluster
 from bot.sandbox.processes import free_port, kill, spawn, until
 from bot.sandbox.slack.server import SlackServer
-from tests.support.bot import RunningBot
+from tests.support.bot import RunningBot, run
 
 HERE = Path(__file__).parent
+FIRST_RELEASE = "8f8696d"
 
 
 def say(label, text):
@@ -127,6 +130,31 @@ async def service(kubeconfig, *, wait=True, **settings):
             finally:
                 await bot.kill()
                 await slack.stop()
+
+
+@asynccontextmanager
+async def first_release(kubeconfig):
+    """Release 0.1.0 from Git's history, which has no integrations. It shows what this machine does to a share."""
+    slack = SlackServer()
+    await slack.start()
+    with tempfile.TemporaryDirectory() as name:
+        archive = Path(name) / "source.tar"
+        ran = await run(
+            "git", "archive", "--output", archive, FIRST_RELEASE, "bot", "playbooks", cwd=HERE.parent
+        )
+        assert ran.status == 0, ran.err
+        shutil.unpack_archive(archive, name, filter="data")
+        compileall.compile_dir(name, quiet=1)
+        bot = RunningBot(
+            Path(name), kubeconfig, slack.api_url
+        )  # it starts in that folder, so imports from it
+        try:
+            await bot.start()
+            await ready(bot)
+            yield bot
+        finally:
+            await bot.kill()
+            await slack.stop()
 
 
 async def ready(bot):
