@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from bot.giving_way import give_way, note_click
+from bot.giving_way import after_cards, card_under_way, give_way, note_click
 from tests.support.virtual_time import VirtualTime
 
 
@@ -29,3 +29,22 @@ def test_the_turns_after_a_click_do_not_each_wait_behind_long_work(monkeypatch, 
         return waited
 
     assert most - 0.02 < clock.run(acknowledge(), monkeypatch) < most
+
+
+@pytest.mark.parametrize(("card_takes", "waited"), [(0.05, 0.06), (30, 0.2)])
+def test_a_page_waits_for_a_card_but_not_for_a_slow_slack(monkeypatch, card_takes, waited):
+    clock = VirtualTime()
+
+    async def send_card():
+        with card_under_way():
+            await asyncio.sleep(card_takes)
+
+    async def page():
+        sending = asyncio.create_task(send_card())
+        await asyncio.sleep(0)
+        await after_cards()
+        began_at = clock.seconds
+        await sending
+        return began_at
+
+    assert clock.run(page(), monkeypatch) == pytest.approx(waited, abs=0.005)

@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import structlog
 
+from bot.giving_way import card_under_way
 from bot.notify import storms
 from bot.notify.muting import Muting
 from bot.pacing import Bucket
@@ -51,8 +53,14 @@ class Delivery:
 
     async def step(self) -> datetime:
         """Do the most urgent thing that may be done now. Returns when there may be more."""
+        with ExitStack() as until_done:
+            return await self._step(until_done)
+
+    async def _step(self, until_done: ExitStack) -> datetime:
         async with self._database.read() as tx:
             outlook = await outbox.outlook(tx)
+            if outlook.posts_due:
+                until_done.enter_context(card_under_way())
             waiting = outlook.posts_due and await any_waiting(tx)
             jobs = [] if waiting else await self._jobs(tx, outlook)
         if waiting:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, case, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, case, delete, func, insert, select, update
 
 from bot.model.findings import SEVERITY_ORDER, Severity
 from bot.model.incidents import CauseTree
@@ -17,6 +17,7 @@ from bot.store.tables import incidents
 WORST_FIRST = (case(SEVERITY_ORDER, value=incidents.c.severity), incidents.c.since, incidents.c.id)
 AWAKE: dict[str, Any] = {"dismissed_by": "", "snoozed_by": "", "snoozed_until": None}
 IS_OPEN = incidents.c.state == "open"
+_BY_ID = select(incidents).where(incidents.c.id == bindparam("id"))
 
 
 class Headline(Struct, frozen=True):
@@ -53,7 +54,8 @@ def columns_for(tree: CauseTree) -> dict[str, Any]:
 
 
 async def get(tx: Tx, id: str) -> Incident | None:
-    return next(iter(await find(tx, incidents.c.id == id)), None)
+    row = (await tx.execute(_BY_ID, {"id": id})).mappings().first()
+    return Incident(**row) if row else None
 
 
 async def surviving(tx: Tx, id: str) -> Incident | None:

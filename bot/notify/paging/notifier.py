@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 import structlog
 
 from bot.diagnosis.monitor import Monitor
+from bot.giving_way import after_cards
 from bot.model import events
 from bot.model.findings import SEVERITY_ORDER
 from bot.notify.muting import Muting
@@ -86,6 +87,7 @@ class PageNotifier:
             while True:
                 review_at, owed = await database.read_eventually(self._next)
                 if review_at and review_at <= database.clock.now():
+                    await after_cards()
                     await database.write_eventually(self._review.run)
                     review_at, owed = await database.read_eventually(self._next)
                 send_at = self._sender.ready_at(owed)
