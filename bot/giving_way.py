@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _FOR_A_CLICK = 0.02  # seconds
-_FOR_A_CARD = 0.006  # a watch still takes in over a thousand pods a second, however long the card takes
-_LONGEST_BEHIND_CARDS = 0.2
-_clicked_at = float("-inf")
-_cards_under_way = 0
+_FOR_A_CARD = 0.006
+_LONGEST_CARD = 0.2  # after that it is waiting for Slack or the database, and nothing is in its way
+_clicked_at = _card_began_at = float("-inf")
 
 
 def note_click() -> None:
@@ -19,24 +18,29 @@ def note_click() -> None:
 
 @contextmanager
 def card_under_way() -> Iterator[None]:
-    global _cards_under_way
-    _cards_under_way += 1
+    """Cards go out one at a time."""
+    global _card_began_at
+    _card_began_at = time.monotonic()
     try:
         yield
     finally:
-        _cards_under_way -= 1
+        _card_began_at = float("-inf")
 
 
 async def give_way() -> None:
     """Between two pieces of long work."""
-    if 0 <= time.monotonic() - _clicked_at < _FOR_A_CLICK:
+    if _is_within(_clicked_at, _FOR_A_CLICK):
         await asyncio.sleep(_FOR_A_CLICK)
     else:
-        await asyncio.sleep(_FOR_A_CARD if _cards_under_way else 0)
+        await asyncio.sleep(_FOR_A_CARD if _is_within(_card_began_at, _LONGEST_CARD) else 0)
 
 
 async def after_cards() -> None:
-    """Before a long transaction that falls due together with a card. A slow Slack delays it only so much."""
-    until = time.monotonic() + _LONGEST_BEHIND_CARDS
-    while _cards_under_way and time.monotonic() < until:
+    """Before a long transaction that falls due together with a card."""
+    asked_at = time.monotonic()
+    while _is_within(_card_began_at, _LONGEST_CARD) and _is_within(asked_at, _LONGEST_CARD):
         await asyncio.sleep(0.02)
+
+
+def _is_within(moment: float, seconds: float) -> bool:
+    return 0 <= time.monotonic() - moment < seconds

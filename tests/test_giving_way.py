@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import suppress
 
 import pytest
 
@@ -48,3 +49,24 @@ def test_a_page_waits_for_a_card_but_not_for_a_slow_slack(monkeypatch, card_take
         return began_at
 
     assert clock.run(page(), monkeypatch) == pytest.approx(waited, abs=0.005)
+
+
+def test_long_work_pauses_for_a_card_until_it_is_sent_or_stuck(monkeypatch):
+    clock = VirtualTime()
+
+    async def pause():
+        started = clock.seconds
+        await give_way()
+        return round(clock.seconds - started, 3)
+
+    async def pauses():
+        with card_under_way():
+            at_first = await pause()
+            await asyncio.sleep(1)
+            once_stuck = await pause()
+        with suppress(TimeoutError), card_under_way():
+            raise TimeoutError
+        return at_first, once_stuck, await pause()
+
+    clock.seconds = 5000.0
+    assert clock.run(pauses(), monkeypatch) == (0.006, 0, 0)

@@ -87,7 +87,8 @@ class PageNotifier:
             while True:
                 review_at, owed = await database.read_eventually(self._next)
                 if review_at and review_at <= database.clock.now():
-                    await after_cards()
+                    if not (owed and owed.due_at <= database.clock.now()):
+                        await after_cards()
                     await database.write_eventually(self._review.run)
                     review_at, owed = await database.read_eventually(self._next)
                 send_at = self._sender.ready_at(owed)
