@@ -145,9 +145,8 @@ async def first_release(kubeconfig):
         assert ran.status == 0, ran.err
         shutil.unpack_archive(archive, name, filter="data")
         compileall.compile_dir(name, quiet=1)
-        bot = RunningBot(
-            Path(name), kubeconfig, slack.api_url
-        )  # it starts in that folder, so imports from it
+        # It starts in that folder, so imports from it.
+        bot = RunningBot(Path(name), kubeconfig, slack.api_url)
         try:
             await bot.start()
             await ready(bot)

@@ -5,7 +5,7 @@ import asyncio
 from bot.forges.forge import Forge
 from bot.gitops.building import Build
 from bot.gitops.documents import mapping
-from bot.gitops.edits import Edit as Edit
+from bot.gitops.edits import Edit
 from bot.gitops.edits import NoEdit as NoEdit
 from bot.gitops.fields import Field, differing, fields_of, overlap
 from bot.gitops.files import Files

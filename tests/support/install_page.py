@@ -73,12 +73,8 @@ class Reader:
     async def attempt(self, *lines):
         self.typed.update(lines)
         script = self._filled_in("\n".join(lines))
-        bash = (
-            "bash",
-            "--norc",
-            "-euo",
-            "pipefail",
-        )  # it reads bashrc when its input is a socket, as uvloop's is
+        # Bash reads bashrc when its input is a socket, as uvloop's is.
+        bash = ("bash", "--norc", "-euo", "pipefail")
         return await run(*bash, "-c", script, cwd=self.folder, env=self._environment)
 
     async def type(self, *lines):

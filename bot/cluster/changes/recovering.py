@@ -81,10 +81,10 @@ class Revisions:
         self._workloads: dict[Ref, tuple[str, int, str, datetime | None]] = {}
 
     def note_workload(self, workload: ManagedObject, document: Document) -> None:
-        ref, uid, number = workload.ref, workload.metadata.uid, revision_of(workload)
         writer = document.writer_of(TEMPLATE_KEYS)
-        self._workloads[ref] = uid, number, writer.manager, writer.time
-        self._drop_if_without_news(ref)
+        uid, number = workload.metadata.uid, revision_of(workload)
+        self._workloads[workload.ref] = uid, number, writer.manager, writer.time
+        self._drop_if_without_news(workload.ref)
 
     def note_replica_set(self, replica_set: ManagedObject, source: object) -> None:
         self._note(replica_set, revision_of(replica_set), source)

@@ -175,10 +175,7 @@ def not_all_running(pod: Pod) -> bool:
 
 def troubled(pod: Pod) -> bool:
     """Anything but a ready pod whose containers all run and have never restarted."""
-    for each in pod.status.container_statuses + pod.status.init_container_statuses:
-        if each.restart_count > 0:
-            return True
-    return not pod.ready or not_all_running(pod)
+    return not pod.ready or pod.restarts > 0 or not_all_running(pod)
 
 
 class TemplateMeta(Shape):
