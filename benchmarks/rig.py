@@ -114,29 +114,35 @@ async def replay_server(pods):
 
 
 @asynccontextmanager
-async def service(kubeconfig, *, wait=True, **settings):
-    """The real service with every playbook and integration and its default holds, against the Slack stand-in."""
+async def running(folder, kubeconfig, **settings):
     slack = SlackServer()
     await slack.start()
+    bot = RunningBot(folder, kubeconfig, slack.api_url, **settings)
+    try:
+        await bot.start()
+        yield bot, slack
+        assert "Traceback" not in bot.output(), bot.output()[-3000:]
+    finally:
+        await bot.kill()
+        await slack.stop()
+
+
+@asynccontextmanager
+async def service(kubeconfig, *, wait=True, **settings):
+    """The real service with every playbook and integration and its default holds, against the Slack stand-in."""
     with tempfile.TemporaryDirectory() as name:
-        async with everything_on(Path(name), kubeconfig) as integrations:
-            bot = RunningBot(Path(name), kubeconfig, slack.api_url, **integrations | settings)
-            try:
-                await bot.start()
-                if wait:
-                    await ready(bot)
-                yield bot, slack
-                assert "Traceback" not in bot.output(), bot.output()[-3000:]
-            finally:
-                await bot.kill()
-                await slack.stop()
+        async with (
+            everything_on(Path(name), kubeconfig) as integrations,
+            running(Path(name), kubeconfig, **integrations | settings) as (bot, slack),
+        ):
+            if wait:
+                await ready(bot)
+            yield bot, slack
 
 
 @asynccontextmanager
 async def first_release(kubeconfig):
     """Release 0.1.0 from Git's history, which has no integrations. It shows what this machine does to a share."""
-    slack = SlackServer()
-    await slack.start()
     with tempfile.TemporaryDirectory() as name:
         archive = Path(name) / "source.tar"
         ran = await run(
@@ -146,14 +152,9 @@ async def first_release(kubeconfig):
         shutil.unpack_archive(archive, name, filter="data")
         compileall.compile_dir(name, quiet=1)
         # It starts in that folder, so imports from it.
-        bot = RunningBot(Path(name), kubeconfig, slack.api_url)
-        try:
-            await bot.start()
+        async with running(Path(name), kubeconfig) as (bot, _):
             await ready(bot)
             yield bot
-        finally:
-            await bot.kill()
-            await slack.stop()
 
 
 async def ready(bot):
