@@ -1,9 +1,14 @@
 import asyncio
 from contextlib import suppress
+from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 
+from bot import giving_way
 from bot.giving_way import after_cards, card_under_way, give_way, note_click
+from bot.sandbox.slack.workspace import APPROVER
+from bot.slack.api import SlackApi
 from tests.support.virtual_time import VirtualTime
 
 
@@ -70,3 +75,31 @@ def test_long_work_pauses_for_a_card_until_it_is_sent_or_stuck(monkeypatch):
 
     clock.seconds = 5000.0
     assert clock.run(pauses(), monkeypatch) == (0.006, 0, 0)
+
+
+async def test_the_service_pauses_long_work_while_it_posts_a_card_and_after_a_click(
+    start_leader, channel, monkeypatch
+):
+    pauses, call = {}, SlackApi.call
+
+    async def pause():
+        with monkeypatch.context() as patch:
+            patch.setattr(giving_way, "asyncio", SimpleNamespace(sleep=(sleep := AsyncMock())))
+            await give_way()
+        return sleep.call_args.args[0]
+
+    async def call_after_a_pause(api, method, **arguments):
+        pauses[method] = await pause()
+        return await call(api, method, **arguments)
+
+    leader = await start_leader()
+    await channel.reply_to(channel.slack.command("status", APPROVER), APPROVER)  # the socket has said hello
+    monkeypatch.setattr(giving_way, "time", SimpleNamespace(monotonic=lambda: -1.0))  # nothing runs out
+    monkeypatch.setattr(SlackApi, "call", call_after_a_pause)
+    leader.fault("cart")
+    card = await channel.card("cart is broken")
+    await leader.idle()
+    assert (pauses["chat.postMessage"], await pause()) == (0.006, 0)
+
+    await channel.click(card, "details")
+    assert await pause() == 0.02
