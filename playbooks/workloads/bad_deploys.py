@@ -89,9 +89,11 @@ def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
     if not failures or any(steady(view, pod) for pod in new.pods):
         return
     first = min(failures, key=lambda failure: failure.since)
-    if first.since > began + _SOON_AFTER or not served_well(view, old, began, first.lasted):
+    if first.since > began + _SOON_AFTER:
         return
     try:
+        if not served_well(view, old, new, began, first.lasted):
+            return
         if _more_than_the_template_changed(view, deployment, new, old, began):
             return
         plan = roll_back_to(view, deployment, revisions, old, [failure.pod for failure in failures])

@@ -3,7 +3,9 @@
 from datetime import datetime, timedelta
 
 from bot.playbook import EVENT, Event, Index, View
+from playbooks.workloads.past_mounts import VOLUME_FAILURES, is_ordinary_start, mounted_by, mounts_the_same
 from playbooks.workloads.revisions import Revision
+from playbooks.workloads.roll_back import template_of
 
 _GENERATED = 5  # letters that end a pod's name
 _LONGEST_PREFIX = 58
@@ -12,7 +14,7 @@ _BRIEFLY = timedelta(minutes=1)
 _LONG = timedelta(hours=1)
 _LATELY = timedelta(minutes=30)  # the kubelet records a repeated event ever more rarely
 _FAILURES = ("BackOff", "Failed", "FailedCreate", "Killing")
-_REPEATED = {"FailedMount": 3, "Unhealthy": 20}  # fewer are part of an ordinary start
+_MANY_PROBES = 20  # fewer are part of an ordinary start
 _STILL = timedelta(seconds=30)
 
 
@@ -30,7 +32,7 @@ def _prefix(replica_set: str) -> str:
 _WARNINGS = Index(EVENT, _by_replica_set)
 
 
-def served_well(view: View, old: Revision, replaced: datetime, new_lasted: timedelta) -> bool:
+def served_well(view: View, old: Revision, new: Revision, replaced: datetime, new_lasted: timedelta) -> bool:
     """It stood long enough to fail as its successor did, and left no warning that it had.
 
     After a rollback the later revision is the older ReplicaSet, and the one that it replaced never counts.
@@ -41,14 +43,38 @@ def served_well(view: View, old: Revision, replaced: datetime, new_lasted: timed
     needed = view.tuning.overridden(max(_BRIEFLY, 2 * new_lasted)) if on_record else _LONG
     if made is None or replaced - made < needed:
         return False
-    warnings = view.lookup(_WARNINGS, (namespace, _prefix(replica_set.name)), namespace)
-    return not any(_shows_failure(event, replaced) for event in warnings)
+    warnings = [
+        event
+        for event in view.lookup(_WARNINGS, (namespace, _prefix(replica_set.name)), namespace)
+        if _came_shortly_before(event, replaced)
+    ]
+    if any(_shows_failure(event, replaced) for event in warnings):
+        return False
+    late = [failures for failures in _volume_failures(warnings) if not is_ordinary_start(failures)]
+    if not all(mounted_by(failures, replaced - needed) for failures in late):
+        return False
+    # A pod that was deleted falls silent too, so the new pods must have mounted the same volumes.
+    return not late or mounts_the_same(
+        template_of(view, new.replica_set)["spec"], template_of(view, replica_set)["spec"]
+    )
+
+
+def _came_shortly_before(event: Event, replaced: datetime) -> bool:
+    first, last = event.first_seen, event.last_seen
+    return first is not None and last is not None and first <= replaced and last >= replaced - _LATELY
 
 
 def _shows_failure(event: Event, replaced: datetime) -> bool:
-    first, last = event.first_seen, event.last_seen
-    if first is None or last is None or last < replaced - _LATELY or first > replaced:
-        return False
-    if event.reason == "Unhealthy" and event.times >= 3 and last > replaced - _STILL:
-        return True
-    return event.reason in _FAILURES or (event.reason in _REPEATED and event.times >= _REPEATED[event.reason])
+    if event.reason != "Unhealthy":
+        return event.reason in _FAILURES
+    to_the_end = event.last_seen is not None and event.last_seen > replaced - _STILL
+    return event.times >= (3 if to_the_end else _MANY_PROBES)
+
+
+def _volume_failures(warnings: list[Event]) -> list[list[Event]]:
+    """Those of each pod together, since one fault can go on under another message."""
+    by_pod: dict[str, list[Event]] = {}
+    for event in warnings:
+        if event.reason in VOLUME_FAILURES:
+            by_pod.setdefault(event.involved_object.name, []).append(event)
+    return list(by_pod.values())

@@ -115,13 +115,9 @@ class Workload:
 
     async def current_pods(self):
         """Those that run the container which the template has now."""
-        wanted = await self.container()
-        return [
-            pod
-            for pod in await self.pods()
-            if {key: value for key, value in pod["spec"]["containers"][0].items() if key != "volumeMounts"}
-            == wanted
-        ]
+        no_mounts = {"volumeMounts": None}  # admission adds one to each pod
+        wanted = await self.container() | no_mounts
+        return [pod for pod in await self.pods() if pod["spec"]["containers"][0] | no_mounts == wanted]
 
     async def serving(self):
         """Its pods, if it has all that it wants, each ready, of the current template and never restarted."""

@@ -20,6 +20,14 @@ def of_old_pod(reason, message, **more):
     return event(make("v1", "Pod", "web-h1-zzzzz", "shop"), reason, message, last=ago(minutes=11), **more)
 
 
+def failed(times, first, last, message='secret "tls" not found', reason="FailedMount", volume="tls"):
+    """From and until so many seconds before the rollout."""
+    span = {"firstTimestamp": ago(seconds=600 + first), "lastTimestamp": ago(seconds=600 + last)}
+    return (
+        of_old_pod(reason, f'MountVolume.SetUp failed for volume "{volume}" : {message}', count=times) | span
+    )
+
+
 def migration():
     spec = {"template": {"spec": {"containers": [NEW]}}}
     status = {"succeeded": 1, "startTime": ago(minutes=12), "completionTime": ago(minutes=11)}
@@ -87,6 +95,61 @@ def test_a_rollback_is_offered(objects):
 )
 def test_no_rollback_is_offered(objects):
     assert "roll-back-deployment" not in [plan.fix for plan in live(objects).plans]
+
+
+@pytest.mark.parametrize(
+    ("events", "offered"),
+    [
+        pytest.param([failed(3, 90, 88)], True, id="a Secret came two seconds late"),
+        pytest.param([failed(4, 90, 86, volume=name) for name in "ab"], True, id="two came late"),
+        pytest.param([failed(7, 300, 268)], True, id="half a minute late"),
+        pytest.param([failed(2, 11, 10)], True, id="an ordinary start just before the rollout"),
+        pytest.param([failed(1, 900, 900, "Multi-Attach", "FailedAttachVolume")], True, id="a disk was late"),
+        pytest.param([failed(10, 300, 50)], False, id="the Secret never came"),
+        pytest.param([failed(9, 240, 112)], False, id="between two slow tries"),
+        pytest.param(
+            [failed(3, 236, 234, "failed to sync secret cache"), failed(6, 232, 108)],
+            False,
+            id="between two slow tries, under another message",
+        ),
+        pytest.param([failed(3, 20, 18)], False, id="no time to serve afterwards"),
+        pytest.param([failed(11, 300, -72)], False, id="into the rollout"),
+        pytest.param(
+            [failed(5, 300, 292, volume=name) for name in "abcde"],
+            False,
+            id="so many that the kubelet stopped recording",
+        ),
+        pytest.param([failed(4, 200, 196, "driver name not found")], False, id="a driver's call may hang"),
+        pytest.param([failed(2, 300, 170, "DeadlineExceeded")], False, id="two calls that hung"),
+        pytest.param(
+            [failed(3, 600, 598), failed(11, 600, 228, "no such disk", "FailedAttachVolume")],
+            False,
+            id="the Secret came, and the disk did not",
+        ),
+    ],
+)
+def test_failed_volumes_count_against_the_old_revision_unless_it_got_over_them(events, offered):
+    assert live(deployed(), events).steps == ["patch Deployment/shop/web"] * offered
+
+
+@pytest.mark.parametrize(
+    ("changed", "offered"),
+    [
+        pytest.param({}, True, id="only the image"),
+        pytest.param({"volumes": [{"name": "tls", "emptyDir": {}}]}, False, id="the volume"),
+        pytest.param({"containers": [NEW]}, False, id="the mount"),
+        pytest.param({"serviceAccountName": "vault-reader"}, False, id="the account"),
+    ],
+)
+def test_mount_failures_that_ended_prove_nothing_if_the_release_may_be_what_mended_them(changed, offered):
+    mounts = {"volumeMounts": [{"name": "tls", "mountPath": "/tls"}]}
+    objects = deployment, before, after, _ = deployed(new=NEW | mounts, old=OLD | mounts)
+    for each in (deployment, before, after):
+        spec = each["spec"]["template"]["spec"]
+        spec["volumes"] = [{"name": "tls", "secret": {"secretName": "tls"}}]
+        spec |= {} if each is before else changed
+
+    assert live(objects, failed(7, 600, 568)).steps == ["patch Deployment/shop/web"] * offered
 
 
 @pytest.mark.parametrize("log", ["dial tcp db:5432: connect: connection refused", "exiting"])

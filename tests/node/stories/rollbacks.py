@@ -30,11 +30,22 @@ async def roll_back(scene, release):
 @story
 async def roll_back_a_finished_rollout(scene):
     """The new pods pass their probe, the old ones go, and only then do the crashes begin."""
+    mounts = {"volumeMounts": [{"name": "tls", "mountPath": "/tls"}]}
+    pod = {"volumes": [{"name": "tls", "secret": {"secretName": "tls"}}]}
     # Both at once, so that a slow node cannot let the first crash before the second is up.
-    workload = await scene.workload(app(), replicas=2, strategy={"rollingUpdate": {"maxSurge": 2}})
+    strategy = {"rollingUpdate": {"maxSurge": 2}}
+    workload = await scene.workload(app(**mounts), replicas=2, strategy=strategy, pod=pod)
+
+    async def has_retried_the_mount():
+        events = await scene.admin.all("Event", scene.namespace, fieldSelector="reason=FailedMount")
+        return any(event["count"] >= 3 for event in events)
+
+    # As when a certificate is issued just after an install. That is no failure of the revision.
+    await scene.until(has_retried_the_mount, "the kubelet to miss the Secret", 240)
+    await scene.create("Secret", "tls")
     old = await workload.until_serving()
     await asyncio.sleep(90)  # a revision that was replaced at once has shown nothing
-    await workload.release(app({"CRASH": "panic: nil map", "RUNS": 25}))
+    await workload.release(app({"CRASH": "panic: nil map", "RUNS": 25}, **mounts))
     released = await workload.template()
     await scene.stage.rolled_out(workload.created)
     assert not uids(old) & uids(await workload.pods())
