@@ -1,14 +1,22 @@
 """An aiosqlite connection that goes to its thread once for a statement, where the stock one goes four times.
 
-Each trip ends with a wait for the event loop's next turn, so on a busy cluster the trips are what delays a card.
+An awaited trip ends with a wait for the event loop's next turn. On a busy cluster that takes a hundred times as long
+as the statement, and an incident takes a hundred statements. So the loop waits a moment for the thread instead.
 """
 
+import asyncio
 import sqlite3
+import time
 from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, Self
 
 import aiosqlite
+
+_A_MOMENT = 0.002  # seconds; a lock, a slow disk or a long query holds up the loop no longer
+_TURN = 0.004  # of one statement after another
 
 
 class _Outcome(NamedTuple):
@@ -19,6 +27,8 @@ class _Outcome(NamedTuple):
 
 
 class Connection(aiosqlite.Connection):
+    _turn_ends = 0.0  # shared, since one task's transactions go to several connections
+
     def __init__(self, database: str, **options: Any) -> None:
         super().__init__(partial(sqlite3.connect, database, **options), iter_chunk_size=64)
         self._thread.daemon = True  # as SQLAlchemy does with the stock one
@@ -45,13 +55,35 @@ class Connection(aiosqlite.Connection):
                 cursor.close()
 
         self._may_be_at_work = True
-        outcome: _Outcome = await self._execute(to_its_end, statement)  # type: ignore[no-untyped-call]
+        outcome = await self._in_thread(to_its_end, statement)
         self._may_be_at_work = False
         return outcome
+
+    async def _in_thread(self, work: Callable[[str], _Outcome], statement: str) -> _Outcome:
+        if not self._running:
+            raise ValueError("Connection closed")  # aiosqlite's words, which SQLAlchemy knows
+        done = Future[_Outcome]()
+        done.set_running_or_notify_cancel()  # the thread runs it even if its caller is cancelled
+        self._tx.put_nowait((None, partial(_settle, done, partial(work, statement))))
+        with suppress(TimeoutError):
+            done.exception(_A_MOMENT)
+        if not done.done():
+            return await asyncio.wrap_future(done)
+        if time.perf_counter() > Connection._turn_ends:
+            await asyncio.sleep(0)
+            Connection._turn_ends = time.perf_counter() + _TURN
+        return done.result()
 
     def _has_something_to_end(self) -> bool:
         """Reads open no transaction. A BEGIN whose caller was cancelled may be about to."""
         return self._may_be_at_work or self.in_transaction
+
+
+def _settle(done: Future[_Outcome], work: Callable[[], _Outcome]) -> None:
+    try:
+        done.set_result(work())
+    except Exception as error:
+        done.set_exception(error)
 
 
 class _Cursor:

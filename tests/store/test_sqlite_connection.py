@@ -3,10 +3,12 @@
 import asyncio
 import sqlite3
 from contextlib import closing
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
-from bot.store import facts
+from bot.store import facts, sqlite_connection
 from bot.store.sqlite_connection import Connection
 
 
@@ -53,7 +55,7 @@ async def test_a_begin_that_is_cancelled_while_it_waits_leaves_no_lock(connectio
 
 
 async def test_a_read_goes_to_the_thread_once(on_sqlite, connect, monkeypatch):
-    database, trips, in_its_thread = await connect(on_sqlite), [], Connection._execute
+    database, trips, in_its_thread = await connect(on_sqlite), [], Connection._in_thread
     async with database.write() as tx:
         await facts.put(tx, "name", "value")
 
@@ -61,7 +63,40 @@ async def test_a_read_goes_to_the_thread_once(on_sqlite, connect, monkeypatch):
         trips.append(arguments)
         return in_its_thread(connection, *arguments)
 
+    monkeypatch.setattr(Connection, "_in_thread", counted)
     monkeypatch.setattr(Connection, "_execute", counted)
     async with database.read() as tx:
         assert await facts.get(tx, "name") == "value"
     assert len(trips) == 1
+
+
+async def test_quick_statements_share_a_turn_of_the_event_loop_but_not_for_long(connection, monkeypatch):
+    milliseconds, turns = count(), 0
+    monkeypatch.setattr(
+        sqlite_connection, "time", SimpleNamespace(perf_counter=lambda: next(milliseconds) / 1000)
+    )
+    monkeypatch.setattr(sqlite_connection, "_A_MOMENT", 30)  # each is quick, however busy the machine
+    monkeypatch.setattr(Connection, "_turn_ends", 0)
+
+    async def count_turns():
+        nonlocal turns
+        while True:
+            turns += 1
+            await asyncio.sleep(0)
+
+    counting = asyncio.create_task(count_turns())
+    for _ in range(100):
+        await connection.cursor().execute("SELECT 1")
+    counting.cancel()
+    assert 15 <= turns <= 30
+
+
+async def test_the_event_loop_goes_on_while_a_statement_waits_for_a_lock(connection, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "it.db", isolation_level=None, timeout=0)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        beginning = asyncio.create_task(connection.cursor().execute("BEGIN IMMEDIATE"))
+        await asyncio.sleep(0)
+        assert not beginning.done()
+        other.execute("COMMIT")
+        await beginning
+        assert connection.in_transaction

@@ -7,6 +7,8 @@ from weakref import WeakSet
 import aiosqlite
 from sqlalchemy import event
 
+from bot.store.sqlite_connection import Connection
+
 _in_its_thread = aiosqlite.Connection._execute
 _waiting = WeakSet()  # a connection whose wait was cancelled stays here, since its thread may still be at it
 
@@ -26,6 +28,7 @@ async def _in_this_thread(connection, function, *arguments, **options):
 def spare_thread_switches(monkeypatch):
     """Handing each call to a thread and back is a third of a leader's work."""
     monkeypatch.setattr(aiosqlite.Connection, "_execute", _in_this_thread)
+    monkeypatch.setattr(Connection, "_in_thread", _in_this_thread)
 
 
 def spare_syncing(database):
