@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import ColumnElement, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
 
 from bot.model.offers import ACTIVE, AWAITING_PULL, Offer, Proposal
 from bot.store import incidents, tables
@@ -15,6 +15,11 @@ from bot.store.database import Tx
 from bot.store.tables import ineffective, offers, steps
 
 _IS_ACTIVE = offers.c.state.in_(ACTIVE)
+_IN_ORDER = select(offers).order_by(offers.c.created_at, offers.c.position)
+_OPEN_IN_CLUSTER = select(tables.incidents.c.id).filter_by(state="open", cluster=bindparam("cluster"))
+_RUNS_OF_OPEN = _IN_ORDER.where(
+    offers.c.approved_at.is_not(None), offers.c.state != "refused", offers.c.incident.in_(_OPEN_IN_CLUSTER)
+)
 StepState = Literal["started", "done", "not-done", "unknown"]
 
 
@@ -40,9 +45,7 @@ async def get(tx: Tx, id: str) -> Offer | None:
 
 
 async def find(tx: Tx, *conditions: ColumnElement[bool]) -> list[Offer]:
-    rows = await tx.execute(
-        select(offers).where(*conditions).order_by(offers.c.created_at, offers.c.position)
-    )
+    rows = await tx.execute(_IN_ORDER.where(*conditions))
     return [Offer(**row) for row in rows.mappings()]
 
 
@@ -56,9 +59,8 @@ async def of_family(tx: Tx, incident: str) -> list[Offer]:
 
 
 async def runs_of_open_incidents(tx: Tx, cluster: str) -> list[Offer]:
-    still_open = select(tables.incidents.c.id).filter_by(state="open", cluster=cluster)
-    ran = (offers.c.approved_at.is_not(None), offers.c.state != "refused")
-    return await find(tx, *ran, offers.c.incident.in_(still_open))
+    rows = await tx.execute(_RUNS_OF_OPEN, {"cluster": cluster})
+    return [Offer(**row) for row in rows.mappings()]
 
 
 async def writing_in(tx: Tx, cluster: str) -> list[Offer]:

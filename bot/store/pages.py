@@ -15,6 +15,10 @@ from bot.store.tables import deliveries, incidents, pages
 
 STORM = "storm"  # stands where an incident's id would, for the summary of those that are held
 _RECENT = "recent-pages/"
+_WORST_FIRST = select(pages).order_by(
+    case(SEVERITY_ORDER, value=pages.c.severity), pages.c.acknowledged, pages.c.ready_at, pages.c.incident
+)
+_HAS_ENDED = pages.c.incident.not_in(select(incidents.c.id).where(IS_OPEN))
 
 
 class Page(Struct, frozen=True):
@@ -32,8 +36,7 @@ class Page(Struct, frozen=True):
 
 
 async def _find(tx: Tx, receiver: str, *conditions: ColumnElement[bool], most: int) -> list[Page]:
-    order = case(SEVERITY_ORDER, value=pages.c.severity), pages.c.acknowledged, pages.c.ready_at
-    query = select(pages).where(pages.c.receiver == receiver, *conditions).order_by(*order, pages.c.incident)
+    query = _WORST_FIRST.where(pages.c.receiver == receiver, *conditions)
     return [Page(**row) for row in (await tx.execute(query.limit(most))).mappings()]
 
 
@@ -51,8 +54,7 @@ async def due(tx: Tx, receiver: str, most: int) -> list[Page]:
 
 async def of_ended(tx: Tx, receiver: str, most: int) -> list[Page]:
     """The worst first, and of those the ones that nobody has acknowledged."""
-    ended = pages.c.incident.not_in(select(incidents.c.id).where(IS_OPEN))
-    return await _find(tx, receiver, ended, pages.c.incident != STORM, most=most)
+    return await _find(tx, receiver, _HAS_ENDED, pages.c.incident != STORM, most=most)
 
 
 async def held(tx: Tx, receiver: str, most: int) -> list[Page]:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy import ColumnElement, bindparam, exists, func, select, update
 
 from bot.model import requests
 from bot.store import incidents, outbox, tables
@@ -15,19 +15,21 @@ from bot.store.tables import cards
 SUMMARY = "summary-"  # how a summary's topic begins
 _IS_SUMMARY = cards.c.topic.startswith(SUMMARY)
 _INCIDENT = func.replace(cards.c.topic, POINTER, "")  # of a card or a pointer
+_NOT_LET_THROUGH = IS_OWED & ~IS_POSTED & ~cards.c.requested & ~_IS_SUMMARY
+_ANY_WAITING = select(exists().where(_NOT_LET_THROUGH, cards.c.due_at <= bindparam("now")))
+_IS_NEEDLESS = exists().where(
+    tables.incidents.c.id == _INCIDENT,
+    (tables.incidents.c.state == "merged") | (tables.incidents.c.ended_at < cards.c.due_at),
+)
 
 
 async def any_waiting(tx: Tx) -> bool:
-    return bool(await outbox.find_cards(tx, _is_waiting(tx), most=1))
+    return bool(await tx.scalar(_ANY_WAITING, {"now": tx.now}))
 
 
 async def drop_needless(tx: Tx) -> None:
     """Their incidents were merged, or ended before the cards were due."""
-    ended = tables.incidents.c
-    needless = select(ended.id).where(
-        ended.id == _INCIDENT, (ended.state == "merged") | (ended.ended_at < cards.c.due_at)
-    )
-    await _settle(tx, _is_fresh(tx), needless.exists())
+    await _settle(tx, _is_fresh(tx), _IS_NEEDLESS)
 
 
 async def waiting_incidents(tx: Tx) -> list[Incident]:
@@ -92,7 +94,7 @@ async def latest_summary(tx: Tx, channel: str) -> Card | None:
 
 def _is_waiting(tx: Tx) -> ColumnElement[bool]:
     """Due to be posted, and not yet let through."""
-    return IS_OWED & ~IS_POSTED & ~cards.c.requested & ~_IS_SUMMARY & (cards.c.due_at <= tx.now)
+    return _NOT_LET_THROUGH & (cards.c.due_at <= tx.now)
 
 
 def _is_fresh(tx: Tx) -> ColumnElement[bool]:
