@@ -39,6 +39,16 @@ class Page(msgspec.Struct, Generic[Item]):
     metadata: _ListMeta = msgspec.field(default_factory=_ListMeta)
 
 
+class WatchEvent(msgspec.Struct, Generic[Item], gc=False):
+    type: str
+    object: Item
+
+
+@cache
+def _event_decoder(model: type) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(WatchEvent[model])  # type: ignore[valid-type]
+
+
 @cache
 def _page_decoder(model: type) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(Page[model])  # type: ignore[valid-type]
@@ -75,6 +85,19 @@ class Decoder(Generic[T]):
         for obj, source in zip_longest(page.items or (), sources or ()):
             self._tidy(obj, source)
         return page
+
+    def from_event(self, line: bytes) -> WatchEvent[T] | None:
+        """In one pass. None for an error, and where the object must be read by itself."""
+        if self._projection or self._followed:
+            return None
+        try:
+            event: WatchEvent[T] = _event_decoder(self._kind.model).decode(line)
+        except Exception:
+            return None
+        if event.type == "ERROR":
+            return None
+        self._finish(event.object, None)
+        return event
 
     def from_dict(self, document: dict[str, Any]) -> T:
         document = without_nulls(document)

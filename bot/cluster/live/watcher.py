@@ -1,6 +1,7 @@
 """Keeps one kind current: a paged list, then a watch from its version, for as long as the bot runs."""
 
 import asyncio
+import io
 import random
 import time
 from contextlib import suppress
@@ -11,7 +12,7 @@ import structlog
 
 from bot.backoff import backoff
 from bot.cluster import odd_json
-from bot.cluster.decoding import Decoder
+from bot.cluster.decoding import Decoder, WatchEvent
 from bot.cluster.live.client import ApiError, Client
 from bot.cluster.live.coverage import Coverage
 from bot.cluster.live.listing import ALWAYS_SERVED, NOT_INSTALLED, decoded, list_into, locate, sight_after
@@ -28,14 +29,7 @@ WATCH_SECONDS = 60.0
 # A restarting API server answers 404 for kinds it has not loaded yet; that is no uninstall.
 UNINSTALL_SECONDS = 45.0
 _READ_SIZE = 128 * 1024
-
-
-class _Event(msgspec.Struct, gc=False):
-    type: str
-    object: msgspec.Raw
-
-
-_EVENT = msgspec.json.Decoder(_Event)
+_EVENT = msgspec.json.Decoder(WatchEvent[msgspec.Raw])
 
 
 class Watcher:
@@ -141,12 +135,12 @@ class Watcher:
                 self._see()
                 unfinished: list[bytes] = []
                 while chunk := await response.content.read(_READ_SIZE):
-                    unfinished.append(chunk)
-                    if b"\n" in chunk:
-                        *lines, rest = b"".join(unfinished).split(b"\n")
-                        unfinished = [rest]
-                        for line in filter(None, lines):
-                            self._apply(line, decoder)
+                    for part in io.BytesIO(chunk):  # finds the ends of lines far sooner than `split`
+                        unfinished.append(part)
+                        if part.endswith(b"\n"):
+                            if (line := b"".join(unfinished)) != b"\n":
+                                self._apply(line, decoder)
+                            unfinished.clear()
                     self._heard()
                     await give_way()  # a full buffer never yields by itself
         except ApiError as error:
@@ -160,7 +154,7 @@ class Watcher:
             # Nothing is lost by resuming from the last version; sight goes only if that fails too.
             log.info("watch cut off", kind=self.kind.id, reason=str(error))
 
-    def _apply(self, line: bytes, decoder: Decoder[Any]) -> None:
+    def _read_by_parts(self, line: bytes, decoder: Decoder[Any]) -> WatchEvent[Any]:
         try:
             event = odd_json.decode(_EVENT, line)
         except msgspec.DecodeError as error:
@@ -169,7 +163,11 @@ class Watcher:
             status = msgspec.json.decode(event.object)
             self._version = ""
             raise ApiError(int(status.get("code") or 500), str(status.get("message", "")))
-        obj = decoded(decoder, event.object)
+        return WatchEvent(event.type, decoded(decoder, event.object))
+
+    def _apply(self, line: bytes, decoder: Decoder[Any]) -> None:
+        event = decoder.from_event(line) or self._read_by_parts(line, decoder)
+        obj = event.object
         self.events += 1
         self._version = obj.metadata.resource_version or self._version
         if event.type == "DELETED":
