@@ -176,11 +176,12 @@ async def latency(options):
         await ready(bot)
         await order(rate=1000)
         await asyncio.sleep(25)
-        due = {}
+        due, before, started = {}, cpu(bot.process), time.monotonic()
         for workload in workloads:
             due[f"app-{workload:05}"] = time.time() + 1
             await order(crash=[workload])
             await asyncio.sleep(0.3)
+        share = (cpu(bot.process) - before) / (time.monotonic() - started)
 
         def posted_at(name):
             return next((float(m["ts"]) for m in slack.workspace.messages if name in m["text"]), None)
@@ -190,7 +191,7 @@ async def latency(options):
         delays = [posted_at(name) - at for name, at in due.items()]
         say(
             "Due to posted, under 1,000 updates a second",
-            f"median {median(delays) * 1000:.0f} ms, p99 {p99(delays) * 1000:.0f} ms",
+            f"median {median(delays) * 1000:.0f} ms, p99 {p99(delays) * 1000:.0f} ms, {share:.0%} of a core",
         )
 
 
