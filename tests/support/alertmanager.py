@@ -100,8 +100,13 @@ class PollingLeader(InProcessLeader):
         self.monitor.poll_alerts(Alertmanager(**alertmanager))
 
     async def open(self):
+        # With no group wait, a card would race the first poll, and an alert that worsens it would be news.
+        poller, polled = self.monitor.alerts.poller, asyncio.Event()
+        with poller.polled.including(polled.set):
+            polling = asyncio.create_task(poller.run())
+            await polled.wait()
         await super().open()
-        self._tasks.append(asyncio.create_task(self.monitor.alerts.poller.run()))
+        self._tasks.append(polling)
 
     async def poll(self, times=1):
         for _ in range(times):
