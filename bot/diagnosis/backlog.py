@@ -21,6 +21,13 @@ class Backlog:
             self._by_playbook[origin.playbook] = OrderedDict()
         self._by_playbook[origin.playbook][origin] = None
 
+    def discard(self, origin: Origin) -> None:
+        origins = self._by_playbook.get(origin.playbook)
+        if origins is not None:
+            origins.pop(origin, None)
+            if not origins:
+                del self._by_playbook[origin.playbook]
+
     def update(self, origins: Iterable[Origin]) -> None:
         for origin in origins:
             self.add(origin)

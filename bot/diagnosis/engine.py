@@ -199,6 +199,8 @@ class Engine:
             if (origin in self._selected) != (origin in self._evaluations):
                 self._dirty.add(origin)
                 has_work = True
+            elif origin not in self._selected:
+                self._dirty.discard(origin)  # its trouble was over before its turn came
         for key in self._readers.among(touched):
             self._dirty.update(self._readers.get(key))
             has_work = True
