@@ -16,6 +16,10 @@ def note_click() -> None:
     _clicked_at = time.monotonic()
 
 
+def click_under_way() -> bool:
+    return _is_within(_clicked_at, _FOR_A_CLICK)
+
+
 @contextmanager
 def card_under_way() -> Iterator[None]:
     """Cards go out one at a time."""
@@ -29,7 +33,7 @@ def card_under_way() -> Iterator[None]:
 
 async def give_way() -> None:
     """Between two pieces of long work."""
-    if _is_within(_clicked_at, _FOR_A_CLICK):
+    if click_under_way():
         await asyncio.sleep(_FOR_A_CLICK)
     else:
         await asyncio.sleep(_FOR_A_CARD if _is_within(_card_began_at, _LONGEST_CARD) else 0)

@@ -15,6 +15,8 @@ from typing import Any, NamedTuple, Self
 
 import aiosqlite
 
+from bot.giving_way import click_under_way
+
 _A_MOMENT = 0.002  # seconds; a lock, a slow disk or a long query holds up the loop no longer
 _TURN = 0.004  # of one statement after another
 
@@ -69,7 +71,7 @@ class Connection(aiosqlite.Connection):
             done.exception(_A_MOMENT)
         if not done.done():
             return await asyncio.wrap_future(done)
-        if time.perf_counter() > Connection._turn_ends:
+        if time.perf_counter() > Connection._turn_ends or click_under_way():
             await asyncio.sleep(0)
             Connection._turn_ends = time.perf_counter() + _TURN
         return done.result()

@@ -70,7 +70,11 @@ async def test_a_read_goes_to_the_thread_once(on_sqlite, connect, monkeypatch):
     assert len(trips) == 1
 
 
-async def test_quick_statements_share_a_turn_of_the_event_loop_but_not_for_long(connection, monkeypatch):
+@pytest.mark.parametrize(("clicked", "least", "most"), [(False, 15, 30), (True, 100, 100)])
+async def test_quick_statements_share_a_short_turn_of_the_event_loop_unless_a_click_waits(
+    connection, monkeypatch, clicked, least, most
+):
+    monkeypatch.setattr(sqlite_connection, "click_under_way", lambda: clicked)
     milliseconds, turns = count(), 0
     monkeypatch.setattr(
         sqlite_connection, "time", SimpleNamespace(perf_counter=lambda: next(milliseconds) / 1000)
@@ -88,7 +92,7 @@ async def test_quick_statements_share_a_turn_of_the_event_loop_but_not_for_long(
     for _ in range(100):
         await connection.cursor().execute("SELECT 1")
     counting.cancel()
-    assert 15 <= turns <= 30
+    assert least <= turns <= most
 
 
 async def test_the_event_loop_goes_on_while_a_statement_waits_for_a_lock(connection, tmp_path):
