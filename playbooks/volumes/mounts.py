@@ -24,6 +24,7 @@ from bot.playbook import (
 )
 from playbooks.common.nodes import is_down
 from playbooks.common.quoting import one_line
+from playbooks.common.volume_failures import VOLUME_FAILURES
 from playbooks.volumes.claims import CLAIM, PODS_BY_CLAIM
 from playbooks.volumes.drivers import failing_node_plugins
 
@@ -35,7 +36,6 @@ MOUNT_FAILED = Code(
     depth=16,
 )
 
-_FAILURES = ("FailedAttachVolume", "FailedMount", "FailedMapVolume")
 _CONFIGURATION = re.compile(
     r'(?:configmap|secret)s? "[^"]*" not found|references non-existent|failed to sync \w+ cache'
     r'|object "[^"]*"/"[^"]*" not registered|for volume "(?:kube-api-access|[\w-]+-token)-',
@@ -77,7 +77,11 @@ def _awaits_volumes(pod: Pod) -> bool:
 
 def _select_event(event: Event) -> Ref | None:
     about = event.involved_object
-    return POD.ref(about.name, about.namespace) if event.reason in _FAILURES and about.kind == "Pod" else None
+    return (
+        POD.ref(about.name, about.namespace)
+        if event.reason in VOLUME_FAILURES and about.kind == "Pod"
+        else None
+    )
 
 
 def _diagnose(view: View, ref: Ref) -> Iterator[Finding]:
@@ -125,7 +129,7 @@ def _errors(view: View, pod: Pod) -> list[str]:
     failures = [
         event
         for event in events
-        if event.reason in _FAILURES
+        if event.reason in VOLUME_FAILURES
         and not view.older_than(event.last_seen, _CURRENT_FOR)
         and not (mounted and event.last_seen and event.last_seen < mounted)
     ]

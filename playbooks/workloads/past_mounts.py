@@ -8,7 +8,6 @@ from typing import Any
 
 from bot.playbook import Event
 
-VOLUME_FAILURES = ("FailedAttachVolume", "FailedMount", "FailedMapVolume")
 _FAILS_AT_ONCE = re.compile(
     r'(secret|configmap) "[^"]*" not found|failed to sync (secret|configmap) cache|" not registered'
 )

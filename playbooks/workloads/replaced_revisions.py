@@ -3,7 +3,8 @@
 from datetime import datetime, timedelta
 
 from bot.playbook import EVENT, Event, Index, View
-from playbooks.workloads.past_mounts import VOLUME_FAILURES, is_ordinary_start, mounted_by, mounts_the_same
+from playbooks.common.volume_failures import VOLUME_FAILURES
+from playbooks.workloads.past_mounts import is_ordinary_start, mounted_by, mounts_the_same
 from playbooks.workloads.revisions import Revision
 from playbooks.workloads.roll_back import template_of
 
