@@ -71,7 +71,8 @@ class Service:
                 for monitor in self._monitors.values():
                     await monitor.listed.wait()
         gc.freeze()
-        gc.set_threshold(20_000, 20, 50)
+        # An update frees as much as it makes, so a collection meets many times the objects that set it off.
+        gc.set_threshold(4_000, 4, 1000)
         gc.enable()
 
     async def _check_slack(self) -> None:

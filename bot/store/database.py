@@ -32,6 +32,8 @@ log = structlog.get_logger()
 R = TypeVar("R")
 _NO_PRIVILEGE = "42501"  # an administrator can mend it, and the events should wait for that
 _LOCKED_EPOCH = select(tables.leader.c.epoch).with_for_update()
+_CHAIN_HEAD = select(tables.audit.c.seq, tables.audit.c.hash).order_by(tables.audit.c.seq.desc()).limit(1)
+_ADD_ENTRIES, _ADD_EVENTS = insert(tables.audit), insert(tables.events)
 
 
 class Unavailable(Exception):
@@ -80,10 +82,7 @@ class Tx:
         if self.entries:
             seq, prev = self.entries[-1].seq, self.entries[-1].hash
         else:
-            newest = (
-                select(tables.audit.c.seq, tables.audit.c.hash).order_by(tables.audit.c.seq.desc()).limit(1)
-            )
-            seq, prev = (await self.execute(newest)).first() or (0, GENESIS)
+            seq, prev = (await self.execute(_CHAIN_HEAD)).first() or (0, GENESIS)
         time = entry_time(self.now)
         entry = Entry(seq + 1, time, cluster, incident, event, actor, canonical(detail), prev)
         self.entries.append(replace(entry, hash=entry.expected_hash()))
@@ -167,9 +166,9 @@ class Database:
             tx = Tx(connection, self.clock.now())
             yield tx
             if tx.entries:
-                await tx.execute(insert(tables.audit), [asdict(entry) for entry in tx.entries])
+                await tx.execute(_ADD_ENTRIES, [asdict(entry) for entry in tx.entries])
             if tx.events:
-                await tx.execute(insert(tables.events), tx.events)
+                await tx.execute(_ADD_EVENTS, tx.events)
         for entry in tx.entries:
             # A copy outside the database is what proves that no tail was cut off.
             log.info(

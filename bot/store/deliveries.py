@@ -44,9 +44,14 @@ async def first(tx: Tx, receiver: str) -> Owed | None:
     return Owed(**row) if row else None
 
 
+@cache
+def _count_query(*columns: str) -> Executable:
+    return select(func.count()).where(*(deliveries.c[name] == bindparam(name) for name in columns))
+
+
 async def count(tx: Tx, receiver: str, **columns: Any) -> int:
-    query = select(func.count()).select_from(deliveries).filter_by(receiver=receiver, **columns)
-    return int(await tx.scalar(query) or 0)
+    columns["receiver"] = receiver
+    return int(await tx.scalar(_count_query(*columns), columns) or 0)
 
 
 async def change(tx: Tx, owed: Owed, **columns: Any) -> None:

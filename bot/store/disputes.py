@@ -1,11 +1,13 @@
 """Who has called an incident's diagnosis wrong. The audit log is the only record of it."""
 
 from msgspec import Struct
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from bot.store.chain import Entry
 from bot.store.database import Tx
 from bot.store.tables import audit
+
+_OF_INCIDENT = select(audit).filter_by(incident=bindparam("incident"), event="disputed").order_by(audit.c.seq)
 
 
 class Dispute(Struct, frozen=True):
@@ -15,8 +17,6 @@ class Dispute(Struct, frozen=True):
 
 
 async def of_incident(tx: Tx, incident: str) -> list[Dispute]:
-    rows = await tx.execute(
-        select(audit).filter_by(incident=incident, event="disputed").order_by(audit.c.seq)
-    )
+    rows = await tx.execute(_OF_INCIDENT, {"incident": incident})
     entries = (Entry(*row) for row in rows)
     return [Dispute(each.actor, each.details["code"], each.details.get("reason", "")) for each in entries]

@@ -3,7 +3,7 @@
 import msgspec
 import structlog
 from msgspec import Struct
-from sqlalchemy import Text, delete, func, select, type_coerce
+from sqlalchemy import Text, bindparam, delete, func, select, type_coerce
 
 from bot.model.events import AnyEvent
 from bot.store.database import Tx
@@ -11,6 +11,12 @@ from bot.store.tables import events
 
 log = structlog.get_logger()
 _DECODER = msgspec.json.Decoder(AnyEvent)
+_OLDEST = (
+    select(events.c.id, type_coerce(events.c.event, Text), events.c.audit_head)
+    .order_by(events.c.id)
+    .limit(bindparam("most"))
+)
+_REMOVE_UP_TO = delete(events).where(events.c.id <= bindparam("last"))
 
 
 class Recorded(Struct, frozen=True):
@@ -21,9 +27,8 @@ class Recorded(Struct, frozen=True):
 
 async def oldest(tx: Tx, most: int) -> list[Recorded]:
     """One that cannot be read, such as a later release's, is dropped: it would hold up all the others."""
-    columns = events.c.id, type_coerce(events.c.event, Text), events.c.audit_head
     readable = []
-    for id, text, audit_head in (await tx.execute(select(*columns).order_by(events.c.id).limit(most))).all():
+    for id, text, audit_head in (await tx.execute(_OLDEST, {"most": most})).all():
         try:
             readable.append(Recorded(id, _DECODER.decode(text), audit_head))
         except msgspec.DecodeError as error:
@@ -35,7 +40,7 @@ async def oldest(tx: Tx, most: int) -> list[Recorded]:
 
 
 async def remove_up_to(tx: Tx, last: Recorded) -> None:
-    await tx.execute(delete(events).where(events.c.id <= last.id))
+    await tx.execute(_REMOVE_UP_TO, {"last": last.id})
 
 
 async def waiting(tx: Tx) -> int:

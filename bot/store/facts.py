@@ -12,6 +12,8 @@ PAUSE_REASON = "pause-reason"
 PAUSED_IN_SETTINGS = "paused-in-settings"  # as they were when a leader last started
 AUDIENCE = "audience/"  # with an incident's id
 _VALUE = select(facts.c.value).where(facts.c.name == bindparam("name"))
+_DROP = delete(facts).where(facts.c.name == bindparam("name"))
+_ADD = insert(facts)
 
 
 def hygiene(cluster: str) -> str:
@@ -32,6 +34,6 @@ async def under(tx: Tx, prefix: str) -> dict[str, Any]:
 
 
 async def put(tx: Tx, name: str, value: Any) -> None:
-    await tx.execute(delete(facts).where(facts.c.name == name))
+    await tx.execute(_DROP, {"name": name})
     if value is not None:
-        await tx.execute(insert(facts), {"name": name, "value": value})
+        await tx.execute(_ADD, {"name": name, "value": value})

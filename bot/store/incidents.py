@@ -18,6 +18,16 @@ WORST_FIRST = (case(SEVERITY_ORDER, value=incidents.c.severity), incidents.c.sin
 AWAKE: dict[str, Any] = {"dismissed_by": "", "snoozed_by": "", "snoozed_until": None}
 IS_OPEN = incidents.c.state == "open"
 _BY_ID = select(incidents).where(incidents.c.id == bindparam("id"))
+_MERGED_INTO = select(incidents.c.id).where(incidents.c.merged_into.in_(bindparam("ids")))
+_LAST_TIME = (
+    select(incidents.c.id)
+    .filter_by(subject=bindparam("subject"), code=bindparam("code"), cluster=bindparam("cluster"))
+    .filter_by(state="resolved")
+    .order_by(incidents.c.ended_at.desc())
+    .limit(1)
+)
+_ADD = insert(incidents)
+_CHANGE = update(incidents).where(incidents.c.id == bindparam("of_id"))
 
 
 class Headline(Struct, frozen=True):
@@ -70,16 +80,14 @@ async def family(tx: Tx, id: str) -> list[str]:
     """The id, and those of all incidents that were merged into it."""
     ids, newest = [id], [id]
     while newest:
-        newest = list(
-            (await tx.execute(select(incidents.c.id).where(incidents.c.merged_into.in_(newest)))).scalars()
-        )
+        newest = list((await tx.execute(_MERGED_INTO, {"ids": newest})).scalars())
         ids += newest
     return ids
 
 
-async def find(tx: Tx, *conditions: ColumnElement[bool]) -> list[Incident]:
+async def find(tx: Tx, *conditions: ColumnElement[bool], **parameters: Any) -> list[Incident]:
     rows = await tx.execute(
-        select(incidents).where(*conditions).order_by(incidents.c.opened_at, incidents.c.id)
+        select(incidents).where(*conditions).order_by(incidents.c.opened_at, incidents.c.id), parameters
     )
     return [Incident(**row) for row in rows.mappings()]
 
@@ -158,20 +166,13 @@ def _is_resolved_since(moment: datetime) -> ColumnElement[bool]:
 
 
 async def add(tx: Tx, id: str, cluster: str, tree: CauseTree) -> None:
-    columns = columns_for(tree)
-    last_time = (
-        select(incidents.c.id)
-        .where(incidents.c.subject == columns["subject"], incidents.c.code == columns["code"])
-        .where(incidents.c.cluster == cluster, incidents.c.state == "resolved")
-        .order_by(incidents.c.ended_at.desc())
-        .limit(1)
-    )
-    row = {"id": id, "cluster": cluster, "state": "open", "opened_at": tx.now, **columns}
-    await tx.execute(insert(incidents), {**row, "previous": await tx.scalar(last_time) or ""})
+    row = {"id": id, "cluster": cluster, "state": "open", "opened_at": tx.now, **columns_for(tree)}
+    last_time = await tx.scalar(_LAST_TIME, {key: row[key] for key in ("subject", "code", "cluster")})
+    await tx.execute(_ADD, {**row, "previous": last_time or ""})
 
 
 async def change(tx: Tx, id: str, **columns: Any) -> None:
-    await tx.execute(update(incidents).where(incidents.c.id == id).values(columns))
+    await tx.execute(_CHANGE, {"of_id": id, **columns})
 
 
 async def forget_ended(tx: Tx, before: datetime) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Executable, bindparam, delete, func, insert, select, update
 
 from bot.model.offers import ACTIVE, AWAITING_PULL, Offer, Proposal
 from bot.store import incidents, tables
@@ -16,6 +16,7 @@ from bot.store.tables import ineffective, offers, steps
 
 _IS_ACTIVE = offers.c.state.in_(ACTIVE)
 _IN_ORDER = select(offers).order_by(offers.c.created_at, offers.c.position)
+_OF_INCIDENTS = _IN_ORDER.where(offers.c.incident.in_(bindparam("ids")))
 _OPEN_IN_CLUSTER = select(tables.incidents.c.id).filter_by(state="open", cluster=bindparam("cluster"))
 _RUNS_OF_OPEN = _IN_ORDER.where(
     offers.c.approved_at.is_not(None), offers.c.state != "refused", offers.c.incident.in_(_OPEN_IN_CLUSTER)
@@ -44,23 +45,25 @@ async def get(tx: Tx, id: str) -> Offer | None:
     return next(iter(await find(tx, offers.c.id == id)), None)
 
 
+async def _read(tx: Tx, query: Executable, **parameters: Any) -> list[Offer]:
+    return [Offer(**row) for row in (await tx.execute(query, parameters)).mappings()]
+
+
 async def find(tx: Tx, *conditions: ColumnElement[bool]) -> list[Offer]:
-    rows = await tx.execute(_IN_ORDER.where(*conditions))
-    return [Offer(**row) for row in rows.mappings()]
+    return await _read(tx, _IN_ORDER.where(*conditions))
 
 
 async def of_incident(tx: Tx, incident: str) -> list[Offer]:
-    return await find(tx, offers.c.incident == incident)
+    return await _read(tx, _OF_INCIDENTS, ids=[incident])
 
 
 async def of_family(tx: Tx, incident: str) -> list[Offer]:
     """With the runs of the incidents that were folded into it, which stay with those."""
-    return await find(tx, offers.c.incident.in_(await incidents.family(tx, incident)))
+    return await _read(tx, _OF_INCIDENTS, ids=await incidents.family(tx, incident))
 
 
 async def runs_of_open_incidents(tx: Tx, cluster: str) -> list[Offer]:
-    rows = await tx.execute(_RUNS_OF_OPEN, {"cluster": cluster})
-    return [Offer(**row) for row in rows.mappings()]
+    return await _read(tx, _RUNS_OF_OPEN, cluster=cluster)
 
 
 async def writing_in(tx: Tx, cluster: str) -> list[Offer]:

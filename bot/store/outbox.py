@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Executable, bindparam, delete, exists, func, insert, select, update
 
 from bot.store import events
 from bot.store.database import Tx
@@ -13,6 +13,18 @@ from bot.store.tables import cards, outbox
 
 IS_OWED = cards.c.revision > cards.c.sent_revision
 IS_POSTED = cards.c.ts != ""
+IS_DUE = cards.c.due_at <= bindparam("now")
+IN_ORDER = select(cards).order_by(cards.c.priority, cards.c.due_at, cards.c.topic)
+
+_IS_OF_TOPIC = cards.c.topic == bindparam("of_topic")
+_OF_TOPIC = IN_ORDER.where(_IS_OF_TOPIC)
+_DUE = IN_ORDER.where(IS_OWED, IS_DUE).limit(bindparam("most"))
+_DUE_POSTS, _DUE_EDITS = _DUE.where(~IS_POSTED), _DUE.where(IS_POSTED)
+_ADD = insert(cards)
+_CHANGE = update(cards).where(_IS_OF_TOPIC, cards.c.channel == bindparam("in_channel"))
+_REVISE = update(cards).values(revision=cards.c.revision + 1)
+_TOUCH = _REVISE.where(_IS_OF_TOPIC)
+_TOUCH_POSTED = _REVISE.where(cards.c.topic.in_(bindparam("topics")), IS_POSTED | cards.c.requested)
 
 
 class Card(Struct, frozen=True):
@@ -67,7 +79,7 @@ async def want_card(
     **more: Any,
 ) -> None:
     row = {"topic": topic, "channel": channel, "due_at": due_at, "priority": priority, "mentions": mentions}
-    await tx.execute(insert(cards), {**row, "revision": 1, **more})
+    await tx.execute(_ADD, {**row, "revision": 1, **more})
 
 
 class Outlook(NamedTuple):
@@ -77,12 +89,11 @@ class Outlook(NamedTuple):
     next_card_due: datetime | None  # of those that are not due yet
 
 
-_IS_DUE = cards.c.due_at <= bindparam("now")
 _OUTLOOK = select(
-    exists().where(IS_OWED, _IS_DUE, ~IS_POSTED),
-    exists().where(IS_OWED, _IS_DUE, IS_POSTED),
+    exists().where(IS_OWED, IS_DUE, ~IS_POSTED),
+    exists().where(IS_OWED, IS_DUE, IS_POSTED),
     exists(outbox.c.id),
-    select(func.min(cards.c.due_at)).where(IS_OWED, ~_IS_DUE).scalar_subquery(),
+    select(func.min(cards.c.due_at)).where(IS_OWED, ~IS_DUE).scalar_subquery(),
 )
 
 
@@ -91,21 +102,20 @@ async def outlook(tx: Tx) -> Outlook:
     return Outlook(*(await tx.execute(_OUTLOOK, {"now": tx.now})).one())
 
 
-async def find_cards(tx: Tx, *conditions: ColumnElement[bool], most: int | None = None) -> list[Card]:
-    query = (
-        select(cards).where(*conditions).order_by(cards.c.priority, cards.c.due_at, cards.c.topic).limit(most)
-    )
-    return [Card(**row) for row in (await tx.execute(query)).mappings()]
+async def read_cards(tx: Tx, query: Executable, **parameters: Any) -> list[Card]:
+    return [Card(**row) for row in (await tx.execute(query, parameters)).mappings()]
+
+
+async def find_cards(tx: Tx, *conditions: ColumnElement[bool]) -> list[Card]:
+    return await read_cards(tx, IN_ORDER.where(*conditions))
 
 
 async def cards_of(tx: Tx, topic: str) -> list[Card]:
-    return await find_cards(tx, cards.c.topic == topic)
+    return await read_cards(tx, _OF_TOPIC, of_topic=topic)
 
 
 async def due_cards(tx: Tx, *, posted: bool, most: int) -> list[Card]:
-    return await find_cards(
-        tx, IS_OWED, cards.c.due_at <= tx.now, IS_POSTED if posted else ~IS_POSTED, most=most
-    )
+    return await read_cards(tx, _DUE_EDITS if posted else _DUE_POSTS, now=tx.now, most=most)
 
 
 async def look_again_at_cards_due_from(tx: Tx, moment: datetime) -> None:
@@ -121,14 +131,11 @@ async def look_again_at_postponed(tx: Tx, topic: str, moment: datetime) -> None:
 
 async def touch_posted(tx: Tx, topics: Collection[str]) -> None:
     """With those that are being posted just now."""
-    shown = cards.c.topic.in_(topics) & (IS_POSTED | cards.c.requested)
-    await tx.execute(update(cards).where(shown).values(revision=cards.c.revision + 1))
+    await tx.execute(_TOUCH_POSTED, {"topics": list(topics)})
 
 
 async def touch(tx: Tx, topic: str, **columns: Any) -> None:
-    await tx.execute(
-        update(cards).where(cards.c.topic == topic).values(revision=cards.c.revision + 1, **columns)
-    )
+    await tx.execute(_TOUCH, {"of_topic": topic, **columns})
 
 
 async def request_card(tx: Tx, topic: str, channel: str) -> None:
@@ -140,7 +147,7 @@ async def request_card(tx: Tx, topic: str, channel: str) -> None:
 
 
 async def change_card(tx: Tx, card: Card, **columns: Any) -> None:
-    await tx.execute(update(cards).filter_by(topic=card.topic, channel=card.channel).values(columns))
+    await tx.execute(_CHANGE, {"of_topic": card.topic, "in_channel": card.channel, **columns})
 
 
 async def drop_card(tx: Tx, card: Card) -> None:

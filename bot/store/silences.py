@@ -5,12 +5,14 @@ from datetime import datetime
 
 from msgspec import Struct, convert
 from msgspec.structs import asdict
-from sqlalchemy import insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 
 from bot.model.refs import Ref
 from bot.model.scopes import Scope
 from bot.store.database import Tx
 from bot.store.tables import silences
+
+_ACTIVE = select(silences).where(silences.c.until > bindparam("now")).order_by(silences.c.until)
 
 
 class Silence(Struct, frozen=True):
@@ -34,7 +36,7 @@ async def add(
 
 
 async def active(tx: Tx) -> list[Silence]:
-    rows = await tx.execute(select(silences).where(silences.c.until > tx.now).order_by(silences.c.until))
+    rows = await tx.execute(_ACTIVE, {"now": tx.now})
     return [convert(row, Silence, from_attributes=True) for row in rows]
 
 

@@ -9,17 +9,34 @@ from bot.store import incidents, outbox, tables
 from bot.store.audiences import POINTER
 from bot.store.database import Tx
 from bot.store.incidents import Headline, Incident
-from bot.store.outbox import IS_OWED, IS_POSTED, Card
+from bot.store.outbox import IN_ORDER, IS_DUE, IS_OWED, IS_POSTED, Card
 from bot.store.tables import cards
 
 SUMMARY = "summary-"  # how a summary's topic begins
 _IS_SUMMARY = cards.c.topic.startswith(SUMMARY)
 _INCIDENT = func.replace(cards.c.topic, POINTER, "")  # of a card or a pointer
-_NOT_LET_THROUGH = IS_OWED & ~IS_POSTED & ~cards.c.requested & ~_IS_SUMMARY
-_ANY_WAITING = select(exists().where(_NOT_LET_THROUGH, cards.c.due_at <= bindparam("now")))
+_IS_HERE = cards.c.channel == bindparam("in_channel")
+_IS_WAITING = IS_OWED & IS_DUE & ~IS_POSTED & ~cards.c.requested & ~_IS_SUMMARY  # and not yet let through
+_IS_FRESH = _IS_WAITING & ~cards.c.summarised
 _IS_NEEDLESS = exists().where(
     tables.incidents.c.id == _INCIDENT,
     (tables.incidents.c.state == "merged") | (tables.incidents.c.ended_at < cards.c.due_at),
+)
+
+_ANY_WAITING = select(exists().where(_IS_WAITING))
+_WAITING_CHANNELS = select(cards.c.channel).where(_IS_WAITING).distinct()
+_FRESH_HERE = IN_ORDER.where(_IS_HERE, _IS_FRESH).limit(bindparam("most"))
+_FRESH_OF_TOPIC = IN_ORDER.where(cards.c.topic == bindparam("of_topic"), _IS_FRESH)
+_SUMMARIES_HERE = IN_ORDER.where(_IS_HERE, _IS_SUMMARY)
+_SUMMARISE_FRESH = update(cards).where(_IS_HERE, _IS_FRESH).values(summarised=True)
+_SETTLE = update(cards).values(sent_revision=cards.c.revision)
+_SETTLE_NEEDLESS = _SETTLE.where(_IS_FRESH, _IS_NEEDLESS)
+_SETTLE_WAITING = _SETTLE.where(_IS_HERE, _IS_WAITING)
+_POSTED_SINCE = select(func.count()).where(
+    _IS_HERE,
+    (cards.c.posted_at > bindparam("moment")) | (cards.c.requested & ~IS_POSTED & IS_OWED),
+    ~_IS_SUMMARY,
+    ~cards.c.topic.startswith(requests.PREFIX),
 )
 
 
@@ -29,47 +46,44 @@ async def any_waiting(tx: Tx) -> bool:
 
 async def drop_needless(tx: Tx) -> None:
     """Their incidents were merged, or ended before the cards were due."""
-    await _settle(tx, _is_fresh(tx), _IS_NEEDLESS)
+    await tx.execute(_SETTLE_NEEDLESS, {"now": tx.now})
 
 
 async def waiting_incidents(tx: Tx) -> list[Incident]:
-    return await incidents.find(tx, tables.incidents.c.id.in_(select(_INCIDENT).where(_is_fresh(tx))))
+    fresh = select(_INCIDENT).where(_IS_FRESH)
+    return await incidents.find(tx, tables.incidents.c.id.in_(fresh), now=tx.now)
 
 
 async def postpone(tx: Tx, incident: str, until: datetime) -> None:
     """Its cards and its pointers."""
     its = cards.c.topic.in_([incident, POINTER + incident])
-    await tx.execute(update(cards).where(its, _is_waiting(tx)).values(due_at=until))
+    await tx.execute(update(cards).where(its, _IS_WAITING).values(due_at=until), {"now": tx.now})
 
 
 async def fresh_pointers(tx: Tx, incident: str) -> list[Card]:
-    return await outbox.find_cards(tx, cards.c.topic == POINTER + incident, _is_fresh(tx))
+    return await outbox.read_cards(tx, _FRESH_OF_TOPIC, of_topic=POINTER + incident, now=tx.now)
 
 
 async def waiting_channels(tx: Tx) -> list[str]:
-    return list((await tx.execute(select(cards.c.channel).where(_is_waiting(tx)).distinct())).scalars())
+    return list((await tx.execute(_WAITING_CHANNELS, {"now": tx.now})).scalars())
 
 
 async def fresh_cards(tx: Tx, channel: str, most: int) -> list[Card]:
     """The worst first."""
-    return await outbox.find_cards(tx, cards.c.channel == channel, _is_fresh(tx), most=most)
+    return await outbox.read_cards(tx, _FRESH_HERE, in_channel=channel, now=tx.now, most=most)
 
 
 async def summarise_fresh(tx: Tx, channel: str) -> int:
-    here = cards.c.channel == channel
-    return (await tx.execute(update(cards).where(here, _is_fresh(tx)).values(summarised=True))).rowcount
+    return (await tx.execute(_SUMMARISE_FRESH, {"in_channel": channel, "now": tx.now})).rowcount
 
 
 async def settle_waiting(tx: Tx, channel: str) -> int:
-    return await _settle(tx, cards.c.channel == channel, _is_waiting(tx))
+    return (await tx.execute(_SETTLE_WAITING, {"in_channel": channel, "now": tx.now})).rowcount
 
 
 async def posted_since(tx: Tx, channel: str, moment: datetime) -> int:
     """With those that have been let through and are about to be."""
-    lately = (cards.c.posted_at > moment) | (cards.c.requested & ~IS_POSTED & IS_OWED)
-    of_incidents = ~_IS_SUMMARY & ~cards.c.topic.startswith(requests.PREFIX)
-    counted = select(func.count()).where(cards.c.channel == channel, lately, of_incidents)
-    return int(await tx.scalar(counted) or 0)
+    return int(await tx.scalar(_POSTED_SINCE, {"in_channel": channel, "moment": moment}) or 0)
 
 
 async def held_by_channel(tx: Tx, *, only_critical: bool) -> dict[str, int]:
@@ -88,24 +102,10 @@ async def held_incidents(tx: Tx, channel: str) -> list[Headline]:
 
 
 async def latest_summary(tx: Tx, channel: str) -> Card | None:
-    summaries = await outbox.find_cards(tx, cards.c.channel == channel, _IS_SUMMARY)
+    summaries = await outbox.read_cards(tx, _SUMMARIES_HERE, in_channel=channel)
     return max(summaries, key=lambda card: card.topic, default=None)
-
-
-def _is_waiting(tx: Tx) -> ColumnElement[bool]:
-    """Due to be posted, and not yet let through."""
-    return _NOT_LET_THROUGH & (cards.c.due_at <= tx.now)
-
-
-def _is_fresh(tx: Tx) -> ColumnElement[bool]:
-    return _is_waiting(tx) & ~cards.c.summarised
 
 
 def _is_held(only_critical: bool) -> ColumnElement[bool]:
     held = cards.c.summarised & _INCIDENT.in_(select(tables.incidents.c.id).where(incidents.IS_OPEN))
     return held & (cards.c.priority == 0) if only_critical else held
-
-
-async def _settle(tx: Tx, *conditions: ColumnElement[bool]) -> int:
-    settled = update(cards).where(*conditions).values(sent_revision=cards.c.revision)
-    return (await tx.execute(settled)).rowcount
