@@ -26,7 +26,7 @@ from bot.store.database import Deposed, Unavailable
 
 log = structlog.get_logger()
 
-_ANSWER_WITH_ACK = 0.05  # seconds; a slower answer follows the acknowledgement
+_ANSWER_WITH_ACK = 0.015  # seconds, within which long work waits; a slower answer follows the acknowledgement
 Body = dict[str, Any]
 
 
@@ -129,6 +129,7 @@ class Socket:
         person = Person(body["user_id"], body.get("team_id") or "")
         text, channel = body.get("text") or "", body.get("channel_id") or ""
         answer = self._spawn(_safely(self._commands.answer(person, text, channel)))
+        note_click()
         await asyncio.wait([answer], timeout=_ANSWER_WITH_ACK)
         if answer.done() and (message := answer.result()):
             await ack(text=message.text, blocks=message.blocks)

@@ -3,7 +3,13 @@
 import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    contextmanager,
+    nullcontext,
+)
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -201,7 +207,7 @@ class Database:
     async def _transaction(self, *, write: bool) -> AsyncIterator[AsyncConnection]:
         try:
             with self._frozen_sessions.watched() if self._frozen_sessions else nullcontext():
-                async with self.engine.begin() as connection:
+                async with self._connection() as connection, connection.begin():
                     if self._postgres:
                         await self._postgres.mark(connection)
                     elif write:
@@ -212,6 +218,16 @@ class Database:
                 cause = error.orig if isinstance(error, DBAPIError) else error
                 raise Unavailable(str(cause).strip() or type(cause).__name__) from error
             raise
+
+    @asynccontextmanager
+    async def _connection(self) -> AsyncIterator[AsyncConnection]:
+        async with AsyncExitStack() as closing_in_a_task:
+            connection = await closing_in_a_task.enter_async_context(self.engine.connect())
+            yield connection
+            if self.is_sqlite:
+                # The task guards a rollback against cancellation. None is left, and it costs turns of the loop.
+                closing_in_a_task.pop_all()
+                await connection.close()
 
 
 def is_outage(error: Exception) -> bool:

@@ -18,7 +18,7 @@ import aiosqlite
 from bot.giving_way import click_under_way
 
 _A_MOMENT = 0.002  # seconds; a lock, a slow disk or a long query holds up the loop no longer
-_TURN = 0.004  # of one statement after another
+_TURN = 0.01  # of one statement after another; longer than other work's, since writers queue behind it
 
 
 class _Outcome(NamedTuple):
@@ -41,7 +41,7 @@ class Connection(aiosqlite.Connection):
 
     async def commit(self) -> None:
         if self._has_something_to_end():
-            await super().commit()
+            await self.run(_commit, "COMMIT", ())
 
     async def rollback(self) -> None:
         if self._has_something_to_end():
@@ -79,6 +79,12 @@ class Connection(aiosqlite.Connection):
     def _has_something_to_end(self) -> bool:
         """Reads open no transaction. A BEGIN whose caller was cancelled may be about to."""
         return self._may_be_at_work or self.in_transaction
+
+
+def _commit(cursor: sqlite3.Cursor, *_: Any) -> sqlite3.Cursor:
+    """Unlike the statement, it is no error if there was nothing to commit after all."""
+    cursor.connection.commit()
+    return cursor
 
 
 def _settle(done: Future[_Outcome], work: Callable[[], _Outcome]) -> None:

@@ -54,6 +54,13 @@ async def test_a_begin_that_is_cancelled_while_it_waits_leaves_no_lock(connectio
         assert not connection.in_transaction
 
 
+async def test_a_commit_with_nothing_to_commit_is_no_error(connection):
+    with pytest.raises(sqlite3.OperationalError):
+        await connection.cursor().execute("SELECT nothing FROM t")
+    await connection.commit()
+    assert not connection.in_transaction
+
+
 async def test_a_read_goes_to_the_thread_once(on_sqlite, connect, monkeypatch):
     database, trips, in_its_thread = await connect(on_sqlite), [], Connection._in_thread
     async with database.write() as tx:
@@ -70,7 +77,22 @@ async def test_a_read_goes_to_the_thread_once(on_sqlite, connect, monkeypatch):
     assert len(trips) == 1
 
 
-@pytest.mark.parametrize(("clicked", "least", "most"), [(False, 15, 30), (True, 100, 100)])
+async def test_a_quick_transaction_takes_no_turn_of_the_event_loop(on_sqlite, connect, monkeypatch):
+    database, turns = await connect(on_sqlite), []
+    monkeypatch.setattr(sqlite_connection, "click_under_way", lambda: False)
+    monkeypatch.setattr(sqlite_connection, "_A_MOMENT", 30)
+    monkeypatch.setattr(Connection, "_turn_ends", float("inf"))
+
+    asyncio.get_running_loop().call_soon(turns.append, "one")
+    async with database.write() as tx:
+        await facts.put(tx, "name", "value")
+    assert not turns
+    assert database.engine.pool.checkedout() == 0
+    with closing(sqlite3.connect(database.name)) as other:
+        assert other.execute("SELECT value FROM facts WHERE name = 'name'").fetchall() == [('"value"',)]
+
+
+@pytest.mark.parametrize(("clicked", "least", "most"), [(False, 5, 15), (True, 100, 100)])
 async def test_quick_statements_share_a_short_turn_of_the_event_loop_unless_a_click_waits(
     connection, monkeypatch, clicked, least, most
 ):

@@ -28,7 +28,7 @@ log = structlog.get_logger()
 WATCH_SECONDS = 60.0
 # A restarting API server answers 404 for kinds it has not loaded yet; that is no uninstall.
 UNINSTALL_SECONDS = 45.0
-_READ_SIZE = 128 * 1024
+_READ_SIZE = 256 * 1024  # in one turn of the event loop; with less, a flood falls behind other work
 _EVENT = msgspec.json.Decoder(WatchEvent[msgspec.Raw])
 
 
