@@ -33,10 +33,9 @@ def card_under_way() -> Iterator[None]:
 
 async def give_way() -> None:
     """Between two pieces of long work."""
-    if click_under_way():
+    await asyncio.sleep(_FOR_A_CARD if _is_within(_card_began_at, _LONGEST_CARD) else 0)
+    if click_under_way():  # it may have come during that turn
         await asyncio.sleep(_FOR_A_CLICK)
-    else:
-        await asyncio.sleep(_FOR_A_CARD if _is_within(_card_began_at, _LONGEST_CARD) else 0)
 
 
 async def after_cards() -> None:

@@ -12,8 +12,8 @@ from bot.slack.api import SlackApi
 from tests.support.virtual_time import VirtualTime
 
 
-@pytest.mark.parametrize(("clicks", "most"), [(False, 0.06), (True, 0.02)])
-def test_the_turns_after_a_click_do_not_each_wait_behind_long_work(monkeypatch, clicks, most):
+@pytest.mark.parametrize(("clicks", "expected"), [(False, 0.05), (True, 0)])
+def test_the_turns_after_a_click_do_not_each_wait_behind_long_work(monkeypatch, clicks, expected):
     clock = VirtualTime()
     clock.seconds = 1000.0 * (1 + clicks)
 
@@ -34,7 +34,19 @@ def test_the_turns_after_a_click_do_not_each_wait_behind_long_work(monkeypatch, 
         await working
         return waited
 
-    assert most - 0.02 < clock.run(acknowledge(), monkeypatch) < most
+    assert clock.run(acknowledge(), monkeypatch) == pytest.approx(expected, abs=0.001)
+
+
+def test_long_work_also_waits_for_a_click_that_comes_while_it_gives_way(monkeypatch):
+    clock = VirtualTime()
+    clock.seconds = 3000.0
+
+    async def pause():
+        asyncio.get_running_loop().call_soon(note_click)
+        await give_way()
+        return clock.seconds - 3000
+
+    assert clock.run(pause(), monkeypatch) == pytest.approx(0.02, abs=0.001)
 
 
 @pytest.mark.parametrize(("card_takes", "waited"), [(0.05, 0.06), (30, 0.2)])

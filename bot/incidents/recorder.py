@@ -11,6 +11,7 @@ from bot.diagnosis.monitor import Monitor
 from bot.diagnosis.recent_changes import changes_around
 from bot.diagnosis.symptoms import Found
 from bot.diagnosis.tracker import Tracker, Transition
+from bot.giving_way import give_way
 from bot.incidents.coalescing import Coalescing
 from bot.incidents.handling import abandon_outside
 from bot.incidents.tracing import keep_traces
@@ -74,6 +75,7 @@ class Recorder:
 
     async def step(self) -> datetime | None:
         """Returns when time alone will next change something."""
+        await give_way()
         being_fixed, with_runs = await self._database.read_eventually(self._fixes)
         loop = asyncio.get_running_loop()
         started, now, found = loop.time(), self._clock.now(), self._not_ignored()

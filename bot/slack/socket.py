@@ -60,6 +60,8 @@ class Socket:
             authorize=authorize,
             logger=quiet,
             request_verification_enabled=False,
+            # The listeners hand their work on and return. Otherwise Bolt polls for each acknowledgement.
+            process_before_response=True,
         )
         app.action(re.compile(".*"))(self._on_action)
         app.view(re.compile(".*"))(self._on_submission)

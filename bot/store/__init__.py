@@ -1,4 +1,7 @@
-"""The database: incidents, offers, the outbox and the audit chain."""
+"""The database: incidents, offers, the outbox and the audit chain.
+
+What every incident runs is a module's constant with bound parameters: building a statement costs as much as running it.
+"""
 
 from bot.light_imports import defer
 
