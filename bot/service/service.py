@@ -71,8 +71,9 @@ class Service:
                 for monitor in self._monitors.values():
                     await monitor.listed.wait()
         gc.freeze()
-        # An update frees as much as it makes, so a collection meets many times the objects that set it off.
-        gc.set_threshold(4_000, 4, 1000)
+        # Small steps keep the pauses short: an update frees as much as it makes, so a collection meets many
+        # times the objects that set it off.
+        gc.set_threshold(4_000, 4, 100)
         gc.enable()
 
     async def _check_slack(self) -> None:

@@ -26,7 +26,8 @@ from bot.store.database import Deposed, Unavailable
 
 log = structlog.get_logger()
 
-_ANSWER_WITH_ACK = 0.015  # seconds, within which long work waits; a slower answer follows the acknowledgement
+# Seconds, and less than long work pauses for a click. A slower answer follows the acknowledgement.
+_ANSWER_WITH_ACK = 0.015
 Body = dict[str, Any]
 
 

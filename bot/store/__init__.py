@@ -1,6 +1,6 @@
 """The database: incidents, offers, the outbox and the audit chain.
 
-What every incident runs is a module's constant with bound parameters: building a statement costs as much as running it.
+Frequent statements are constants with bound parameters, since building one costs as much as running it.
 """
 
 from bot.light_imports import defer

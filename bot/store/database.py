@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import structlog
 from msgspec.structs import asdict, replace
-from sqlalchemy import URL, NullPool, event, insert, make_url, select
+from sqlalchemy import URL, NullPool, QueuePool, event, insert, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.ext.asyncio.engine import AsyncConnection, create_async_engine
@@ -224,8 +224,10 @@ class Database:
         async with AsyncExitStack() as closing_in_a_task:
             connection = await closing_in_a_task.enter_async_context(self.engine.connect())
             yield connection
-            if self.is_sqlite:
-                # The task guards a rollback against cancellation. None is left, and it costs turns of the loop.
+            # SQLAlchemy closes in a task, lest that be cancelled halfway, and a task costs turns of the event
+            # loop. After SQLite's commit there is nothing to wait for, if the pool has room for the connection.
+            pool = self.engine.pool
+            if self.is_sqlite and isinstance(pool, QueuePool) and pool.overflow() <= 0:
                 closing_in_a_task.pop_all()
                 await connection.close()
 

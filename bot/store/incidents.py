@@ -172,7 +172,7 @@ async def add(tx: Tx, id: str, cluster: str, tree: CauseTree) -> None:
 
 
 async def change(tx: Tx, id: str, **columns: Any) -> None:
-    await tx.execute(_CHANGE, {"of_id": id, **columns})
+    await tx.execute(_CHANGE, {"of_id": id, **tables.checked(incidents, columns)})
 
 
 async def forget_ended(tx: Tx, before: datetime) -> None:

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Executable, bindparam, delete, exists, fun
 
 from bot.store import events
 from bot.store.database import Tx
-from bot.store.tables import cards, outbox
+from bot.store.tables import cards, checked, outbox
 
 IS_OWED = cards.c.revision > cards.c.sent_revision
 IS_POSTED = cards.c.ts != ""
@@ -135,7 +135,7 @@ async def touch_posted(tx: Tx, topics: Collection[str]) -> None:
 
 
 async def touch(tx: Tx, topic: str, **columns: Any) -> None:
-    await tx.execute(_TOUCH, {"of_topic": topic, **columns})
+    await tx.execute(_TOUCH, {"of_topic": topic, **checked(cards, columns)})
 
 
 async def request_card(tx: Tx, topic: str, channel: str) -> None:
@@ -147,7 +147,7 @@ async def request_card(tx: Tx, topic: str, channel: str) -> None:
 
 
 async def change_card(tx: Tx, card: Card, **columns: Any) -> None:
-    await tx.execute(_CHANGE, {"of_topic": card.topic, "in_channel": card.channel, **columns})
+    await tx.execute(_CHANGE, {"of_topic": card.topic, "in_channel": card.channel, **checked(cards, columns)})
 
 
 async def drop_card(tx: Tx, card: Card) -> None:

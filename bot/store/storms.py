@@ -16,7 +16,8 @@ SUMMARY = "summary-"  # how a summary's topic begins
 _IS_SUMMARY = cards.c.topic.startswith(SUMMARY)
 _INCIDENT = func.replace(cards.c.topic, POINTER, "")  # of a card or a pointer
 _IS_HERE = cards.c.channel == bindparam("in_channel")
-_IS_WAITING = IS_OWED & IS_DUE & ~IS_POSTED & ~cards.c.requested & ~_IS_SUMMARY  # and not yet let through
+# Due to be posted, and not yet let through.
+_IS_WAITING = IS_OWED & IS_DUE & ~IS_POSTED & ~cards.c.requested & ~_IS_SUMMARY
 _IS_FRESH = _IS_WAITING & ~cards.c.summarised
 _IS_NEEDLESS = exists().where(
     tables.incidents.c.id == _INCIDENT,

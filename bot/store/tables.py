@@ -77,6 +77,11 @@ def _flag(name: str) -> Column[bool]:
     return Column(name, Boolean, nullable=False, default=False)
 
 
+def checked(table: Table, values: dict[str, Any]) -> dict[str, Any]:
+    """Among a statement's parameters, SQLAlchemy would pass over a misspelt column in silence."""
+    return {table.c[name].key: value for name, value in values.items()}
+
+
 metadata = MetaData()
 
 # One row. Every write transaction locks it, which orders the audit chain and fences a deposed leader.

@@ -92,6 +92,21 @@ async def test_a_quick_transaction_takes_no_turn_of_the_event_loop(on_sqlite, co
         assert other.execute("SELECT value FROM facts WHERE name = 'name'").fetchall() == [('"value"',)]
 
 
+async def test_a_connection_beyond_the_pool_is_closed_whole_though_its_reader_is_cancelled(
+    on_sqlite, connect, caplog
+):
+    database, all_open = await connect(on_sqlite), asyncio.Barrier(8)
+
+    async def read():
+        async with database.read():
+            await all_open.wait()
+            asyncio.get_running_loop().call_soon(asyncio.current_task().cancel)
+
+    await asyncio.gather(*(read() for _ in range(all_open.parties)), return_exceptions=True)
+    assert database.engine.pool.checkedout() == 0
+    assert "Exception closing connection" not in caplog.text
+
+
 @pytest.mark.parametrize(("clicked", "least", "most"), [(False, 5, 15), (True, 100, 100)])
 async def test_quick_statements_share_a_short_turn_of_the_event_loop_unless_a_click_waits(
     connection, monkeypatch, clicked, least, most
