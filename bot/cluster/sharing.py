@@ -26,6 +26,8 @@ class Sharing:
         self._maps: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
 
     def compact(self, obj: Object, previous: Object | None) -> None:
+        if previous is not None:
+            obj.metadata.name = previous.metadata.name  # the table holds that copy as its key
         if isinstance(obj, Pod):
             self._compact_pod(obj, previous if isinstance(previous, Pod) else None)
             return
