@@ -31,6 +31,7 @@ from benchmarks.rig import (
     say,
     service,
 )
+from benchmarks.updates import compare_sizes, kopf_burst
 from bot.sandbox.processes import until
 from bot.sandbox.slack.workspace import APPROVER
 from tests.support.bot import run, svcat_bot
@@ -94,40 +95,11 @@ async def real(options):
             say("  peak through a relist", f"{memory(bot.process):.0f} MiB")
 
 
-async def is_idle(bot):
-    before = cpu(bot.process)
-    await asyncio.sleep(3)
-    return cpu(bot.process) - before < 0.6
-
-
-async def updates_per_cpu_second(bot, order, number=40_000):
-    await asyncio.sleep(45)  # the first cards go out
-    await until(lambda: is_idle(bot), "what was found at the start to be recorded", 300)
-    target, before = await metric(bot, "watch_events", "Pod") + number, cpu(bot.process)
-    await order(burst=number)
-    while await metric(bot, "watch_events", "Pod") < target:
-        await asyncio.sleep(0.5)
-    await asyncio.sleep(1)
-    return number / (cpu(bot.process) - before)
-
-
 async def rates(options):
-    for pods in (SMALL, options.large):
-        async with replay_server(pods) as (kubeconfig, order):
-            async with service(kubeconfig) as (bot, _):
-                used = cpu(bot.process)
-                say(f"Replay, {pods:,} pods: start-up", f"{used:.1f} s CPU, {used / pods * 1e6:.0f} µs a pod")
-                say("  pod updates per CPU second", f"{await updates_per_cpu_second(bot, order):,.0f}")
-                say("  peak", f"{memory(bot.process):.0f} MiB")
-            if pods == SMALL:
-                async with rival(kubeconfig, "kopf") as (process, prints):
-                    await prints(f"seen {SMALL}")
-                    before = cpu(process)
-                    await order(burst=10_000)
-                    await prints(f"seen {SMALL + 10_000}")
-                    say("  kopf's pod updates per CPU second", f"{10_000 / (cpu(process) - before):,.0f}")
-            else:
-                await acknowledgements(kubeconfig, order)
+    async with replay_server(SMALL) as small, replay_server(options.large) as large:
+        say(f"Replay, {SMALL:,} pods: kopf", f"{await kopf_burst(*small, SMALL):,.0f} updates per CPU second")
+        await compare_sizes({SMALL: small, options.large: large}, options.rounds)
+        await acknowledgements(*large)
 
 
 async def acknowledgements(kubeconfig, order):
@@ -263,7 +235,8 @@ PARTS = {
 }
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-parser.add_argument("--runs", type=int, default=11)
+parser.add_argument("--runs", type=int, default=21, help="starts, for each contender")
+parser.add_argument("--rounds", type=int, default=5, help="of updates, for each size")
 parser.add_argument("--large", type=int, default=150_000, help="pods in the large cluster")
 parser.add_argument("--quiet-seconds", type=int, default=120)
 parser.add_argument("--storm-seconds", type=int, default=45)

@@ -34,7 +34,7 @@ class Replay:
         self.version = itertools.count(2)
         self.random = random.Random(1)
         self.generations, self.pulls = defaultdict(int), defaultdict(int)
-        self.unready, self.events = deque(), deque()
+        self.unready, self.events, self.prepared = deque(), deque(), deque()
         self.churning = None
         self.stuck = None
 
@@ -81,8 +81,13 @@ class Replay:
 
     async def control(self, request):
         order = await request.json()
-        for _ in range(0, order.get("burst", 0), 50):
-            await self.send("pods", b"".join(self.update() for _ in range(50)))
+        # Making an update can cost more than the bot's handling of it, so a burst is made beforehand.
+        for _ in range(0, order.get("prepare", 0), 50):
+            self.prepared.append(b"".join(self.update() for _ in range(50)))
+            await asyncio.sleep(0)
+        while order.get("burst") and self.prepared:
+            await self.send("pods", self.prepared.popleft())
+            await asyncio.sleep(0)  # or watches that are due to end would time out
         for workload in order.get("crash", ()):
             await self.send(
                 "pods", self.line("MODIFIED", self.pod(workload * objects.PODS_PER_WORKLOAD, "crashing"))
